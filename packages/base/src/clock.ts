@@ -1,0 +1,42 @@
+import type { UnixNanos } from "./time.js";
+
+export type Cancel = () => void;
+
+export interface Clock {
+  /** Wall time. It can jump either way. */
+  now(): UnixNanos;
+  /** Time since an arbitrary start. It never decreases. */
+  monotonicMs(): number;
+  /** Calls back once, after a delay of any length. */
+  after(delayMs: number, callback: () => void): Cancel;
+  /** Calls back once, as soon as waiting I/O has had its turn. */
+  soon(callback: () => void): Cancel;
+}
+
+/** Turns a cancellable callback into a promise that rejects on abort, leaving no listener behind. */
+export function abortable<T>(
+  signal: AbortSignal,
+  start: (resolve: (value: T) => void) => Cancel,
+): Promise<T> {
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
+    const onAbort = (): void => {
+      cancel();
+      reject(signal.reason);
+    };
+    signal.addEventListener("abort", onAbort, { once: true });
+    const cancel = start((value) => {
+      signal.removeEventListener("abort", onAbort);
+      resolve(value);
+    });
+  });
+}
+
+export function sleep(clock: Clock, delayMs: number, signal: AbortSignal): Promise<void> {
+  return abortable(signal, (resolve) => clock.after(delayMs, resolve));
+}
+
+/** Lets I/O and other work run in the middle of a long computation. */
+export function breathe(clock: Clock): Promise<void> {
+  return new Promise((resolve) => void clock.soon(resolve));
+}

@@ -1,0 +1,26 @@
+import { abortable, type Cancel } from "./clock.js";
+
+/** A condition variable: wakes whoever waits for something to have changed. */
+export class Notifier {
+  #waiters = new Set<() => void>();
+
+  notify(): void {
+    if (this.#waiters.size === 0) return;
+    const waiters = this.#waiters;
+    this.#waiters = new Set();
+    for (const wake of waiters) wake();
+  }
+
+  /** Resolves at the next `notify`. */
+  next(signal: AbortSignal): Promise<void> {
+    return abortable(signal, (resolve): Cancel => {
+      const waiters = this.#waiters.add(resolve);
+      return () => void waiters.delete(resolve);
+    });
+  }
+
+  /** Resolves once `holds`, which is checked now and after each `notify`. */
+  async until(holds: () => boolean, signal: AbortSignal): Promise<void> {
+    while (!holds()) await this.next(signal);
+  }
+}

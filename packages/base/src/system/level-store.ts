@@ -1,0 +1,47 @@
+import type { ClassicLevel } from "classic-level";
+import { DroverError, messageOf, systemCode } from "../errors.js";
+import type { KeyValueStore } from "../store.js";
+
+type Database = ClassicLevel<string, Uint8Array>;
+
+/** Opens LevelDB in a folder, making it if need be. Only one process can have it open. */
+export async function openLevelStore(folder: string): Promise<KeyValueStore> {
+  const db = await open(folder);
+  return {
+    get: (key) => db.get(key),
+    entries: ({ from, to }) => db.iterator({ gte: from, lt: to, highWaterMarkBytes: 1 << 20 }),
+    write(changes, { sync }) {
+      // A chained batch costs under half of what an array does.
+      const batch = db.batch();
+      for (const change of changes) {
+        if (change.type === "put") batch.put(change.key, change.value);
+        else batch.del(change.key);
+      }
+      return batch.write({ sync });
+    },
+    async reclaim({ from, to }) {
+      await db.clear({ gte: from, lt: to });
+      await db.compactRange(from, to);
+    },
+    close: () => db.close(),
+  };
+}
+
+async function open(folder: string): Promise<Database> {
+  const { Level } = await import("level");
+  const db = new Level<string, Uint8Array>(folder, { valueEncoding: "view" });
+  try {
+    await db.open();
+    // Under Node, `Level` is `ClassicLevel`; its own type leaves out what browsers lack.
+    return db as unknown as Database;
+  } catch (error) {
+    const cause = error instanceof Error && error.cause ? error.cause : error;
+    if (systemCode(cause) === "LEVEL_LOCKED") {
+      throw new DroverError("conflict", `The data in ${folder} is locked by another process.`, {
+        hint: "Stop the agent that is using it, or give this one its own data_dir.",
+        cause,
+      });
+    }
+    throw new DroverError("unreadable", `Cannot open the data in ${folder}: ${messageOf(cause)}`, { cause });
+  }
+}

@@ -1,0 +1,7 @@
+import type { Random } from "../random.js";
+
+export const systemRandom: Random = {
+  float: () => Math.random(),
+  // `toLowerCase` flattens the string, which otherwise retains nearly ten times its size.
+  uuid: () => crypto.randomUUID().toLowerCase(),
+};

@@ -1,0 +1,24 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdirSync, statSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
+import { filesUnder, root } from "./files.js";
+
+const FORMAT = ["--target=static-module", "--wrap=esm", "--dts", "--force-number", "--null-semantics"];
+const OMITTED = ["create", "verify", "convert", "delimited", "typeurl", "service", "beautify"];
+
+/** Turns proto/ into codecs and their types, unless those are newer than every source. */
+export function generateMessages() {
+  const sources = filesUnder(join(root, "proto"))
+    .filter((path) => path.endsWith(".proto"))
+    .sort();
+  const output = join(root, "packages/rpc/src/generated/messages.js");
+  const upToDate = (source) => statSync(source).mtimeMs < statSync(output).mtimeMs;
+  if (existsSync(output) && sources.every(upToDate)) return;
+
+  mkdirSync(dirname(output), { recursive: true });
+  const pbjs = createRequire(import.meta.url).resolve("protobufjs-cli/bin/pbjs");
+  const paths = ["--dependency", "../protobuf-runtime.js", "--path", join(root, "proto"), "--out", output];
+  const flags = [...FORMAT, ...OMITTED.map((part) => `--no-${part}`), ...paths];
+  execFileSync(process.execPath, [pbjs, ...flags, ...sources], { stdio: "inherit" });
+}
