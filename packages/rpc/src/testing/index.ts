@@ -1,0 +1,1 @@
+export { SimulatedNetwork } from "./simulated-network.js";
