@@ -1,0 +1,33 @@
+// Picks up a task's logs where its last run left them.
+import { closeSync, constants, fstatSync, lstatSync, openSync, readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { logFileName, logIndexes, type LogStream } from "../../files/layout.js";
+import type { LogLimits, RunSpec } from "../driver.js";
+
+const { O_WRONLY, O_APPEND, O_CREAT, O_EXCL, O_NOFOLLOW, O_NONBLOCK } = constants;
+
+export interface OpenLog extends Disposable {
+  readonly fd: number;
+  readonly index: number;
+  readonly usedBytes: number;
+}
+
+/** Opens the newest file for appending. If a task has put something else in its place, starts the next. */
+export function openLog({ paths, taskName }: RunSpec, stream: LogStream, { maxFiles }: LogLimits): OpenLog {
+  const pathOf = (index: number): string => join(paths.logs, logFileName(taskName, stream, index));
+  const indexes = logIndexes(readdirSync(paths.logs), taskName, stream);
+  const newest = indexes.at(-1) ?? -1;
+  const resumes = newest >= 0 && isOurs(pathOf(newest));
+  const index = resumes ? newest : newest + 1;
+  for (const old of indexes) {
+    if (old <= index - maxFiles) rmSync(pathOf(old), { force: true, recursive: true });
+  }
+  const flags = O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK | (resumes ? 0 : O_CREAT | O_EXCL);
+  const fd = openSync(pathOf(index), flags, 0o644);
+  return { fd, index, usedBytes: fstatSync(fd).size, [Symbol.dispose]: () => closeSync(fd) };
+}
+
+function isOurs(path: string): boolean {
+  const stats = lstatSync(path);
+  return stats.isFile() && stats.nlink === 1 && stats.uid === process.getuid?.();
+}

@@ -1,0 +1,35 @@
+// The client's view of its disk: one folder for each allocation.
+import type { Cancel, UnixNanos } from "@drover/base";
+import type { TaskPaths } from "./layout.js";
+
+export interface Disk {
+  folderOf(allocationId: string): AllocationFolder;
+}
+
+/**
+ * Paths are users' text, relative to the folder. One that leads outside it or into a task's secrets
+ * is "forbidden", and a missing one is "not-found".
+ */
+export interface AllocationFolder {
+  pathsOf(taskName: string): TaskPaths;
+  /** Makes the shared folders. Safe to repeat, like the next two. */
+  create(): Promise<void>;
+  createTask(taskName: string): Promise<void>;
+  remove(): Promise<void>;
+  /** In name order. Links are listed, not followed. */
+  list(path: string): Promise<FileEntry[]>;
+  stat(path: string): Promise<FileEntry>;
+  /** Up to `maxBytes` of a regular file, with the size that it has now. */
+  read(path: string, offset: number, maxBytes: number): Promise<{ data: Uint8Array; size: number }>;
+  /** Calls back when a file, or anything in a folder, may have changed. */
+  watch(path: string, onChange: () => void): Cancel;
+}
+
+export interface FileEntry {
+  readonly name: string;
+  readonly isFolder: boolean;
+  readonly size: number;
+  /** As in `drwxr-xr-x`. */
+  readonly mode: string;
+  readonly modified: UnixNanos;
+}

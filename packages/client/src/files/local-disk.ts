@@ -1,0 +1,164 @@
+// Allocation folders on the real disk.
+import { chmodSync, constants, lstatSync, mkdirSync, type Stats } from "node:fs";
+import { chmod, lstat, readdir, rm } from "node:fs/promises";
+import { basename, join, resolve } from "node:path";
+import {
+  type Cancel,
+  type Clock,
+  compareText,
+  DroverError,
+  quote,
+  systemCode,
+  unixNanos,
+} from "@drover/base";
+import { watchPath } from "./changes.js";
+import { confine, refuseSecrets, withOpen } from "./confine.js";
+import type { AllocationFolder, Disk, FileEntry } from "./folder.js";
+import { LOG_FOLDER, SECRETS_FOLDER, SHARED_FOLDER, type TaskPaths, taskPaths } from "./layout.js";
+
+// A task may run as any user. The sticky bit stops it from replacing what the agent made with a link.
+const WRITABLE = 0o777;
+const STICKY = 0o1777;
+
+/** `allocDir` holds one folder for each allocation, and cannot be listed by other users. */
+export function localDisk(clock: Clock, allocDir: string): Disk {
+  const parent = resolve(allocDir);
+  mkdirSync(parent, { recursive: true, mode: 0o711 });
+  return { folderOf: (allocationId) => new LocalFolder(clock, join(parent, oneStep(allocationId))) };
+}
+
+class LocalFolder implements AllocationFolder {
+  readonly #clock: Clock;
+  readonly #root: string;
+
+  constructor(clock: Clock, root: string) {
+    this.#clock = clock;
+    this.#root = root;
+  }
+
+  pathsOf(taskName: string): TaskPaths {
+    return taskPaths(this.#root, oneStep(taskName));
+  }
+
+  async create(): Promise<void> {
+    this.#make("", 0o755);
+    this.#make(SHARED_FOLDER, STICKY);
+    this.#make(LOG_FOLDER, STICKY);
+    this.#make(`${SHARED_FOLDER}/data`, WRITABLE);
+    this.#make(`${SHARED_FOLDER}/tmp`, WRITABLE);
+  }
+
+  async createTask(taskName: string): Promise<void> {
+    this.#make(oneStep(taskName), STICKY);
+    this.#make(`${taskName}/local`, WRITABLE);
+    this.#make(`${taskName}/${SECRETS_FOLDER}`, WRITABLE);
+    this.#make(`${taskName}/tmp`, STICKY);
+  }
+
+  async remove(): Promise<void> {
+    const removeAll = (): Promise<void> => rm(this.#root, { recursive: true, force: true });
+    await removeAll().catch(async (error: unknown) => {
+      if (systemCode(error) !== "EACCES") throw error;
+      await makeWritable(this.#root);
+      await removeAll();
+    });
+  }
+
+  list(path: string): Promise<FileEntry[]> {
+    return confine(this.#root, path, async (place) => {
+      refuseSecrets(place);
+      if (!(await lstat(place.real)).isDirectory()) {
+        throw new DroverError("invalid", `${quote(path)} is not a directory`);
+      }
+      return withOpen(place, async (_, folder) => {
+        const entries: FileEntry[] = [];
+        for (const name of (await readdir(folder)).sort(compareText)) {
+          // A file may go between the two calls.
+          const stats = await lstat(join(folder, name)).catch(() => undefined);
+          if (stats) entries.push(entryOf(name, stats));
+        }
+        return entries;
+      });
+    });
+  }
+
+  stat(path: string): Promise<FileEntry> {
+    return confine(this.#root, path, async ({ real }) =>
+      entryOf(basename(join(this.#root, path)), await lstat(real)),
+    );
+  }
+
+  read(path: string, offset: number, maxBytes: number): Promise<{ data: Uint8Array; size: number }> {
+    return confine(this.#root, path, async (place) => {
+      // Checked before opening too, since merely opening a FIFO or a device has effects.
+      requireRegular(path, await lstat(place.real));
+      return withOpen(place, async (file) => {
+        const { size } = requireRegular(path, await file.stat());
+        const buffer = Buffer.allocUnsafe(Math.max(0, Math.min(maxBytes, size - offset)));
+        if (buffer.length === 0) return { data: buffer, size };
+        const { bytesRead } = await file.read(buffer, 0, buffer.length, offset);
+        return { data: buffer.subarray(0, bytesRead), size };
+      });
+    });
+  }
+
+  watch(path: string, onChange: () => void): Cancel {
+    return watchPath(this.#clock, join(this.#root, path), onChange);
+  }
+
+  /** Synchronous, because a trip to the thread pool costs more than these calls do. */
+  #make(name: string, mode: number): void {
+    const path = join(this.#root, name);
+    const existing = lstatSync(path, { throwIfNoEntry: false });
+    if (existing?.isDirectory()) return;
+    if (existing) throw new DroverError("conflict", `${path} should be a folder, but is not.`);
+    mkdirSync(path);
+    chmodSync(path, mode);
+  }
+}
+
+function oneStep(name: string): string {
+  if (/^\.{0,2}$|[/\0]/.test(name)) throw new DroverError("invalid", `${quote(name)} cannot name a folder.`);
+  return name;
+}
+
+function requireRegular(path: string, stats: Stats): Stats {
+  if (stats.isFile()) return stats;
+  const what = stats.isDirectory() ? "a directory" : "not a regular file";
+  throw new DroverError("invalid", `file ${quote(path)} is ${what}`);
+}
+
+/** Tools such as Go's leave read-only folders, which an agent that is not root cannot empty. */
+async function makeWritable(folder: string): Promise<void> {
+  await chmod(folder, 0o700);
+  for (const entry of await readdir(folder, { withFileTypes: true })) {
+    if (entry.isDirectory()) await makeWritable(join(folder, entry.name));
+  }
+}
+
+function entryOf(name: string, stats: Stats): FileEntry {
+  return {
+    name,
+    isFolder: stats.isDirectory(),
+    size: stats.size,
+    mode: formatMode(stats.mode),
+    modified: unixNanos(stats.mtimeMs * 1e6),
+  };
+}
+
+const KIND_LETTERS = new Map([
+  [constants.S_IFDIR, "d"],
+  [constants.S_IFLNK, "L"],
+  [constants.S_IFIFO, "p"],
+  [constants.S_IFSOCK, "S"],
+  [constants.S_IFBLK, "D"],
+  [constants.S_IFCHR, "Dc"],
+]);
+
+/** In Go's notation, which the API uses. */
+function formatMode(mode: number): string {
+  const letters = (all: string, highestBit: number, unset: string): string =>
+    Array.from(all, (letter, i) => (mode & (highestBit >> i) ? letter : unset)).join("");
+  const kind = (KIND_LETTERS.get(mode & constants.S_IFMT) ?? "") + letters("ugt", 0o4000, "");
+  return (kind || "-") + letters("rwxrwxrwx", 0o400, "-");
+}

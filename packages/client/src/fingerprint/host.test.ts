@@ -1,0 +1,54 @@
+import os from "node:os";
+import { NOMAD_VERSION } from "@drover/base";
+import { rejection } from "@drover/base/testing";
+import { expect } from "chai";
+import { allowed, fingerprintHost } from "./host.js";
+import { defaultDevice } from "./network.js";
+import { hostProbes } from "./probes.js";
+
+describe("fingerprinting the host", () => {
+  const loopback = Object.entries(os.networkInterfaces()).find(([, all]) => all[0].internal)[0];
+  const probes = (settings) => hostProbes({ allocDir: os.tmpdir(), networkInterface: loopback, ...settings });
+
+  it("describes this machine under Nomad's names", async () => {
+    const { attributes, cpu, memoryMiB, diskMiB, network } = await fingerprintHost(probes(), {});
+    expect(attributes).to.include({
+      "kernel.name": process.platform,
+      "unique.hostname": os.hostname(),
+      "nomad.version": NOMAD_VERSION,
+      "unique.network.ip-address": "127.0.0.1",
+    });
+    expect(attributes["os.signals"].split(",")).to.include("SIGUSR1");
+    expect(cpu.totalMhz).to.equal(attributes["cpu.frequency"] * attributes["cpu.numcores"]);
+    expect(Math.min(cpu.totalMhz, memoryMiB, diskMiB)).to.be.above(0);
+    expect(network.addresses[0]).to.eql({ ip: "127.0.0.1", family: "ipv4" });
+  });
+
+  it("lets the configuration replace CPU and memory", async () => {
+    const facts = await fingerprintHost(probes({ cpuTotalMhz: 123, memoryTotalMiB: 2 }), {});
+    expect(facts.attributes).to.include({ "cpu.totalcompute": "123", "memory.totalbytes": "2097152" });
+    expect([facts.cpu.totalMhz, facts.memoryMiB]).to.eql([123, 2]);
+  });
+
+  it("names a missing interface, and does not look for it when the probe is denied", async () => {
+    const wrong = probes({ networkInterface: "nope0" });
+    expect((await rejection(fingerprintHost(wrong, {}))).message).to.include('"nope0"');
+    const facts = await fingerprintHost(wrong, { "fingerprint.denylist": "env_aws, network" });
+    expect(facts).to.have.property("cpu").and.not.have.property("network");
+  });
+
+  it("applies allow and deny lists in either spelling", () => {
+    const names = (options) =>
+      allowed("driver", options, [{ name: "a" }, { name: "b" }, { name: "c" }]).map(({ name }) => name);
+    expect(names({ "driver.allowlist": "" })).to.eql(["a", "b", "c"]);
+    expect(names({ "driver.whitelist": "a,b", "driver.denylist": "b" })).to.eql(["a"]);
+  });
+
+  it("prefers the cheapest default route, then any external interface", () => {
+    const interfaces = { lo: [{ internal: true }], br0: [{}], wlan0: [{}], eth0: [{}] };
+    const route = (name, metric) => `${name}\t00000000\t0100000A\t0003\t0\t0\t${metric}\t00000000\t0\t0\t0\n`;
+    expect(defaultDevice(interfaces, route("wlan0", 600) + route("eth0", 100))).to.equal("eth0");
+    expect(defaultDevice(interfaces, "")).to.equal("br0");
+    expect(defaultDevice({ lo0: [{ internal: true }] }, "")).to.equal("lo0");
+  });
+});

@@ -1,0 +1,50 @@
+// Naming a process so that it is never confused with a later one that has the same pid.
+import { spawnSync } from "node:child_process";
+import { constants } from "node:os";
+import { DroverError, lookUp, quote, systemCode } from "@drover/base";
+import { readIfPresent } from "./system-files.js";
+
+export interface ProcessIdentity {
+  readonly pid: number;
+  /** In the system's own notation. On Linux it counts from boot, so it goes with a `bootId`. */
+  readonly started: string;
+}
+
+export function bootId(): string {
+  return readIfPresent("/proc/sys/kernel/random/boot_id")?.trim() ?? "";
+}
+
+/** Undefined once the process has ended, reaped or not. */
+export function identify(pid: number): ProcessIdentity | undefined {
+  if (process.platform === "linux") return parseStat(readIfPresent(`/proc/${pid}/stat`) ?? "");
+  const { stdout, error } = spawnSync("/bin/ps", ["-o", "stat=", "-o", "lstart=", "-p", String(pid)], {
+    encoding: "utf8",
+    env: { TZ: "UTC" },
+  });
+  if (error) throw error;
+  const started = /^\s*[^Z\s]\S*\s+(.*\S)/.exec(stdout)?.[1];
+  return started === undefined ? undefined : { pid, started };
+}
+
+/** Reads /proc/PID/stat, whose second field is a name that may hold anything. */
+export function parseStat(text: string): ProcessIdentity | undefined {
+  const fields = text.slice(text.lastIndexOf(")") + 2).split(" ");
+  const [state, started] = [fields[0], fields[19]];
+  return started === undefined || state === "Z" ? undefined : { pid: parseInt(text), started };
+}
+
+export function isRunning({ pid, started }: ProcessIdentity): boolean {
+  return identify(pid)?.started === started;
+}
+
+/** A negative pid names a process group. One that has gone is no error. */
+export function sendSignal(pid: number, name: string): void {
+  const upper = name.toUpperCase();
+  const number = upper === "SIGNULL" ? 0 : lookUp<number>(constants.signals, upper);
+  if (number === undefined) throw new DroverError("invalid", `${quote(name)} is not a signal.`);
+  try {
+    process.kill(pid, number);
+  } catch (error) {
+    if (systemCode(error) !== "ESRCH") throw error;
+  }
+}
