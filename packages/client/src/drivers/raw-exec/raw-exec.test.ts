@@ -161,8 +161,10 @@ describe("raw_exec", () => {
       ...shell("echo $(id -un) $USER >/dev/stdout; touch local/x ../alloc/data/x"),
       user: "nobody",
     };
-    if (process.getuid() !== 0)
-      return expect((await rejection(start(parts))).message).to.include("not running as root");
+    if (process.getuid() !== 0) {
+      expect((await rejection(start({ ...parts, user: "root" }))).message).to.include("not running as root");
+      return;
+    }
     expect(await finish(parts)).to.include({ exitCode: 0 });
     expect(await output()).to.equal("nobody nobody\n");
   });
