@@ -1,0 +1,123 @@
+import type { Dictionary, Duration, Timestamp, UnixNanos } from "@drover/base";
+import type { JobVersionRef } from "../job/keys.js";
+import type { NodeScore, PlacementMetrics } from "./metrics.js";
+import type { Indexed } from "./row.js";
+import type { TaskState } from "./task-state.js";
+
+export type DesiredStatus = "run" | "stop" | "evict";
+export type ClientStatus = "pending" | "running" | "complete" | "failed" | "lost" | "unknown";
+
+export interface AllocatedPort {
+  readonly Label: string;
+  readonly HostIP: string;
+  readonly Value: number;
+  readonly To: number;
+}
+
+export interface AllocatedTaskResources {
+  readonly Cpu: { readonly CpuShares: number };
+  readonly Memory: { readonly MemoryMB: number };
+}
+
+export interface AllocatedResources {
+  readonly Tasks: Dictionary<AllocatedTaskResources>;
+  readonly Shared: { readonly DiskMB: number; readonly Ports: readonly AllocatedPort[] };
+}
+
+export interface DesiredTransition {
+  readonly Migrate?: boolean;
+  readonly Reschedule?: boolean;
+  readonly ForceReschedule?: boolean;
+}
+
+export interface AllocationHealth {
+  readonly Canary: boolean;
+  /** Absent until it is decided. */
+  readonly Healthy?: boolean;
+  readonly Timestamp?: Timestamp;
+}
+
+export interface RescheduleEvent {
+  readonly RescheduleTime: UnixNanos;
+  readonly PrevAllocID: string;
+  readonly PrevNodeID: string;
+  readonly Delay: Duration;
+}
+
+export interface RescheduleTracker {
+  /** Oldest first. */
+  readonly Events: readonly RescheduleEvent[];
+}
+
+/** A client status that the servers, not the client, decided on. */
+export interface AllocState {
+  readonly Field: 0;
+  readonly Value: ClientStatus;
+  readonly Time: Timestamp;
+}
+
+/** What a client is told about an allocation. */
+export interface Assignment extends JobVersionRef {
+  readonly ID: string;
+  /** As in `job.group[3]`. */
+  readonly Name: string;
+  readonly TaskGroup: string;
+  readonly AllocatedResources: AllocatedResources;
+  readonly DesiredStatus: DesiredStatus;
+  readonly ClientStatus: ClientStatus;
+  readonly DeploymentID: string;
+  readonly DeploymentStatus: AllocationHealth | null;
+  readonly PreviousAllocation: string;
+  readonly CreateIndex: number;
+  /** When the servers last changed it; `ModifyIndex` also moves with the client's reports. */
+  readonly AllocModifyIndex: number;
+}
+
+export interface Allocation extends Assignment, Indexed {
+  readonly EvalID: string;
+  readonly NodeID: string;
+  readonly NodeName: string;
+  readonly DesiredDescription: string;
+  readonly DesiredTransition: DesiredTransition;
+  readonly ClientDescription: string;
+  readonly TaskStates: Dictionary<TaskState>;
+  readonly AllocStates: readonly AllocState[];
+  readonly NextAllocation: string;
+  readonly FollowupEvalID: string;
+  readonly RescheduleTracker: RescheduleTracker | null;
+  /** Shared by the allocations that were placed together. */
+  readonly Metrics: PlacementMetrics;
+  /** Why its node was chosen. The API shows this inside `Metrics`. */
+  readonly Score: NodeScore;
+  readonly CreateTime: UnixNanos;
+  readonly ModifyTime: UnixNanos;
+}
+
+/** The whole of what a client knows about an allocation; a later report replaces an earlier one. */
+export interface AllocationReport {
+  readonly ID: string;
+  readonly ClientStatus: ClientStatus;
+  readonly ClientDescription: string;
+  readonly TaskStates: Dictionary<TaskState>;
+  /** The deployment that `Healthy` is a verdict for. */
+  readonly DeploymentID: string;
+  readonly Healthy?: boolean;
+}
+
+/** Whether its tasks are gone for good, which is when its resources are free. */
+export function isClientTerminal({ ClientStatus }: Pick<Assignment, "ClientStatus">): boolean {
+  return ClientStatus === "complete" || ClientStatus === "failed" || ClientStatus === "lost";
+}
+
+/** Whether it has ended or has been told to. */
+export function isTerminal(allocation: Pick<Assignment, "ClientStatus" | "DesiredStatus">): boolean {
+  return allocation.DesiredStatus !== "run" || isClientTerminal(allocation);
+}
+
+export function allocationName(jobId: string, groupName: string, index: number): string {
+  return `${jobId}.${groupName}[${index}]`;
+}
+
+export function allocationIndex(name: string): number {
+  return Number(name.slice(name.lastIndexOf("[") + 1, -1));
+}

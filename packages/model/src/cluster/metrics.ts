@@ -1,0 +1,27 @@
+import type { Dictionary } from "@drover/base";
+
+/** How the nodes fared when a group was to be placed. Each dictionary counts nodes. */
+export interface PlacementMetrics {
+  readonly NodePool: string;
+  readonly NodesInPool: number;
+  /** By datacenter. */
+  readonly NodesAvailable: Dictionary<number>;
+  readonly NodesEvaluated: number;
+  readonly NodesFiltered: number;
+  readonly ClassFiltered: Dictionary<number>;
+  /** By the reason, such as "${meta.rack} = r1" or "missing drivers". */
+  readonly ConstraintFiltered: Dictionary<number>;
+  readonly NodesExhausted: number;
+  readonly ClassExhausted: Dictionary<number>;
+  /** By what ran out, such as "memory" or "network: reserved port collision http=80". */
+  readonly DimensionExhausted: Dictionary<number>;
+  /** How many more of the group's placements failed in the same way. */
+  readonly CoalescedFailures: number;
+}
+
+export interface NodeScore {
+  /** The mean of `Scores`. */
+  readonly NormScore: number;
+  /** By scorer, such as "binpack". */
+  readonly Scores: Dictionary<number>;
+}

@@ -1,0 +1,92 @@
+import type { Dictionary, Timestamp } from "@drover/base";
+import type { Indexed } from "./row.js";
+
+export type NodeStatus = "initializing" | "ready" | "down" | "disconnected";
+
+export interface DriverInfo {
+  readonly Detected: boolean;
+  readonly Healthy: boolean;
+  readonly HealthDescription: string;
+  readonly Attributes: Dictionary<string>;
+}
+
+export interface NodeAddress {
+  readonly Family: "ipv4" | "ipv6";
+  /** The host network that it belongs to; "default" unless configured. */
+  readonly Alias: string;
+  readonly Address: string;
+}
+
+export interface NodeNetwork {
+  readonly Mode: string;
+  readonly Device: string;
+  readonly Addresses: readonly NodeAddress[];
+}
+
+export interface Capacity {
+  /** In MHz. */
+  readonly Cpu: { readonly CpuShares: number };
+  readonly Memory: { readonly MemoryMB: number };
+  readonly Disk: { readonly DiskMB: number };
+}
+
+export interface NodeResources extends Capacity {
+  readonly NodeNetworks: readonly NodeNetwork[];
+  readonly MinDynamicPort: number;
+  readonly MaxDynamicPort: number;
+}
+
+/** What the machine keeps for itself. */
+export interface ReservedResources extends Capacity {
+  /** As in "22,80,8500-8600". */
+  readonly Networks: { readonly ReservedHostPorts: string };
+}
+
+/** All that a client says about its machine. */
+export interface Fingerprint {
+  readonly ID: string;
+  readonly Name: string;
+  readonly Datacenter: string;
+  readonly NodeClass: string;
+  readonly NodePool: string;
+  /** `host:port` of its own HTTP API; empty if it has none. */
+  readonly HTTPAddr: string;
+  readonly FeatureLevel: number;
+  readonly Attributes: Dictionary<string>;
+  readonly Meta: Dictionary<string>;
+  readonly Drivers: Dictionary<DriverInfo>;
+  readonly NodeResources: NodeResources;
+  readonly ReservedResources: ReservedResources;
+}
+
+export interface NodeEvent {
+  readonly Subsystem: string;
+  readonly Message: string;
+  readonly Timestamp: Timestamp;
+  readonly CreateIndex: number;
+}
+
+export interface Node extends Fingerprint, Indexed {
+  readonly Status: NodeStatus;
+  readonly StatusDescription: string;
+  /** In Unix seconds. */
+  readonly StatusUpdatedAt: number;
+  readonly SchedulingEligibility: "eligible" | "ineligible";
+  readonly Drain: boolean;
+  readonly Events: readonly NodeEvent[];
+}
+
+export function takesPlacements(node: Node): boolean {
+  return node.Status === "ready" && node.SchedulingEligibility === "eligible" && !node.Drain;
+}
+
+/** Reads "22,80,8500-8600"; undefined if it is malformed. */
+export function parsePortRanges(text: string): number[] | undefined {
+  const ports = new Set<number>();
+  for (const range of text.split(",").filter((part) => part.trim() !== "")) {
+    const [, first, last = first] = /^\s*(\d+)\s*(?:-\s*(\d+)\s*)?$/.exec(range) ?? [];
+    if (!(Number(first) >= 1 && Number(first) <= Number(last) && Number(last) <= 65535)) return undefined;
+    for (let port = Number(first); port <= Number(last); port++) ports.add(port);
+  }
+  return [...ports];
+}

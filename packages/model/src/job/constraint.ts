@@ -1,0 +1,74 @@
+import { createRequire } from "node:module";
+import { quote } from "@drover/base";
+import { block, type Infer, int, oneOf, string } from "../schema/index.js";
+import { parseVersionRange } from "./version-range.js";
+
+const COMPARISONS = ["=", "==", "is", "!=", "not", "<", "<=", ">", ">="] as const;
+const MATCHERS = [
+  "regexp",
+  "version",
+  "semver",
+  "set_contains",
+  "set_contains_all",
+  "set_contains_any",
+] as const;
+const PRESENCE = ["is_set", "is_not_set"] as const;
+
+const sides = { LTarget: string().hcl("attribute"), RTarget: string().hcl("value") };
+
+export const Constraint = block("constraint", {
+  ...sides,
+  Operand: oneOf(...COMPARISONS, ...MATCHERS, ...PRESENCE, "distinct_hosts", "distinct_property")
+    .default("=")
+    .hcl("operator"),
+}).check(operandsMakeSense);
+export type Constraint = Infer<typeof Constraint>;
+
+export const Affinity = block("affinity", {
+  ...sides,
+  Operand: oneOf(...COMPARISONS, ...MATCHERS, ...PRESENCE)
+    .default("=")
+    .hcl("operator"),
+  Weight: int({ min: -100, max: 100 }).default(50),
+}).check(operandsMakeSense, function* ({ Weight }) {
+  if (Weight === 0) yield "weight cannot be zero.";
+});
+export type Affinity = Infer<typeof Affinity>;
+
+function* operandsMakeSense({
+  LTarget,
+  RTarget,
+  Operand,
+}: {
+  LTarget: string;
+  RTarget: string;
+  Operand: string;
+}): Iterable<string> {
+  if (Operand === "distinct_hosts") return;
+  if (Operand === "distinct_property") yield "distinct_property is not supported by this version of drover.";
+  if (LTarget === "") yield "attribute is required.";
+  if (Operand === "is_set" || Operand === "is_not_set") {
+    if (RTarget !== "") yield `Operator ${quote(Operand)} takes no value.`;
+  } else if (RTarget === "") yield `Operator ${quote(Operand)} needs a value.`;
+  else if (Operand === "regexp" && !compilePattern(RTarget))
+    yield `${quote(RTarget)} is not a regular expression.`;
+  else if ((Operand === "version" || Operand === "semver") && !parseVersionRange(RTarget, Operand)) {
+    yield `${quote(RTarget)} is not a version constraint, such as ">= 1.2, < 2.0".`;
+  }
+}
+
+/** A test for an RE2 pattern anywhere in a text, in linear time; undefined if the pattern is malformed. */
+export function compilePattern(pattern: string): ((text: string) => boolean) | undefined {
+  const { RE2JS } = loadRe2();
+  try {
+    const compiled = RE2JS.compile(pattern);
+    return (text) => compiled.matcher(text).find();
+  } catch {
+    return undefined;
+  }
+}
+
+/** Loaded on demand: few jobs have a pattern, and every command loads this module. */
+function loadRe2(): typeof import("re2js") {
+  return createRequire(import.meta.url)("re2js") as typeof import("re2js");
+}

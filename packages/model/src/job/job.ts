@@ -1,0 +1,108 @@
+import { quote, type UnixNanos } from "@drover/base";
+import {
+  block,
+  bool,
+  type Infer,
+  int,
+  many,
+  number,
+  obsolete,
+  one,
+  oneOf,
+  parser,
+  string,
+  stringMap,
+  strings,
+  unsupported,
+  type Written,
+} from "../schema/index.js";
+import { Affinity, Constraint } from "./constraint.js";
+import { MOST_ALLOCATIONS_PER_JOB, TaskGroup } from "./group.js";
+import { JOB_TYPES, runsToCompletion } from "./job-type.js";
+import { Migrate, Reschedule, Update } from "./policies.js";
+
+export const DEFAULT_NAMESPACE = "default";
+
+export const Job = block("job", {
+  ID: string().label().diffAs(false),
+  Name: string().default((context) => (context.enclosing("job")["ID"] as string | undefined) ?? ""),
+  Namespace: string().default(DEFAULT_NAMESPACE),
+  Region: string().default("global"),
+  Type: oneOf(...JOB_TYPES).default("service"),
+  Priority: int({ min: 1, max: 100 }).default(50),
+  Datacenters: strings().default(["*"]).zeroMeansUnset(),
+  NodePool: string().default("default"),
+  AllAtOnce: bool().default(false).refused(),
+  Meta: stringMap(),
+  Constraints: many(Constraint).diffAs("Constraint"),
+  Affinities: many(Affinity).diffAs("Affinity"),
+  Update: one(Update).onlyInherited(),
+  Reschedule: one(Reschedule).onlyInherited(),
+  Migrate: one(Migrate).onlyInherited(),
+  TaskGroups: many(TaskGroup).required().diffAs(false),
+  Stop: bool().default(false).hcl(false),
+  Dispatched: bool().hcl(false).refused(),
+
+  Status: oneOf("pending", "running", "dead").serverOwned(),
+  StatusDescription: string().serverOwned(),
+  ParentID: string().serverOwned(),
+  /** Whether a deployment of this version has succeeded. */
+  Stable: bool().serverOwned(),
+  Version: int().serverOwned(),
+  SubmitTime: number<UnixNanos>().serverOwned(),
+  CreateIndex: int().serverOwned(),
+  ModifyIndex: int().serverOwned(),
+  /** When a user last changed it; `ModifyIndex` also moves with its status. */
+  JobModifyIndex: int().serverOwned(),
+
+  Spreads: unsupported("spread"),
+  Periodic: unsupported(),
+  ParameterizedJob: unsupported("parameterized"),
+  Multiregion: unsupported(),
+  Vault: unsupported(),
+  ConsulToken: unsupported(),
+  VaultToken: unsupported(),
+  UI: obsolete(),
+  NomadTokenID: obsolete(false),
+}).check(
+  function* hasUsableNames({ ID, Name, Datacenters }) {
+    if (/[ \0]/.test(ID)) yield "A job's ID cannot have spaces or null characters.";
+    if (Name.includes("\0")) yield "A job's name cannot have null characters.";
+    if (Datacenters.includes("")) yield "A datacenter's name cannot be empty.";
+  },
+  function* suitsItsType({ Type, TaskGroups }) {
+    if (Type === "system" || Type === "sysbatch")
+      yield `Job type ${quote(Type)} is not supported by this version of drover.`;
+    if (runsToCompletion(Type) && TaskGroups.some((group) => group.Update))
+      yield `Job type ${quote(Type)} does not allow update block.`;
+    if (Type !== "service" && TaskGroups.some((group) => group.Migrate))
+      yield `Job type ${quote(Type)} does not allow migrate block.`;
+  },
+  function* isWithinLimits({ TaskGroups }) {
+    const total = TaskGroups.reduce((sum, group) => sum + group.Count, 0);
+    if (total > MOST_ALLOCATIONS_PER_JOB)
+      yield `The groups' counts add up to ${total}; the limit is ${MOST_ALLOCATIONS_PER_JOB}.`;
+  },
+);
+export type Job = Infer<typeof Job>;
+export type WrittenJob = Written<typeof Job>;
+
+export const parseJob = parser(Job);
+
+export function groupOf(job: Job, name: string): TaskGroup | undefined {
+  return job.TaskGroups.find((group) => group.Name === name);
+}
+
+/** The text that a job version was made from. */
+export const Submission = block("submission", {
+  Source: string(),
+  Format: string(),
+  VariableFlags: stringMap(),
+  Variables: string(),
+  // Nomad's CLI sends these back when it starts a stopped job.
+  Namespace: string().serverOwned(),
+  JobID: string().serverOwned(),
+  Version: int().serverOwned(),
+  JobModifyIndex: int().serverOwned(),
+});
+export type Submission = Infer<typeof Submission>;

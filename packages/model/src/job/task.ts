@@ -1,0 +1,91 @@
+import { constants } from "node:os";
+import { lookUp, quote } from "@drover/base";
+import { driverConfigs } from "../drivers/driver-configs.js";
+import {
+  block,
+  bool,
+  duration,
+  freeForm,
+  type Infer,
+  int,
+  many,
+  obsolete,
+  one,
+  string,
+  stringMap,
+  unsupported,
+} from "../schema/index.js";
+import { Affinity, Constraint } from "./constraint.js";
+import { Restart } from "./policies.js";
+
+export const Resources = block("resources", {
+  /** In MHz. */
+  CPU: int({ min: 0 }).default(100).zeroMeansUnset(),
+  MemoryMB: int({ min: 10 }).default(300).hcl("memory"),
+  MemoryMaxMB: int({ min: -1 }).default(0).hcl("memory_max").refused(),
+  Cores: int({ min: 0 }).default(0).refused(),
+  DiskMB: int({ min: 0 }).default(0).hcl("disk").refused(),
+  SecretsMB: unsupported("secrets"),
+  Networks: unsupported("network"),
+  Devices: unsupported("device"),
+  NUMA: unsupported(),
+  IOPS: obsolete(),
+});
+export type Resources = Infer<typeof Resources>;
+
+export const Logs = block("logs", {
+  MaxFiles: int({ min: 1 }).default(10),
+  MaxFileSizeMB: int({ min: 1 }).default(10).hcl("max_file_size"),
+  Disabled: bool().default(false).replacesTask(),
+  Enabled: obsolete(),
+});
+export type Logs = Infer<typeof Logs>;
+
+export const Task = block("task", {
+  Name: string().label().diffAs(false),
+  Driver: string().required().replacesTask(),
+  User: string().replacesTask(),
+  Config: freeForm().replacesTask(),
+  Env: stringMap().replacesTask(),
+  Meta: stringMap().replacesTask(),
+  Constraints: many(Constraint).diffAs("Constraint"),
+  Affinities: many(Affinity).diffAs("Affinity"),
+  Resources: one(Resources).default({}).replacesTask(),
+  RestartPolicy: one(Restart).default({}).inherits("group", "RestartPolicy"),
+  LogConfig: one(Logs).default({}),
+  /** When it ends, the group's other tasks are stopped. */
+  Leader: bool(),
+  KillSignal: string(),
+  KillTimeout: duration().default("5s"),
+  ShutdownDelay: duration(),
+  Kind: unsupported(),
+  Lifecycle: unsupported(),
+  Services: unsupported("service"),
+  Templates: unsupported("template"),
+  Artifacts: unsupported("artifact"),
+  VolumeMounts: unsupported("volume_mount"),
+  Vault: unsupported(),
+  Consul: unsupported(),
+  Identity: unsupported(),
+  Identities: unsupported(false),
+  Secrets: unsupported("secret"),
+  Actions: unsupported("action"),
+  Schedule: unsupported(),
+  DispatchPayload: unsupported(),
+  ScalingPolicies: unsupported("scaling"),
+  CSIPluginConfig: unsupported("csi_plugin"),
+}).check(
+  function* namesAFolder({ Name }) {
+    if (/[/\\\0]/.test(Name)) yield "A task's name cannot have slashes or null characters.";
+    if ([".", "..", "alloc"].includes(Name)) yield `A task cannot be named ${quote(Name)}.`;
+  },
+  function* knowsItsSignal({ KillSignal }) {
+    if (KillSignal !== "" && !Object.hasOwn(constants.signals, KillSignal.toUpperCase()))
+      yield `kill_signal ${quote(KillSignal)} is not a signal.`;
+  },
+  function* suitsItsDriver({ Driver, Config }) {
+    for (const { message } of lookUp(driverConfigs, Driver)?.(Config).problems ?? [])
+      yield `In config: ${message}`;
+  },
+);
+export type Task = Infer<typeof Task>;

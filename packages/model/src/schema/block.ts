@@ -1,0 +1,54 @@
+import type { Field, Traits } from "./field.js";
+
+export type Fields = Readonly<Record<string, Field>>;
+
+export type WrittenOf<F extends Fields> = { readonly [K in keyof F]?: F[K]["types"]["written"] | null };
+export type ValueOf<F extends Fields> = {
+  readonly [K in keyof F as [F[K]["types"]["value"]] extends [never] ? never : K]: F[K]["types"]["value"];
+};
+
+/** A block's record as it is stored. */
+export type Infer<B extends Block> = ValueOf<B["fields"]>;
+/** A block's record as users write it. */
+export type Written<B extends Block> = WrittenOf<B["fields"]>;
+
+/** Yields what is wrong with a record whose fields are each valid. */
+type Rule<Value> = (value: Value) => Iterable<string>;
+
+export interface FieldEntry extends Traits {
+  readonly key: string;
+  readonly hclName: string | false;
+}
+
+export class Block<F extends Fields = Fields> {
+  /** As in HCL. */
+  readonly name: string;
+  readonly fields: F;
+  readonly entries: readonly FieldEntry[];
+  readonly labelKey: string | undefined;
+  readonly rules: readonly Rule<never>[];
+
+  constructor(name: string, fields: F, rules: readonly Rule<never>[] = []) {
+    this.name = name;
+    this.fields = fields;
+    this.rules = rules;
+    this.entries = Object.entries(fields).map(([key, { traits }]) => ({
+      ...traits,
+      key,
+      hclName: traits.hclName ?? ("block" in traits.shape ? traits.shape.block.name : snakeCase(key)),
+    }));
+    this.labelKey = this.entries.find((entry) => entry.isLabel)?.key;
+  }
+
+  check(...rules: Rule<ValueOf<F>>[]): Block<F> {
+    return new Block(this.name, this.fields, [...this.rules, ...rules]);
+  }
+}
+
+export function block<F extends Fields>(name: string, fields: F): Block<F> {
+  return new Block(name, fields);
+}
+
+function snakeCase(key: string): string {
+  return key.replace(/(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])/g, "_").toLowerCase();
+}

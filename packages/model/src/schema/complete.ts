@@ -1,0 +1,97 @@
+// From a record as written to the record that is stored: inheritance first, then defaults.
+import { type Dictionary, present } from "@drover/base";
+import type { Block, FieldEntry, Infer, Written } from "./block.js";
+import type { Context } from "./field.js";
+import { isZero, zeroOf } from "./values.js";
+
+type Row = Dictionary<unknown>;
+
+class Nesting implements Context {
+  readonly #name: string;
+  readonly #written: Row;
+  readonly #outer: Nesting | undefined;
+
+  constructor(name: string, written: Row, outer: Nesting | undefined) {
+    this.#name = name;
+    this.#written = written;
+    this.#outer = outer;
+  }
+
+  enclosing(blockName: string): Row {
+    return blockName === this.#name
+      ? this.#written
+      : present(this.#outer, "defaults look only outwards").enclosing(blockName);
+  }
+}
+
+/** Takes a record that has been read: durations are numbers by now. Completing twice changes nothing. */
+export function complete<B extends Block>(block: B, written: Written<B>): Infer<B> {
+  return completeBlock(block, written, undefined) as Infer<B>;
+}
+
+function completeBlock(block: Block, written: Row, outer: Nesting | undefined): Row {
+  const nesting = new Nesting(block.name, written, outer);
+  const record: Record<string, unknown> = {};
+  for (const entry of block.entries) {
+    if (!entry.isDropped) record[entry.key] = completeField(entry, written, nesting);
+  }
+  return record;
+}
+
+function completeField(entry: FieldEntry, written: Row, nesting: Nesting): unknown {
+  const { shape, fallback, inheritsFrom } = entry;
+  let value = entry.fate === "server-owned" ? undefined : setValue(entry, written[entry.key]);
+  if (inheritsFrom && shape.kind === "one") {
+    const inherited = setValue(entry, nesting.enclosing(inheritsFrom.block)[inheritsFrom.field]);
+    if (inherited !== undefined) value = overlay(shape.block, inherited as Row, (value ?? {}) as Row);
+  }
+  value ??= fallback?.(nesting);
+  if (value === undefined) return fallback ? null : zeroOf(shape);
+  if (shape.kind === "one") return completeBlock(shape.block, value as Row, nesting);
+  if (shape.kind === "many") return (value as Row[]).map((item) => completeBlock(shape.block, item, nesting));
+  return value;
+}
+
+/** The written value, or undefined if it counts as unset. */
+function setValue({ shape, zeroMeansUnset }: FieldEntry, value: unknown): unknown {
+  if (value === null || value === undefined || value === "") return undefined;
+  if (!zeroMeansUnset) return value;
+  const blank =
+    shape.kind === "one"
+      ? !isZero(value) && Object.values(value).every(isZero) && isFull(shape.block, value as Row)
+      : isZero(value);
+  return blank ? undefined : value;
+}
+
+/** Go prints a block that is not there as one with every number 0; a person writes only some. */
+function isFull(block: Block, written: Row): boolean {
+  return block.entries.every(({ key, shape }) => shape.kind === "string" || written[key] !== undefined);
+}
+
+/** Lays one written record over another: blocks and maps merge, and anything else that is set replaces. */
+export function overlay<B extends Block>(block: B, under: Written<B>, over: Written<B>): Written<B> {
+  const result: Record<string, unknown> = { ...under };
+  for (const { key, shape } of block.entries) {
+    const [below, above] = [(under as Row)[key], (over as Row)[key]] as [Row | undefined, Row | undefined];
+    if (above === null || above === undefined) continue;
+    if (below && shape.kind === "one") result[key] = overlay(shape.block, below, above);
+    else if (below && (shape.kind === "stringMap" || shape.kind === "freeForm"))
+      result[key] = { ...below, ...above };
+    else result[key] = above;
+  }
+  return result as Written<B>;
+}
+
+/** A written record as Nomad prints one: unset fields are null, or zero where the two mean the same. */
+export function spellOut<B extends Block>(block: B, written: Written<B>): Written<B> {
+  const spell = ({ key, shape, fallback, fate }: FieldEntry): unknown => {
+    const value = (written as Row)[key];
+    if (value === null || value === undefined) {
+      const zero = zeroOf(shape);
+      return fallback || fate === "server-owned" || typeof zero === "object" ? null : zero;
+    }
+    if (shape.kind === "one") return spellOut(shape.block, value as Row);
+    return shape.kind === "many" ? (value as Row[]).map((item) => spellOut(shape.block, item)) : value;
+  };
+  return Object.fromEntries(block.entries.map((entry) => [entry.key, spell(entry)])) as Written<B>;
+}

@@ -1,0 +1,167 @@
+// One field of a block, and all that is known about it. A field has two types: as users write it,
+// where anything may be left out, and as it is stored, with nothing left out.
+//
+// A field with a default, or an optional one, tells unset from zero. Any other is zero when unset.
+import { type Dictionary, type Duration, parseDuration, present } from "@drover/base";
+import type { Block, Fields, ValueOf, WrittenOf } from "./block.js";
+
+export interface Range {
+  readonly min?: number;
+  readonly max?: number;
+}
+
+export type Shape =
+  | { readonly kind: "string"; readonly choices?: readonly string[] }
+  | ({ readonly kind: "int" | "number" | "duration" } & Range)
+  | { readonly kind: "bool" }
+  | { readonly kind: "strings" }
+  | { readonly kind: "stringMap" }
+  /** A dictionary of any JSON, such as a driver's configuration. */
+  | { readonly kind: "freeForm" }
+  /** Any JSON at all. */
+  | { readonly kind: "opaque" }
+  | { readonly kind: "one" | "many"; readonly block: Block };
+
+/** The blocks around a field, its own included, as they were written. */
+export interface Context {
+  enclosing(blockName: string): Dictionary<unknown>;
+}
+
+export interface Traits {
+  readonly shape: Shape;
+  /** Its name in HCL, where that is not the obvious one; false if it cannot be written there. */
+  readonly hclName?: string | false;
+  /** In HCL it is its block's label. In a diff, it pairs old blocks with new. */
+  readonly isLabel?: boolean;
+  readonly isRequired?: boolean;
+  /** Gives the written value that stands in when there is none; undefined leaves it null. */
+  readonly fallback?: (context: Context) => unknown;
+  /** A block further out whose fields fill this one's gaps. */
+  readonly inheritsFrom?: { readonly block: string; readonly field: string };
+  readonly zeroMeansUnset?: boolean;
+  readonly replacesTask?: boolean;
+  /** Its name in a diff, where that is not its own; false to leave it out. */
+  readonly diffName?: string | false;
+  /**
+   * What becomes of a value other than zero, if it is not acted on. "refused" is an error. "ignored" is
+   * a warning. "server-owned" is dropped, so that a record can be read back and submitted again.
+   */
+  readonly fate?: "refused" | "ignored" | "server-owned";
+  /** It is left out of the stored record. */
+  readonly isDropped?: boolean;
+}
+
+export class Field<Written = unknown, Value = unknown> {
+  declare readonly types: { written: Written; value: Value };
+  readonly traits: Traits;
+
+  constructor(traits: Traits) {
+    this.traits = traits;
+  }
+
+  /** For a block, `{}` gives one with every default of its own. */
+  default(value: Written | ((context: Context) => Written)): Field<Written, NonNullable<Value>> {
+    const { kind } = this.traits.shape;
+    const settle = (written: unknown): unknown =>
+      kind === "duration" && typeof written === "string"
+        ? present(parseDuration(written), "defaults parse")
+        : written;
+    if (typeof value === "function") {
+      return this.#with({ fallback: (context) => settle((value as (context: Context) => Written)(context)) });
+    }
+    const constant = settle(value);
+    return this.#with({ fallback: () => constant });
+  }
+
+  /** For a block: when unwritten, it is there, with its defaults, only where `applies`. */
+  impliedWhen(applies: (context: Context) => boolean): Field<Written, Value> {
+    return this.#with({ fallback: (context) => (applies(context) ? {} : undefined) });
+  }
+
+  optional(): Field<Written, Value | null> {
+    return this.#with({ fallback: () => undefined });
+  }
+
+  required(): Field<Written, Value> {
+    return this.#with({ isRequired: true });
+  }
+
+  label(): Field<Written, Value> {
+    return this.#with({ isLabel: true, isRequired: true });
+  }
+
+  hcl(hclName: string | false): Field<Written, Value> {
+    return this.#with({ hclName });
+  }
+
+  inherits(block: string, field: string): Field<Written, Value> {
+    return this.#with({ inheritsFrom: { block, field } });
+  }
+
+  zeroMeansUnset(): Field<Written, Value> {
+    return this.#with({ zeroMeansUnset: true });
+  }
+
+  /** A change to it cannot be made to a running task. */
+  replacesTask(): Field<Written, Value> {
+    return this.#with({ replacesTask: true });
+  }
+
+  diffAs(diffName: string | false): Field<Written, Value> {
+    return this.#with({ diffName });
+  }
+
+  /** It is understood, but this version does not act on it: only zero is accepted, also by inheritance. */
+  refused(): Field<Written, Value> {
+    return this.#with({ fate: "refused" });
+  }
+
+  /** It only tunes Nomad's internals: a value earns a warning. */
+  ignored(): Field<Written, Value> {
+    return this.#with({ fate: "ignored" });
+  }
+
+  /** For a block that only lends its fields to blocks further in. It is judged there, and not stored. */
+  onlyInherited(): Field<Written, never> {
+    return this.#with({ isDropped: true });
+  }
+
+  serverOwned(): Field<Written, Value> {
+    return this.#with({ fate: "server-owned", hclName: false, diffName: false });
+  }
+
+  #with<W, V>(traits: Partial<Traits>): Field<W, V> {
+    return new Field({ ...this.traits, ...traits });
+  }
+}
+
+const field = <W, V = W>(shape: Shape): Field<W, V> => new Field({ shape });
+
+export const string = (): Field<string, string> => field({ kind: "string" });
+export const oneOf = <const T extends string>(...choices: T[]): Field<T, T> =>
+  field({ kind: "string", choices });
+export const bool = (): Field<boolean, boolean> => field({ kind: "bool" });
+export const int = (range: Range = {}): Field<number, number> => field({ kind: "int", ...range });
+export const number = <T extends number = number>(range: Range = {}): Field<T, T> =>
+  field({ kind: "number", ...range });
+/** Written in nanoseconds, or as in "1h30m". Negative only if `min` allows it. */
+export const duration = (range: Range = {}): Field<number | string, Duration> =>
+  field({ kind: "duration", min: 0, ...range });
+export const strings = (): Field<readonly string[], readonly string[]> => field({ kind: "strings" });
+export const stringMap = (): Field<Dictionary<string>, Dictionary<string>> => field({ kind: "stringMap" });
+export const freeForm = (): Field<Dictionary<unknown>, Dictionary<unknown>> => field({ kind: "freeForm" });
+export const opaque = (): Field => field({ kind: "opaque" });
+
+export const one = <F extends Fields>(block: Block<F>): Field<WrittenOf<F>, ValueOf<F> | null> =>
+  field({ kind: "one", block });
+export const many = <F extends Fields>(
+  block: Block<F>,
+): Field<readonly WrittenOf<F>[], readonly ValueOf<F>[]> => field({ kind: "many", block });
+
+/** A block or attribute of Nomad's that this version lacks. It is refused by name, and never stored. */
+export const unsupported = (hclName?: string | false): Field<unknown, never> =>
+  new Field({ shape: { kind: "opaque" }, fate: "refused", isDropped: true, hclName });
+
+/** A field of Nomad's that has no meaning here. It is accepted with a warning, and never stored. */
+export const obsolete = (hclName?: string | false): Field<unknown, never> =>
+  new Field({ shape: { kind: "opaque" }, fate: "ignored", isDropped: true, hclName });

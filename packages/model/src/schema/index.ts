@@ -1,0 +1,10 @@
+export * from "./block.js";
+export * from "./check.js";
+export * from "./compare.js";
+export * from "./complete.js";
+export * from "./diff.js";
+export * from "./field.js";
+export * from "./problem.js";
+export * from "./read.js";
+export { isEqual, isZero } from "./values.js";
+export * from "./parse.js";

@@ -1,0 +1,47 @@
+import { type Dictionary, DroverError, isDictionary, lookUp, quote } from "@drover/base";
+import type { Block } from "./block.js";
+
+/** Field keys and list positions, from the outermost block. */
+export type Path = readonly (string | number)[];
+
+export interface Problem {
+  readonly path: Path;
+  /** A sentence that makes sense after the place, as in `task "web": ...`. */
+  readonly message: string;
+}
+
+const MOST_SHOWN = 20;
+
+/** The problem with its place in HCL's words, as in `group "api" > task "web" > resources: ...`. */
+export function describeProblem(root: Block, record: unknown, { path, message }: Problem): string {
+  const places: string[] = [];
+  let [block, value] = [root, record];
+  for (let i = 0; i < path.length; i++) {
+    const entry = block.entries.find(({ key }) => key === path[i]);
+    if (entry === undefined || !("block" in entry.shape)) break;
+    const position = path[i + 1];
+    const isItem = typeof position === "number";
+    // A problem with the field as a whole names the field itself.
+    if (entry.shape.kind === "many" && !isItem) break;
+    value = lookUp(asDictionary(value), entry.key);
+    if (isItem) [value, i] = [Array.isArray(value) ? (value[position] as unknown) : undefined, i + 1];
+    block = entry.shape.block;
+    const label = lookUp(asDictionary(value), block.labelKey ?? "");
+    const which =
+      typeof label === "string" && label !== "" ? ` ${quote(label)}` : isItem ? ` #${position + 1}` : "";
+    places.push(`${entry.hclName || entry.key}${which}`);
+  }
+  return places.length === 0 ? message : `${places.join(" > ")}: ${message}`;
+}
+
+/** One error for all that is wrong with `subject`, such as "The job". */
+export function invalid(subject: string, descriptions: readonly string[]): DroverError {
+  const shown = descriptions.slice(0, MOST_SHOWN);
+  if (descriptions.length > shown.length) shown.push(`... and ${descriptions.length - shown.length} more.`);
+  const list = shown.length === 1 ? ` ${shown[0]}` : shown.map((line) => `\n  * ${line}`).join("");
+  return new DroverError("invalid", `${subject} is invalid:${list}`);
+}
+
+function asDictionary(value: unknown): Dictionary<unknown> | undefined {
+  return isDictionary(value) ? value : undefined;
+}
