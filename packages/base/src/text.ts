@@ -20,16 +20,21 @@ export function closest(word: string, candidates: Iterable<string>): string | un
   return best;
 }
 
+/** Swapping two neighbours, the commonest slip, counts as one edit. */
 function editDistance(a: string, b: string): number {
-  const row = Array.from({ length: b.length + 1 }, (_, j) => j);
+  const rows = [Array.from({ length: b.length + 1 }, (_, j) => j)];
+  const cell = (i: number, j: number): number => rows[i]?.[j] ?? Infinity;
   for (let i = 1; i <= a.length; i++) {
-    let diagonal = i - 1;
-    row[0] = i;
+    const row = (rows[i] = [i]);
     for (let j = 1; j <= b.length; j++) {
-      const above = row[j] as number;
-      row[j] = Math.min(above + 1, (row[j - 1] as number) + 1, diagonal + (a[i - 1] === b[j - 1] ? 0 : 1));
-      diagonal = above;
+      const swapped = a[i - 1] === b[j - 2] && a[i - 2] === b[j - 1];
+      row[j] = Math.min(
+        cell(i - 1, j) + 1,
+        cell(i, j - 1) + 1,
+        cell(i - 1, j - 1) + (a[i - 1] === b[j - 1] ? 0 : 1),
+        swapped ? cell(i - 2, j - 2) + 1 : Infinity,
+      );
     }
   }
-  return row[b.length] as number;
+  return cell(a.length, b.length);
 }
