@@ -1,0 +1,65 @@
+// A file's text, the same however it was saved, and places in it.
+import { isUtf8 } from "node:buffer";
+import { DroverError } from "@drover/base";
+import { MAX_SOURCE_BYTES } from "./limits.js";
+
+/** A stretch of a source's text. */
+export interface Span {
+  readonly source: Source;
+  readonly start: number;
+  readonly end: number;
+}
+
+export class Source {
+  readonly name: string;
+  /** Without a byte order mark, and with LF for each CRLF. */
+  readonly text: string;
+  /** Some bytes were not text, and became U+FFFD. That is harmless in a comment and wrong in a string. */
+  readonly lossy: boolean;
+  #lineStarts: number[] | undefined;
+
+  constructor(name: string, content: string | Uint8Array) {
+    if (Buffer.byteLength(content) > MAX_SOURCE_BYTES) {
+      throw new DroverError("invalid", `${name} is larger than the limit of ${MAX_SOURCE_BYTES >> 20} MiB.`);
+    }
+    const { text, lossy } = typeof content === "string" ? { text: content, lossy: false } : decode(content);
+    this.name = name;
+    this.text = text.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n");
+    this.lossy = lossy;
+  }
+
+  /** The line that holds an offset: its number from 1, and its extent without the newline. */
+  lineAt(offset: number): { number: number; start: number; end: number } {
+    const starts = (this.#lineStarts ??= [0, ...Array.from(this.text.matchAll(/\n/g), (m) => m.index + 1)]);
+    let [low, high] = [0, starts.length - 1];
+    while (low < high) {
+      const middle = (low + high + 1) >> 1;
+      if ((starts[middle] as number) <= offset) low = middle;
+      else high = middle - 1;
+    }
+    const end = (starts[low + 1] ?? this.text.length + 1) - 1;
+    return { number: low + 1, start: starts[low] as number, end };
+  }
+}
+
+export function textOf({ source, start, end }: Span): string {
+  return source.text.slice(start, end);
+}
+
+/** As editors take it: `web.nomad.hcl:3:14`. */
+export function locationOf({ source, start }: Span): string {
+  const line = source.lineAt(start);
+  return `${source.name}:${line.number}:${Array.from(source.text.slice(line.start, start)).length + 1}`;
+}
+
+function decode(content: Uint8Array): { text: string; lossy: boolean } {
+  const bytes = Buffer.from(content);
+  const [first, second] = bytes;
+  // With no byte order mark, the zero half of an opening ASCII character gives UTF-16 away.
+  const bigEndian = (first === 0xfe && second === 0xff) || first === 0;
+  const littleEndian = (first === 0xff && second === 0xfe) || second === 0;
+  if ((!bigEndian && !littleEndian) || bytes.length % 2 === 1) {
+    return { text: bytes.toString("utf8"), lossy: !isUtf8(bytes) };
+  }
+  return { text: (bigEndian ? bytes.swap16() : bytes).toString("utf16le"), lossy: false };
+}
