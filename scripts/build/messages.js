@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { filesUnder, root } from "./files.js";
 
 const FORMAT = ["--target=static-module", "--wrap=esm", "--dts", "--force-number", "--null-semantics"];
-const OMITTED = ["create", "verify", "convert", "delimited", "typeurl", "service", "beautify"];
+const OMITTED = ["create", "verify", "delimited", "typeurl", "service", "beautify"];
 
 /** Turns proto/ into codecs and their types, unless those are newer than every source. */
 export function generateMessages() {

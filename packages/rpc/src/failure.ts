@@ -1,7 +1,7 @@
 import { DroverError, isErrorCode, messageOf } from "@drover/base";
 import type { drover } from "./generated/messages.js";
 
-type Failure = drover.v1.Failure.$Properties;
+export type Failure = drover.v1.Failure.$Properties;
 
 export function toFailure(error: unknown): Failure {
   if (error instanceof DroverError) return { code: error.code, message: error.message, hint: error.hint };

@@ -2,7 +2,12 @@ import { drover } from "./generated/messages.js";
 
 /** Every message of proto/. */
 export import wire = drover.v1;
+export { sharedEndpoint } from "./calls/answerer.js";
+export { type Invoke, sharedCaller } from "./calls/caller.js";
 export { fromFailure, toFailure } from "./failure.js";
 export { grpcNetwork } from "./grpc.js";
 export * from "./network.js";
+export * from "./services/node.js";
+export * from "./services/operations.js";
+export * from "./services/plans.js";
 export { call, unaryEndpoint } from "./unary.js";

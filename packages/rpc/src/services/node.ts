@@ -1,0 +1,101 @@
+// Between clients and servers. Each union may gain members: ignore a message that is none of yours.
+import type { Dictionary, Duration } from "@drover/base";
+import type { AllocationReport, Assignment, Fingerprint } from "@drover/model";
+import { sharedMethod } from "../calls/batches.js";
+import type { Failure } from "../failure.js";
+import { drover } from "../generated/messages.js";
+import { method } from "../network.js";
+import { recordCodec } from "../record-codec.js";
+
+const { v1 } = drover;
+
+type Nothing = Record<string, never>;
+
+/** Opens a session, and registers the node. It is sent again when the fingerprint changes. */
+export interface Hello {
+  readonly Fingerprint: Fingerprint;
+  /** Made with the node's ID. Whoever first registers the ID must show the same one ever after. */
+  readonly Secret: string;
+  /** The highest `AssignmentUpdate.Index` that the client has taken. The server sends nothing older. */
+  readonly SeenIndex: number;
+}
+
+export interface ReportBatch {
+  readonly Sequence: number;
+  readonly Allocations: readonly AllocationReport[];
+}
+
+export type ClientMessage =
+  | { readonly Hello: Hello }
+  | { readonly Heartbeat: Nothing }
+  /** One at a time: the next waits for `Recorded`. */
+  | { readonly Reports: ReportBatch };
+
+/** The leader's answer to a hello or a heartbeat. */
+export interface Lease {
+  /** The next heartbeat is due within this time. */
+  readonly TTL: Duration;
+  /** Every server's `host:port`. */
+  readonly Servers: readonly string[];
+}
+
+export interface AssignmentUpdate {
+  readonly Index: number;
+  /** All the node's allocations, as the first update of a session is; otherwise those that changed. */
+  readonly Full: boolean;
+  /**
+   * In msgpack, each job version that `Allocations` refers to. One is left out if an allocation that
+   * this session has sent, and has not since removed or moved to another version, refers to it too.
+   */
+  readonly Jobs: readonly Uint8Array[];
+  readonly Allocations: readonly Assignment[];
+  /** Allocations that the servers have forgotten. */
+  readonly Removed: readonly string[];
+}
+
+/** An API operation for the node. It answers on a new `nodeAnswer` stream to the same server. */
+export interface NodeCall {
+  readonly ID: string;
+  readonly Operation: string;
+  readonly Params: Dictionary<string>;
+}
+
+export type ServerMessage =
+  | { readonly Alive: Lease }
+  | { readonly Assignments: AssignmentUpdate }
+  /** That batch of reports is committed. */
+  | { readonly Recorded: { readonly Sequence: number } }
+  | { readonly Call: NodeCall };
+
+export const nodeSession = method(
+  "Node/Session",
+  recordCodec<ClientMessage>(v1.ClientMessage),
+  recordCodec<ServerMessage>(v1.ServerMessage),
+);
+
+/** The call's ID, then the response body in chunks, then its end or a failure. */
+export type AnswerPart =
+  | { readonly CallID: string }
+  | { readonly Chunk: Uint8Array }
+  | { readonly Failure: Failure }
+  | { readonly End: Nothing };
+
+/** The server ends the stream once it has read the last part, or when the caller has gone. */
+export const nodeAnswer = method(
+  "Node/Answer",
+  recordCodec<AnswerPart>(v1.AnswerPart),
+  recordCodec<Nothing>(v1.Nothing),
+);
+
+export type Relayed =
+  | { readonly Hello: Hello }
+  | { readonly Heartbeat: { readonly NodeID: string } }
+  | { readonly Reports: { readonly NodeID: string; readonly Allocations: readonly AllocationReport[] } };
+
+export interface Acknowledgement {
+  readonly TTL: Duration;
+  /** What the leader had applied when it answered. */
+  readonly Index: number;
+}
+
+export const nodeRelay = sharedMethod<Relayed, Acknowledgement>("Node/Relay", v1.RelayCalls, v1.RelayReplies);

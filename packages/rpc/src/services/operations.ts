@@ -1,0 +1,44 @@
+import type { Dictionary, UnixNanos } from "@drover/base";
+import { sharedMethod } from "../calls/batches.js";
+import { drover } from "../generated/messages.js";
+import { method } from "../network.js";
+import { recordCodec } from "../record-codec.js";
+
+const { v1 } = drover;
+
+/** An API request as it was received. Only the server that runs it parses it. */
+export interface ForwardedOperation {
+  readonly Name: string;
+  /** Of the path and the query. */
+  readonly Params: Dictionary<string>;
+  readonly Body: Uint8Array;
+  /** For a write, the same in every attempt. Empty asks the server to see it through to the leader. */
+  readonly RequestID: string;
+  readonly Deadline: UnixNanos;
+}
+
+export interface OperationAnswer {
+  readonly Json: string;
+  readonly Index: number;
+  readonly NextToken: string;
+  readonly KnownLeader: boolean;
+}
+
+export const forwardOperation = sharedMethod<ForwardedOperation, OperationAnswer>(
+  "Operations/Forward",
+  v1.ForwardCalls,
+  v1.ForwardReplies,
+);
+
+export interface StreamRequest {
+  readonly Name: string;
+  readonly Params: Dictionary<string>;
+  /** Set between servers: answer only from a session held here. */
+  readonly Direct: boolean;
+}
+
+export const streamOperation = method(
+  "Operations/Stream",
+  recordCodec<StreamRequest>(v1.StreamRequest),
+  recordCodec<{ readonly Chunk: Uint8Array }>(v1.StreamPart),
+);
