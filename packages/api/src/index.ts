@@ -1,0 +1,12 @@
+export { ALL_NAMESPACES, blocking, type Kind, listing, type Operation } from "./operation.js";
+export type { ValuesOf } from "./params.js";
+export * from "./request.js";
+export * from "./routes.js";
+export * from "./table.js";
+export type * from "./views/agents.js";
+export type * from "./views/allocations.js";
+export type * from "./views/evaluations.js";
+export type * from "./views/files.js";
+export type * from "./views/jobs.js";
+export type * from "./views/nodes.js";
+export * from "./views/search.js";

@@ -1,0 +1,62 @@
+// What is declared about one API operation. Routing, forwarding, blocking and the SDK derive from it.
+import { minutes } from "@drover/base";
+import { type Block, DEFAULT_NAMESPACE } from "@drover/model";
+import { count, duration, flag, type Params, text, unsupported } from "./params.js";
+
+export type Kind =
+  /** Answered from the replicated state, by any server. It can block. */
+  | "read"
+  /** Answered by the leader, exactly once. */
+  | "write"
+  /** Answered by any server, from what it knows of the others. It needs no leader. */
+  | "server"
+  /** Answered by the client that holds the allocation, as a stream of bytes. */
+  | "node"
+  /** Answered by the agent that was asked. */
+  | "agent";
+
+export type Permission =
+  | "anyone"
+  | "agent:read"
+  | "node:read"
+  | `namespace:${"list-jobs" | "parse-job" | "read-job" | "submit-job" | "read-logs" | "read-fs"}`;
+
+/** In a path, `:name` is one segment, and `*name` may hold slashes, as job IDs do. PUT also accepts POST. */
+export type Route = `${"GET" | "PUT" | "DELETE"} /v1/${string}`;
+
+export interface Operation {
+  readonly kind: Kind;
+  readonly route: Route;
+  readonly permission: Permission;
+  readonly params: Params;
+  readonly body?: Block;
+  readonly returns: Returns<unknown>;
+}
+
+export interface Returns<T> {
+  readonly contentType: string;
+  /** Never set: it only carries the type. */
+  readonly type?: T;
+}
+
+export const json = <T>(): Returns<T> => ({ contentType: "application/json" });
+
+/** Plain text, so that a browser never runs what a task wrote. */
+export const bytes = (): Returns<Uint8Array> => ({ contentType: "text/plain; charset=utf-8" });
+
+/** Every read takes these. With `index`, it waits until its answer is newer than that, or for `wait`. */
+export const blocking = { index: count(0), wait: duration(minutes(5)), stale: flag() };
+
+export const namespaced = { namespace: text(DEFAULT_NAMESPACE) };
+
+/** In lists that take a namespace, this one stands for all. */
+export const ALL_NAMESPACES = "*";
+
+export const listing = {
+  prefix: text(),
+  /** 0 is no limit. */
+  per_page: count(0),
+  next_token: text(),
+  filter: unsupported(),
+  reverse: unsupported(),
+};

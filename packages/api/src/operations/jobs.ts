@@ -1,0 +1,154 @@
+import {
+  block,
+  bool,
+  type Deployment,
+  type Evaluation,
+  type Field,
+  int,
+  type Job,
+  one,
+  opaque,
+  string,
+  Submission,
+  type WrittenJob,
+} from "@drover/model";
+import { blocking, json, listing, namespaced, type Operation } from "../operation.js";
+import { count, flag, required, text, unsupported } from "../params.js";
+import type { AllocationStub } from "../views/allocations.js";
+import type {
+  JobPlan,
+  JobReceipt,
+  JobStub,
+  JobSummaryView,
+  JobValidation,
+  JobVersions,
+} from "../views/jobs.js";
+
+const carriesJob = {
+  // Parsed apart, so that its problems are told in the job's own terms.
+  Job: opaque() as Field<WrittenJob>,
+  Namespace: string(),
+  Region: string(),
+  SecretID: string(),
+  /** For Sentinel policies, of which there are none. */
+  PolicyOverride: bool(),
+};
+
+const Registration = block("request", {
+  ...carriesJob,
+  Submission: one(Submission),
+  /** Register only if the job is at `JobModifyIndex`; 0 means that it must not exist. */
+  EnforceIndex: bool(),
+  JobModifyIndex: int({ min: 0 }),
+  /** 0 takes the job's priority. */
+  EvalPriority: int({ min: 0, max: 100 }),
+  PreserveCounts: bool().refused(),
+  PreserveResources: bool().refused(),
+});
+
+const registers = {
+  kind: "write",
+  permission: "namespace:submit-job",
+  body: Registration,
+  returns: json<JobReceipt>(),
+} as const;
+
+const readsJob = { kind: "read", permission: "namespace:read-job" } as const;
+const ofJob = { ...blocking, ...namespaced, id: required() };
+
+export const jobOperations = {
+  "jobs.list": {
+    kind: "read",
+    route: "GET /v1/jobs",
+    permission: "namespace:list-jobs",
+    params: { ...blocking, ...namespaced, ...listing, meta: flag() },
+    returns: json<JobStub[]>(),
+  },
+  "jobs.register": { ...registers, route: "PUT /v1/jobs", params: { namespace: text() } },
+  "jobs.update": { ...registers, route: "PUT /v1/job/*id", params: { namespace: text(), id: required() } },
+  "jobs.plan": {
+    kind: "write",
+    route: "PUT /v1/job/*id/plan",
+    permission: "namespace:submit-job",
+    params: { namespace: text(), id: required() },
+    body: block("request", { ...carriesJob, Diff: bool() }),
+    returns: json<JobPlan>(),
+  },
+  "jobs.stop": {
+    kind: "write",
+    route: "DELETE /v1/job/*id",
+    permission: "namespace:submit-job",
+    params: {
+      ...namespaced,
+      id: required(),
+      purge: flag(),
+      eval_priority: count(0),
+      no_shutdown_delay: unsupported(),
+    },
+    returns: json<JobReceipt>(),
+  },
+  "jobs.validate": {
+    kind: "agent",
+    route: "PUT /v1/validate/job",
+    permission: "namespace:read-job",
+    params: {},
+    body: block("request", carriesJob),
+    returns: json<JobValidation>(),
+  },
+  "jobs.parse": {
+    kind: "agent",
+    route: "PUT /v1/jobs/parse",
+    permission: "namespace:parse-job",
+    params: {},
+    body: block("request", {
+      JobHCL: string().required().hcl("JobHCL"),
+      Variables: string(),
+      Canonicalize: bool(),
+    }),
+    returns: json<WrittenJob>(),
+  },
+  "jobs.read": { ...readsJob, route: "GET /v1/job/*id", params: ofJob, returns: json<Job>() },
+  "jobs.summary": {
+    ...readsJob,
+    route: "GET /v1/job/*id/summary",
+    params: ofJob,
+    returns: json<JobSummaryView>(),
+  },
+  "jobs.versions": {
+    ...readsJob,
+    route: "GET /v1/job/*id/versions",
+    params: { ...ofJob, diffs: flag() },
+    returns: json<JobVersions>(),
+  },
+  "jobs.submission": {
+    ...readsJob,
+    route: "GET /v1/job/*id/submission",
+    params: { ...ofJob, version: count(null) },
+    returns: json<Submission>(),
+  },
+  "jobs.allocations": {
+    ...readsJob,
+    route: "GET /v1/job/*id/allocations",
+    /** With `all`, those of earlier jobs of the same name too. */
+    params: { ...ofJob, all: flag() },
+    returns: json<AllocationStub[]>(),
+  },
+  "jobs.evaluations": {
+    ...readsJob,
+    route: "GET /v1/job/*id/evaluations",
+    params: ofJob,
+    returns: json<Evaluation[]>(),
+  },
+  "jobs.deployments": {
+    ...readsJob,
+    route: "GET /v1/job/*id/deployments",
+    params: { ...ofJob, all: flag() },
+    returns: json<Deployment[]>(),
+  },
+  "jobs.latestDeployment": {
+    ...readsJob,
+    route: "GET /v1/job/*id/deployment",
+    params: ofJob,
+    returns: json<Deployment | null>(),
+  },
+} as const satisfies Record<string, Operation>;

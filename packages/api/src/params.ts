@@ -1,0 +1,59 @@
+// The values in a request's path and query.
+import { type Dictionary, DroverError, type Duration, lookUp, parseDuration, quote } from "@drover/base";
+
+export interface Param<T> {
+  /** `text` is undefined if the parameter was not sent. Returns undefined for text that it cannot read. */
+  readonly read: (text: string | undefined) => T | undefined;
+  /** Ends the sentence "The parameter x must be ...". */
+  readonly expects: string;
+}
+
+export type Params = Readonly<Record<string, Param<unknown>>>;
+export type ValuesOf<P extends Params> = { readonly [K in keyof P]: P[K] extends Param<infer T> ? T : never };
+
+export const text = (fallback = ""): Param<string> => ({ read: (sent) => sent || fallback, expects: "text" });
+
+export const required = (): Param<string> => ({ read: (sent) => sent || undefined, expects: "given" });
+
+export const choice = <const T extends string>(choices: readonly T[], fallback?: T): Param<T> => ({
+  read: (sent) => (sent ? choices.find((one) => one === sent) : fallback),
+  expects: `one of ${choices.filter(Boolean).map(quote).join(", ")}`,
+});
+
+/** Sent with no value, as in `?stale`, it is true. */
+export const flag = (fallback = false): Param<boolean> => ({
+  read(sent) {
+    if (sent === undefined) return fallback;
+    return /^(|1|t|true)$/i.test(sent) ? true : /^(0|f|false)$/i.test(sent) ? false : undefined;
+  },
+  expects: "true or false",
+});
+
+export const count = <F extends number | null>(fallback: F): Param<number | F> => ({
+  read: (sent) => (sent ? (/^\d{1,20}$/.test(sent) ? Number(sent) : undefined) : fallback),
+  expects: "a whole number, 0 or more",
+});
+
+export const duration = (fallback: Duration): Param<Duration> => ({
+  read: (sent) => (sent ? (sent.startsWith("-") ? undefined : parseDuration(sent)) : fallback),
+  expects: 'a duration such as "30s"',
+});
+
+/** One of Nomad's that this version lacks. Ignoring it would give a wrong answer. */
+export const unsupported = (): Param<null> => ({
+  read: (sent) => (!sent || sent === "false" ? null : undefined),
+  expects: "left out: this version of drover does not support it",
+});
+
+/** Parameters that are not declared are ignored, as tools send some with every request. */
+export function readParams<P extends Params>(params: P, sent: Dictionary<string>): ValuesOf<P> {
+  const values: Record<string, unknown> = {};
+  for (const [name, { read, expects }] of Object.entries(params)) {
+    const given = lookUp(sent, name);
+    values[name] = read(given);
+    if (values[name] !== undefined) continue;
+    const found = given ? `; got ${quote(given.slice(0, 100))}` : "";
+    throw new DroverError("invalid", `The parameter ${quote(name)} must be ${expects}${found}.`);
+  }
+  return values as ValuesOf<P>;
+}

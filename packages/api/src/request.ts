@@ -1,0 +1,43 @@
+// A request travels between agents as it was received, and is parsed by the one that answers it.
+import { type Dictionary, DroverError, messageOf } from "@drover/base";
+import { accepted, type Block, type Parsed, parser } from "@drover/model";
+import type { Operation } from "./operation.js";
+import { readParams } from "./params.js";
+import { type InputOf, type OperationName, operations, type ParamsOf } from "./table.js";
+
+export const MOST_BODY_BYTES = 4 << 20;
+
+export interface Request<N extends OperationName = OperationName> {
+  readonly name: N;
+  /** Of the path and the query. */
+  readonly params: Dictionary<string>;
+  readonly body: Uint8Array;
+}
+
+const bodyParsers = new Map<Block, (json: unknown) => Parsed<unknown>>(
+  Object.values<Operation>(operations).flatMap(({ body }) => (body ? [[body, parser(body)] as const] : [])),
+);
+
+export function parseParams<N extends OperationName>(name: N, params: Dictionary<string>): ParamsOf<N> {
+  return readParams(operations[name].params, params) as ParamsOf<N>;
+}
+
+export function parseRequest<N extends OperationName>({ name, params, body }: Request<N>): InputOf<N> {
+  const { body: block }: Operation = operations[name];
+  const parse = block && bodyParsers.get(block);
+  return {
+    params: parseParams(name, params),
+    body: parse && accepted("The request", parse(parseJson(body))),
+  } as InputOf<N>;
+}
+
+const utf8 = new TextDecoder("utf-8", { fatal: true });
+
+function parseJson(body: Uint8Array): unknown {
+  if (body.length === 0) throw new DroverError("invalid", "The request needs a JSON body.");
+  try {
+    return JSON.parse(utf8.decode(body));
+  } catch (error) {
+    throw new DroverError("invalid", `The request's body is not JSON: ${messageOf(error)}.`);
+  }
+}

@@ -1,0 +1,80 @@
+// Between operations and URLs, both ways.
+import { type Dictionary, DroverError, groupBy, quote } from "@drover/base";
+import { type OperationName, operations } from "./table.js";
+
+const VARIABLE = /([:*])(\w+)/g;
+
+interface Matcher {
+  readonly name: OperationName;
+  readonly method: string;
+  readonly path: string;
+  readonly pattern: RegExp;
+}
+
+const matchers = groupBy(
+  (Object.keys(operations) as OperationName[])
+    .map((name): Matcher => {
+      const { method, path } = routeOf(name);
+      const source = path.replace(VARIABLE, (_, kind, key) => `(?<${key}>${kind === "*" ? "." : "[^/]"}+)`);
+      return { name, method, path, pattern: new RegExp(`^${source}$`) };
+    })
+    // The longer path is the more specific: `/v1/job/web/plan` is not the job "web/plan".
+    .sort((a, b) => b.path.length - a.path.length),
+  ({ path }) => familyOf(path),
+);
+
+/** `path` is as it was sent, still percent-encoded. */
+export function matchRoute(
+  method: string,
+  path: string,
+): { name: OperationName; params: Dictionary<string> } {
+  const candidates = matchers.get(familyOf(path)) ?? [];
+  const best = candidates.find(({ pattern }) => pattern.test(path));
+  if (best === undefined) throw new DroverError("not-found", `There is no API at ${quote(path)}.`);
+
+  const offered = candidates.filter((matcher) => matcher.path === best.path);
+  const match = offered.find((matcher) => matcher.method === (method === "POST" ? "PUT" : method));
+  if (match === undefined) {
+    const methods = offered.map((matcher) => matcher.method).join(", ");
+    throw new DroverError("wrong-method", `Invalid method: ${quote(path)} takes ${methods}.`);
+  }
+  const variables = Object.entries(match.pattern.exec(path)?.groups ?? {});
+  return {
+    name: match.name,
+    params: Object.fromEntries(variables.map(([key, text]) => [key, decode(text)])),
+  };
+}
+
+/** The method, and the path with its query. Parameters that are undefined or null are left out. */
+export function urlOf(
+  name: OperationName,
+  params: Dictionary<string | number | boolean | null | undefined>,
+): { method: string; url: string } {
+  const { method, path } = routeOf(name);
+  const given = Object.entries(params).filter(([, value]) => value !== undefined && value !== null);
+  const query = new URLSearchParams(given.map(([key, value]) => [key, String(value)]));
+  const filled = path.replace(VARIABLE, (_, _kind, key: string) => {
+    const value = query.get(key);
+    if (!value) throw new DroverError("invalid", `${name} needs the parameter ${quote(key)}.`);
+    query.delete(key);
+    return encodeURIComponent(value);
+  });
+  return { method, url: query.size > 0 ? `${filled}?${query.toString()}` : filled };
+}
+
+function routeOf(name: OperationName): { method: string; path: string } {
+  const [method = "", path = ""] = operations[name].route.split(" ");
+  return { method, path };
+}
+
+function familyOf(path: string): string | undefined {
+  return path.split("/", 3)[2];
+}
+
+function decode(segment: string): string {
+  try {
+    return decodeURIComponent(segment);
+  } catch {
+    throw new DroverError("invalid", `${quote(segment)} is not valid percent-encoding.`);
+  }
+}

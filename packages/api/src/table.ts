@@ -1,0 +1,48 @@
+// Every operation, and the types that follow from the table.
+import type { Block, Infer, Written } from "@drover/model";
+import type { Kind, Returns } from "./operation.js";
+import { clusterOperations } from "./operations/cluster.js";
+import { fileOperations } from "./operations/files.js";
+import { jobOperations } from "./operations/jobs.js";
+import { schedulingOperations } from "./operations/scheduling.js";
+import type { ValuesOf } from "./params.js";
+
+export const operations = {
+  ...jobOperations,
+  ...schedulingOperations,
+  ...clusterOperations,
+  ...fileOperations,
+};
+
+type Table = typeof operations;
+
+export type OperationName<K extends Kind = Kind> = {
+  [N in keyof Table]: Table[N]["kind"] extends K ? N : never;
+}[keyof Table];
+
+export type ParamsOf<N extends OperationName> = ValuesOf<Table[N]["params"]>;
+export type BodyOf<N extends OperationName> = Table[N] extends { body: infer B extends Block }
+  ? Infer<B>
+  : undefined;
+export type WrittenBodyOf<N extends OperationName> = Table[N] extends { body: infer B extends Block }
+  ? Written<B>
+  : undefined;
+export type ResultOf<N extends OperationName> = Table[N]["returns"] extends Returns<infer T> ? T : never;
+
+/** A request that has been parsed. */
+export interface InputOf<N extends OperationName> {
+  readonly params: ParamsOf<N>;
+  readonly body: BodyOf<N>;
+}
+
+/** Each yields the response body. What it throws before the first chunk decides the status. */
+export type NodeHandlers = {
+  readonly [N in OperationName<"node">]: (
+    params: ParamsOf<N>,
+    signal: AbortSignal,
+  ) => AsyncIterable<Uint8Array>;
+};
+
+export function isOperation<K extends Kind>(name: string, ...kinds: K[]): name is OperationName<K> {
+  return Object.hasOwn(operations, name) && kinds.includes(operations[name as OperationName].kind as K);
+}

@@ -1,0 +1,64 @@
+import type { Dictionary } from "@drover/base";
+import type { DesiredUpdates, Job, JobDiff, JobSummary, PlacementMetrics } from "@drover/model";
+
+export interface JobSummaryView extends JobSummary {
+  readonly Children: { readonly Pending: number; readonly Running: number; readonly Dead: number };
+}
+
+export interface JobStub extends Pick<
+  Job,
+  | "ID"
+  | "ParentID"
+  | "Name"
+  | "Namespace"
+  | "Datacenters"
+  | "NodePool"
+  | "Type"
+  | "Priority"
+  | "Stop"
+  | "Status"
+  | "StatusDescription"
+  | "SubmitTime"
+  | "CreateIndex"
+  | "ModifyIndex"
+  | "JobModifyIndex"
+> {
+  readonly Periodic: boolean;
+  readonly ParameterizedJob: boolean;
+  readonly JobSummary: JobSummaryView;
+  readonly Meta?: Job["Meta"];
+}
+
+export interface JobVersions {
+  /** Newest first. */
+  readonly Versions: readonly Job[];
+  /** Each against the next older version, if asked for. */
+  readonly Diffs: readonly JobDiff[] | null;
+}
+
+/** The answer to a change of a job. */
+export interface JobReceipt {
+  /** Empty if there was nothing to evaluate. */
+  readonly EvalID: string;
+  readonly EvalCreateIndex: number;
+  readonly JobModifyIndex: number;
+  readonly Index: number;
+  readonly Warnings: string;
+}
+
+export interface JobPlan {
+  readonly Annotations: { readonly DesiredTGUpdates: Dictionary<DesiredUpdates> };
+  readonly Diff: JobDiff | null;
+  readonly FailedTGAllocs: Dictionary<PlacementMetrics> | null;
+  /** What to pass as the check index; 0 for a new job. */
+  readonly JobModifyIndex: number;
+  readonly Warnings: string;
+}
+
+export interface JobValidation {
+  readonly DriverConfigValidated: boolean;
+  readonly ValidationErrors: readonly string[] | null;
+  /** All the errors as one text; empty if the job is valid. */
+  readonly Error: string;
+  readonly Warnings: string;
+}
