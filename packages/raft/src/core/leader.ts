@@ -1,0 +1,176 @@
+// One term of leadership. All that only a leader knows lives here, and so ends with the term.
+import type { Member } from "../contract.js";
+import type { Context } from "./context.js";
+import { COMMAND, encodeMembers, MEMBERSHIP } from "./entry.js";
+import { describes, hasMajority, majorityValue, nextMembership, type Profile } from "./membership.js";
+import { Replica } from "./replica.js";
+import { StallWatch } from "./stall.js";
+
+interface Read {
+  readonly from: string;
+  readonly round: number;
+  readonly answer: (index: number) => void;
+}
+
+export class Leader {
+  readonly name = "leader";
+  readonly leaderId: string;
+  readonly term: number;
+  /** Rises when a read needs confirming. */
+  round = 0;
+  readonly replicas = new Map<string, Replica>();
+  heartbeatAtMs: number;
+  readonly #context: Context;
+  readonly #firstIndex: number;
+  readonly #commits = new StallWatch();
+  /** Servers that the membership does not yet show as they are. */
+  readonly #seen = new Map<string, Profile>();
+  #reads: Read[] = [];
+  /** The commit index at the last heartbeat: under load, a learner never quite reaches the present one. */
+  #recentCommitIndex = 0;
+  #transfer: { readonly untilMs: number; offered: boolean } | undefined;
+
+  constructor(context: Context, term: number) {
+    this.#context = context;
+    this.leaderId = context.id;
+    this.term = term;
+    this.heartbeatAtMs = context.nowMs() + context.tuning.heartbeatMs;
+    // A term opens by restating the membership. So the rule that each change waits for the last to commit
+    // also keeps a leader from making one before it has committed in its own term.
+    this.#appendMembership(context.log.membership.members);
+    this.#firstIndex = context.log.lastIndex;
+  }
+
+  get transferring(): boolean {
+    return this.#transfer !== undefined;
+  }
+
+  /** Why this server should stop leading, if it should. */
+  get failing(): string | undefined {
+    const { log, tuning } = this.#context;
+    if (!hasMajority(this.#members, (id) => this.#answers(id))) return "a majority no longer answers";
+    const waitedMs = this.#commits.observe(this.#context.nowMs(), log.commitIndex, log.lastIndex);
+    return waitedMs >= tuning.stallMs ? "entries are not being committed" : undefined;
+  }
+
+  /** Appends the commands, or says why not. */
+  propose(commands: readonly Uint8Array[]): string | undefined {
+    const { log, tuning } = this.#context;
+    if (this.#transfer) return "This server is handing over its leadership.";
+    if (log.bytesAfter(Math.min(log.commitIndex, log.syncedIndex)) > tuning.backlogBytes)
+      return "Too many writes are waiting to be committed.";
+    for (const data of commands) this.#append(COMMAND, data);
+    return undefined;
+  }
+
+  /** Answers with an index that covers all that was committed, by anyone, before this call. */
+  read(from: string, answer: (index: number) => void): void {
+    this.#reads.push({ from, round: this.round + 1, answer });
+  }
+
+  admit(profile: Profile): void {
+    // Of two ids at one address only the later can be running. Keeping both would swap them for ever.
+    for (const [id, other] of this.#seen) if (other.raftAddress === profile.raftAddress) this.#seen.delete(id);
+    this.#seen.set(profile.id, profile);
+  }
+
+  startTransfer(): void {
+    if (!this.#members.some(({ id, voter }) => voter && id !== this.leaderId)) return;
+    const untilMs = this.#context.nowMs() + 2 * this.#context.tuning.electionMs;
+    this.#transfer ??= { untilMs, offered: false };
+  }
+
+  flush(): void {
+    const { log, tuning } = this.#context;
+    const nowMs = this.#context.nowMs();
+    this.#advanceCommit();
+    this.#changeMembership();
+    const needsRound = this.#answerReads();
+    if (needsRound) this.round++;
+
+    const due = nowMs >= this.heartbeatAtMs;
+    if (due) {
+      this.heartbeatAtMs = nowMs + tuning.heartbeatMs;
+      this.#recentCommitIndex = log.commitIndex;
+    }
+    for (const replica of this.replicas.values()) replica.flush(due || needsRound);
+    this.#advanceTransfer(nowMs);
+  }
+
+  get #members(): readonly Member[] {
+    return this.#context.log.membership.members;
+  }
+
+  #answers(id: string): boolean {
+    return this.replicas.get(id)?.answers ?? id === this.leaderId;
+  }
+
+  #matchIndex(id: string): number {
+    return id === this.leaderId ? this.#context.log.syncedIndex : (this.replicas.get(id)?.matchIndex ?? 0);
+  }
+
+  #append(kind: number, data: Uint8Array): void {
+    const { log } = this.#context;
+    log.append({ index: log.lastIndex + 1, term: this.term, kind, data });
+  }
+
+  #appendMembership(members: readonly Member[]): void {
+    this.#append(MEMBERSHIP, encodeMembers(members));
+    const others = new Set(members.map(({ id }) => id).filter((id) => id !== this.leaderId));
+    for (const id of this.replicas.keys()) if (!others.has(id)) this.replicas.delete(id);
+    for (const id of others) if (!this.replicas.has(id)) this.replicas.set(id, new Replica(this.#context, id, this));
+  }
+
+  #advanceCommit(): void {
+    const index = majorityValue(this.#members, (id) => this.#matchIndex(id));
+    // A majority is not enough for an older term's entry: a later leader could still overwrite it
+    // (Raft paper, 5.4.2).
+    if (index >= this.#firstIndex) this.#context.log.commitTo(index);
+  }
+
+  #changeMembership(): void {
+    const { commitIndex, membership } = this.#context.log;
+    if (membership.index > commitIndex || this.#transfer) return;
+    for (const member of membership.members) {
+      const profile = this.#seen.get(member.id);
+      if (profile && describes(profile, member)) this.#seen.delete(member.id);
+    }
+    const recentIndex = Math.max(membership.index, this.#recentCommitIndex);
+    const next = nextMembership(membership.members, this.#seen.values(), {
+      answers: (id) => this.#answers(id),
+      caughtUp: (id) => this.#answers(id) && this.#matchIndex(id) >= recentIndex,
+    });
+    if (next) this.#appendMembership(next);
+  }
+
+  /** Answers the reads that are confirmed, and tells whether any of the rest needs a new round. */
+  #answerReads(): boolean {
+    const { commitIndex } = this.#context.log;
+    if (this.#reads.length === 0 || commitIndex < this.#firstIndex) return false;
+    this.#reads = this.#reads.filter(({ from, round, answer }) => {
+      // A follower that asks in this term has thereby confirmed it, so with three voters it takes no round.
+      const confirms = (id: string): boolean =>
+        id === this.leaderId || id === from || (this.replicas.get(id)?.round ?? 0) >= round;
+      if (!hasMajority(this.#members, confirms)) return true;
+      answer(commitIndex);
+      return false;
+    });
+    return this.#reads.some(({ round }) => round > this.round);
+  }
+
+  #advanceTransfer(nowMs: number): void {
+    if (this.#transfer && nowMs >= this.#transfer.untilMs) this.#transfer = undefined;
+    const { commitIndex, lastIndex } = this.#context.log;
+    // Waiting for the commit gives every accepted proposal its result before the term ends.
+    if (!this.#transfer || this.#transfer.offered || commitIndex < lastIndex) return;
+    const [heir] = this.#members
+      .flatMap(({ id, voter }) => {
+        const replica = this.replicas.get(id);
+        return voter && replica?.matchIndex === lastIndex ? [{ id, heardAtMs: replica.heardAtMs }] : [];
+      })
+      .sort((a, b) => b.heardAtMs - a.heardAtMs);
+    if (!heir) return;
+    this.#transfer.offered = true;
+    this.#context.send(heir.id, { type: "handOver" });
+  }
+}

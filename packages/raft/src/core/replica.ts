@@ -1,0 +1,146 @@
+// The leader's view of one follower, and the flow of entries to it. Appends are sent ahead of their
+// answers. A lost one shows when the next append or heartbeat is rejected, and the flow then rewinds.
+import { Queue } from "@drover/base";
+import type { Context } from "./context.js";
+import type { Entry } from "./entry.js";
+import type { Accepted, Rejected } from "./messages.js";
+
+/** A follower that has advanced this recently is still catching up, and the log it needs is kept. */
+const CATCHING_UP_MS = 60_000;
+
+export class Replica {
+  /** The follower has synced our log this far. */
+  matchIndex = 0;
+  /** The latest round that it has answered. */
+  round = 0;
+  /** At first the time of election, so that a new leader has a full timeout to hear from it. */
+  heardAtMs: number;
+  readonly #context: Context;
+  readonly #id: string;
+  readonly #leader: { readonly term: number; readonly round: number };
+  #nextIndex: number;
+  #attempt = 1;
+  /** The last index of each unanswered append. */
+  #inFlight = new Queue<number>();
+  #awaiting: "load" | "snapshot" | undefined;
+  #toldCommitIndex = 0;
+  #advancedAtMs = -Infinity;
+
+  constructor(context: Context, id: string, leader: { readonly term: number; readonly round: number }) {
+    this.#context = context;
+    this.#id = id;
+    this.#leader = leader;
+    this.#nextIndex = context.log.lastIndex;
+    this.heardAtMs = context.nowMs();
+  }
+
+  get answers(): boolean {
+    return this.#context.nowMs() - this.heardAtMs < 2 * this.#context.tuning.electionMs;
+  }
+
+  /** Trimming past this would send a follower that is catching up back to yet another snapshot. */
+  get neededIndex(): number {
+    const catchingUp = this.#context.nowMs() - this.#advancedAtMs < CATCHING_UP_MS;
+    return this.#awaiting === "snapshot" || (catchingUp && this.answers) ? this.matchIndex : Infinity;
+  }
+
+  accepted({ index, round }: Accepted): void {
+    this.#heard(round);
+    while ((this.#inFlight.peek() ?? Infinity) <= index) this.#inFlight.shift();
+    this.#advanceTo(index);
+  }
+
+  rejected({ attempt, hintIndex, hintTerm, round }: Rejected): void {
+    this.#heard(round);
+    if (attempt !== this.#attempt || this.#awaiting === "snapshot") return;
+    const { log } = this.#context;
+    const index = log.lastPossibleMatch({ index: hintIndex, term: hintTerm });
+    this.matchIndex = Math.min(this.matchIndex, index);
+    this.#rewindTo(index);
+    if (index >= log.base.index) return;
+    this.#awaiting = "snapshot";
+    this.#context.request({ type: "snapshot", peer: this.#id, term: this.#leader.term });
+  }
+
+  loaded(entries: readonly Entry[]): void {
+    if (this.#awaiting !== "load") return;
+    this.#awaiting = undefined;
+    if (entries[0]?.index === this.#nextIndex && this.#nextIndex > this.#context.log.base.index)
+      this.#send(entries);
+  }
+
+  /** After a failure there is no index, and the next heartbeat's rejection starts another try. */
+  snapshotEnded(installedIndex: number | undefined): void {
+    if (this.#awaiting !== "snapshot") return;
+    this.#awaiting = undefined;
+    if (installedIndex !== undefined) this.#advanceTo(installedIndex);
+    this.#rewindTo(this.#nextIndex - 1);
+  }
+
+  /** Sends what the follower lacks, as far as the window allows; failing that, what it should hear. */
+  flush(heartbeat: boolean): void {
+    const { log, tuning } = this.#context;
+    const before = this.#nextIndex;
+    while (this.#wantsEntries && this.#nextIndex >= log.cachedIndex)
+      this.#send(log.slice(this.#nextIndex, log.lastIndex, tuning.batchBytes));
+    if (this.#wantsEntries) this.#load();
+
+    // Appends are answered only after a sync, which neither reads nor the quorum check should wait for.
+    if (heartbeat) this.#send([]);
+    else if (this.#nextIndex === before && this.#inFlight.size === 0) this.#tellCommit();
+  }
+
+  get #wantsEntries(): boolean {
+    const { log, tuning } = this.#context;
+    const inLog = this.#nextIndex > log.base.index && this.#nextIndex <= log.lastIndex;
+    return inLog && this.#awaiting === undefined && this.#inFlight.size < tuning.batchesInFlight;
+  }
+
+  #load(): void {
+    this.#awaiting = "load";
+    const range = { from: this.#nextIndex, to: this.#context.log.cachedIndex - 1 };
+    this.#context.request({ type: "load", peer: this.#id, term: this.#leader.term, ...range });
+  }
+
+  #send(entries: readonly Entry[]): void {
+    const { log } = this.#context;
+    const previous = log.positionAt(Math.max(this.#nextIndex - 1, log.base.index));
+    this.#context.send(this.#id, {
+      type: "append",
+      previousIndex: previous.index,
+      previousTerm: previous.term,
+      entries,
+      commitIndex: log.commitIndex,
+      round: this.#leader.round,
+      attempt: this.#attempt,
+    });
+    this.#toldCommitIndex = log.commitIndex;
+    this.#nextIndex += entries.length;
+    if (entries.length > 0) this.#inFlight.push(this.#nextIndex - 1);
+  }
+
+  #tellCommit(): void {
+    const index = Math.min(this.#context.log.commitIndex, this.matchIndex);
+    if (index <= this.#toldCommitIndex) return;
+    this.#toldCommitIndex = index;
+    this.#context.send(this.#id, { type: "committed", index });
+  }
+
+  #heard(round: number): void {
+    this.heardAtMs = this.#context.nowMs();
+    this.round = Math.max(this.round, round);
+  }
+
+  #advanceTo(index: number): void {
+    if (index <= this.matchIndex) return;
+    this.matchIndex = index;
+    this.#nextIndex = Math.max(this.#nextIndex, index + 1);
+    this.#advancedAtMs = this.#context.nowMs();
+  }
+
+  #rewindTo(index: number): void {
+    this.#nextIndex = index + 1;
+    this.#inFlight = new Queue();
+    this.#attempt++;
+  }
+}

@@ -1,0 +1,1 @@
+export type { Member, Raft, RaftOptions, RaftReport, RaftStatus, StateMachine } from "./contract.js";

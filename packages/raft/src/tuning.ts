@@ -1,0 +1,32 @@
+/** Every timing and bound. Simulations shrink the bounds, to reach rare paths with little data. */
+export interface Tuning {
+  readonly heartbeatMs: number;
+  /** The shortest silence after which a follower seeks election; the longest is 60% more. */
+  readonly electionMs: number;
+  /** The gap between followers' turns when the leader is known to be gone. */
+  readonly staggerMs: number;
+  /** How long work may wait with no progress before a server is unfit to lead. */
+  readonly stallMs: number;
+  /** The most in one append, one read of the log, or one delivery to the state machine. */
+  readonly batchBytes: number;
+  /** Batches that may be unacknowledged. Work that waits for a slot makes the next batch larger. */
+  readonly batchesInFlight: number;
+  /** How much of the synced log stays in memory. */
+  readonly cacheBytes: number;
+  /** A leader refuses proposals while this much is uncommitted or unsynced. */
+  readonly backlogBytes: number;
+}
+
+export const DEFAULT_TUNING: Tuning = {
+  heartbeatMs: 100,
+  electionMs: 500,
+  staggerMs: 30,
+  stallMs: 5000,
+  batchBytes: 512 << 10,
+  batchesInFlight: 4,
+  cacheBytes: 8 << 20,
+  backlogBytes: 64 << 20,
+};
+
+/** Half of the largest gRPC message. */
+export const MAX_COMMAND_BYTES = 32 << 20;
