@@ -11,9 +11,11 @@ export { describeProblem, didYouMean, fail, HclError, type Problem, Problems } f
 export { locationOf, Source, type Span } from "./source.js";
 export { parseBody } from "./syntax/body.js";
 export { parseExpression } from "./syntax/expression.js";
-export { parseJson } from "./syntax/json.js";
+export { isJson, parseJson } from "./syntax/json.js";
+export { parseLegacyBody } from "./syntax/legacy.js";
 export type { Attribute, Block, Body, Expression } from "./syntax/tree.js";
 export * from "./values/coerce.js";
+export { encodeJson } from "./values/json.js";
 export { Rational } from "./values/rational.js";
 export { convert, type Type } from "./values/types.js";
 export { Mapping, object, Sequence, toPlain, type Value } from "./values/value.js";

@@ -53,13 +53,16 @@ export class Problems {
     }
   }
 
-  /** Throws all that was found, file by file and from the top down. */
   throwIfAny(): void {
+    if (this.#found.size > 0) throw this.toError();
+  }
+
+  /** All that was found, file by file and from the top down. */
+  toError(): HclError {
     const found = [...this.#found.values()];
-    if (found.length === 0) return;
     const sources = found.map(({ span }) => span.source);
     const rank = ({ span }: Problem): number => sources.indexOf(span.source);
-    throw new HclError(found.sort((a, b) => rank(a) - rank(b) || a.span.start - b.span.start));
+    return new HclError(found.sort((a, b) => rank(a) - rank(b) || a.span.start - b.span.start));
   }
 }
 

@@ -5,6 +5,11 @@ import { Cursor } from "./cursor.js";
 import { CONSTANTS, number } from "./expression.js";
 import type { Expression, ObjectEntry } from "./tree.js";
 
+/** Whether a file opens as a JSON object does, and as no HCL file can. */
+export function isJson(source: Source): boolean {
+  return source.text.trimStart().startsWith("{");
+}
+
 /** Gives a tree of literals, tuples and objects. `${` in a string is ordinary text. */
 export function parseJson(source: Source): Expression {
   const cursor = new Cursor(source);

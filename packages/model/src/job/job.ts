@@ -1,5 +1,6 @@
 import { quote, type UnixNanos } from "@drover/base";
 import {
+  about,
   block,
   bool,
   type Infer,
@@ -10,6 +11,7 @@ import {
   one,
   oneOf,
   parser,
+  type Problem,
   string,
   stringMap,
   strings,
@@ -72,11 +74,15 @@ export const Job = block("job", {
   },
   function* suitsItsType({ Type, TaskGroups }) {
     if (Type === "system" || Type === "sysbatch")
-      yield `Job type ${quote(Type)} is not supported by this version of drover.`;
-    if (runsToCompletion(Type) && TaskGroups.some((group) => group.Update))
-      yield `Job type ${quote(Type)} does not allow update block.`;
-    if (Type !== "service" && TaskGroups.some((group) => group.Migrate))
-      yield `Job type ${quote(Type)} does not allow migrate block.`;
+      yield about("Type", `Job type ${quote(Type)} is not supported by this version of drover.`);
+    for (const [i, group] of TaskGroups.entries()) {
+      const disallowed = (key: string): Problem => ({
+        path: ["TaskGroups", i, key],
+        message: `Job type ${quote(Type)} does not allow ${key.toLowerCase()} block.`,
+      });
+      if (group.Update && runsToCompletion(Type)) yield disallowed("Update");
+      if (group.Migrate && Type !== "service") yield disallowed("Migrate");
+    }
   },
   function* isWithinLimits({ TaskGroups }) {
     const total = TaskGroups.reduce((sum, group) => sum + group.Count, 0);

@@ -1,5 +1,6 @@
 import { quote } from "@drover/base";
 import {
+  about,
   block,
   bool,
   type Infer,
@@ -19,7 +20,8 @@ export const Port = block("port", {
   HostNetwork: string().default("default"),
   IgnoreCollision: bool().refused(),
 }).check(function* ({ HostNetwork }) {
-  if (HostNetwork !== "default") yield "host_network is not supported by this version of drover.";
+  if (HostNetwork !== "default")
+    yield about("HostNetwork", "host_network is not supported by this version of drover.");
 });
 export type Port = Infer<typeof Port>;
 
@@ -33,7 +35,8 @@ export const Network = block("network", {
   DNS: unsupported(),
   CNI: unsupported(),
 }).check(function* ({ Mode, ReservedPorts, DynamicPorts }) {
-  if (Mode !== "" && Mode !== "host") yield `mode ${quote(Mode)} is not supported by this version of drover.`;
+  if (Mode !== "" && Mode !== "host")
+    yield about("Mode", `mode ${quote(Mode)} is not supported by this version of drover.`);
   const dynamicLabels = new Set(DynamicPorts.map((port) => port.Label));
   for (const { Label, Value } of ReservedPorts) {
     if (dynamicLabels.has(Label)) yield `There is more than one port named ${quote(Label)}.`;

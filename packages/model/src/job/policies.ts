@@ -1,6 +1,6 @@
 // What happens when a task fails, a job changes, or a node drains.
 import { formatDuration, nanos, seconds } from "@drover/base";
-import { block, bool, duration, type Infer, int, oneOf } from "../schema/index.js";
+import { about, block, bool, duration, type Infer, int, oneOf } from "../schema/index.js";
 import { byJobType } from "./job-type.js";
 
 export const Restart = block("restart", {
@@ -59,7 +59,8 @@ export const Update = block("update", {
   AutoPromote: bool().default(false).refused(),
 }).check(function* ({ MaxParallel, HealthCheck, MinHealthyTime, HealthyDeadline, ProgressDeadline }) {
   if (MaxParallel === 0) return;
-  if (HealthCheck === "manual") yield 'health_check "manual" is not supported by this version of drover.';
+  if (HealthCheck === "manual")
+    yield about("HealthCheck", 'health_check "manual" is not supported by this version of drover.');
   if (MinHealthyTime >= HealthyDeadline) yield "min_healthy_time must be less than healthy_deadline.";
   if (ProgressDeadline !== 0 && HealthyDeadline >= ProgressDeadline)
     yield "healthy_deadline must be less than progress_deadline.";

@@ -2,6 +2,7 @@ import { constants } from "node:os";
 import { lookUp, quote } from "@drover/base";
 import { driverConfigs } from "../drivers/driver-configs.js";
 import {
+  about,
   block,
   bool,
   duration,
@@ -81,11 +82,11 @@ export const Task = block("task", {
   },
   function* knowsItsSignal({ KillSignal }) {
     if (KillSignal !== "" && !Object.hasOwn(constants.signals, KillSignal.toUpperCase()))
-      yield `kill_signal ${quote(KillSignal)} is not a signal.`;
+      yield about("KillSignal", `kill_signal ${quote(KillSignal)} is not a signal.`);
   },
   function* suitsItsDriver({ Driver, Config }) {
-    for (const { message } of lookUp(driverConfigs, Driver)?.(Config).problems ?? [])
-      yield `In config: ${message}`;
+    for (const { path, message } of lookUp(driverConfigs, Driver)?.(Config).problems ?? [])
+      yield { path: ["Config", ...path], message: `In config: ${message}` };
   },
 );
 export type Task = Infer<typeof Task>;

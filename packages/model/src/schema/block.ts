@@ -1,4 +1,5 @@
 import type { Field, Traits } from "./field.js";
+import type { Problem } from "./problem.js";
 
 export type Fields = Readonly<Record<string, Field>>;
 
@@ -12,8 +13,8 @@ export type Infer<B extends Block> = ValueOf<B["fields"]>;
 /** A block's record as users write it. */
 export type Written<B extends Block> = WrittenOf<B["fields"]>;
 
-/** Yields what is wrong with a record whose fields are each valid. */
-type Rule<Value> = (value: Value) => Iterable<string>;
+/** Yields what is wrong with a record whose fields are each valid. A problem's path starts at the record. */
+type Rule<Value> = (value: Value) => Iterable<string | Problem>;
 
 export interface FieldEntry extends Traits {
   readonly key: string;

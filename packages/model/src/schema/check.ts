@@ -1,5 +1,5 @@
 import { type Dictionary, quote } from "@drover/base";
-import type { Block, Infer, Written } from "./block.js";
+import type { Block, FieldEntry, Infer, Written } from "./block.js";
 import type { Path, Problem } from "./problem.js";
 import { isZero } from "./values.js";
 
@@ -27,16 +27,14 @@ function checkBlock(
   const report = (list: Problem[], key: string, message: string): void =>
     void list.push({ path: [...path, key], message });
 
-  for (const { key, hclName, shape, fate, isRequired, isLabel, isDropped } of block.entries) {
+  for (const entry of block.entries) {
+    const { key, hclName, shape, fate, isRequired, isLabel, isDropped } = entry;
     const value = record[key];
     const name = hclName || key;
     if (isRequired && isZero(value))
       report(findings.problems, key, isLabel ? "It needs a name." : `${name} is required.`);
-    if ((fate === "refused" || fate === "ignored") && !isZero(isDropped ? written?.[key] : value)) {
-      if (fate === "refused")
-        report(findings.problems, key, `${name} is not supported by this version of drover.`);
-      else report(findings.warnings, key, `${name} has no effect in drover.`);
-    }
+    if ((fate === "refused" || fate === "ignored") && !isZero(isDropped ? written?.[key] : value))
+      report(fate === "refused" ? findings.problems : findings.warnings, key, describeFate(entry));
     if (shape.kind === "one" && value) {
       checkBlock(shape.block, written?.[key] as Row | undefined, value as Row, [...path, key], findings);
     } else if (shape.kind === "many" && value) {
@@ -44,20 +42,37 @@ function checkBlock(
       (value as Row[]).forEach((item, i) =>
         checkBlock(shape.block, writtenItems?.[i], item, [...path, key, i], findings),
       );
-      for (const label of repeatedLabels(shape.block, value as Row[])) {
-        report(findings.problems, key, `There is more than one ${name} named ${quote(label)}.`);
+      for (const [i, label] of repeatedLabels(shape.block, value as Row[])) {
+        const message = `There is more than one ${name} named ${quote(label)}.`;
+        findings.problems.push({ path: [...path, key, i], message });
       }
     }
   }
   for (const rule of block.rules) {
-    for (const message of rule(record as never)) findings.problems.push({ path, message });
+    for (const found of rule(record as never)) {
+      findings.problems.push(
+        typeof found === "string" ? { path, message: found } : { ...found, path: [...path, ...found.path] },
+      );
+    }
   }
 }
 
-function repeatedLabels({ labelKey }: Block, items: readonly Row[]): Iterable<string> {
-  return labelKey === undefined || items.length < 2
-    ? []
-    : repeated(items.map((item) => item[labelKey] as string));
+/** What to tell someone who set a field that is refused or ignored. */
+export function describeFate({ key, hclName, fate, reason }: FieldEntry): string {
+  const outcome =
+    fate === "refused" ? "is not supported by this version of drover" : "has no effect in drover";
+  return `${hclName || key} ${outcome}.${reason ? ` ${reason}` : ""}`;
+}
+
+/** The position and label of each item that has an earlier one's label. */
+function* repeatedLabels({ labelKey }: Block, items: readonly Row[]): Iterable<[number, string]> {
+  if (labelKey === undefined || items.length < 2) return;
+  const seen = new Set<string>();
+  for (const [i, item] of items.entries()) {
+    const label = item[labelKey] as string;
+    if (seen.has(label)) yield [i, label];
+    seen.add(label);
+  }
 }
 
 /** Each value that occurs more than once. */

@@ -79,7 +79,7 @@ export function overlay<B extends Block>(block: B, under: Written<B>, over: Writ
       result[key] = { ...below, ...above };
     else result[key] = above;
   }
-  return result as Written<B>;
+  return result;
 }
 
 /** A written record as Nomad prints one: unset fields are null, or zero where the two mean the same. */

@@ -47,6 +47,8 @@ export interface Traits {
    * a warning. "server-owned" is dropped, so that a record can be read back and submitted again.
    */
   readonly fate?: "refused" | "ignored" | "server-owned";
+  /** A sentence on why it is refused or ignored. */
+  readonly reason?: string;
   /** It is left out of the stored record. */
   readonly isDropped?: boolean;
 }
@@ -119,6 +121,10 @@ export class Field<Written = unknown, Value = unknown> {
   /** It only tunes Nomad's internals: a value earns a warning. */
   ignored(): Field<Written, Value> {
     return this.#with({ fate: "ignored" });
+  }
+
+  because(reason: string): Field<Written, Value> {
+    return this.#with({ reason });
   }
 
   /** For a block that only lends its fields to blocks further in. It is judged there, and not stored. */

@@ -10,6 +10,11 @@ export interface Problem {
   readonly message: string;
 }
 
+/** For a rule to blame one field, so that a file's error can point at its line. */
+export function about(key: string, message: string): Problem {
+  return { path: [key], message };
+}
+
 const MOST_SHOWN = 20;
 
 /** The problem with its place in HCL's words, as in `group "api" > task "web" > resources: ...`. */

@@ -14,7 +14,7 @@ import {
 import * as z from "zod/mini";
 import type { Block, FieldEntry, Written } from "./block.js";
 import type { Range, Shape } from "./field.js";
-import type { Problem } from "./problem.js";
+import type { Path, Problem } from "./problem.js";
 import { isZero } from "./values.js";
 
 const DEEPEST_FREE_FORM = 32;
@@ -29,10 +29,15 @@ export function reader<B extends Block>(block: B): (json: unknown) => Reading<Wr
   return (json) => {
     const result = (schema ??= blockSchema(block, block.name)).safeParse(json);
     if (result.success) return { written: result.data as Written<B> };
-    return {
-      problems: result.error.issues.map(({ path, message }) => ({ path: path as Problem["path"], message })),
-    };
+    return { problems: result.error.issues.flatMap(problemsOf) };
   };
+}
+
+/** zod has one issue for all of an object's unknown keys; its message has a line for each. */
+function problemsOf(issue: z.core.$ZodIssue): Problem[] {
+  const path = issue.path as Path;
+  if (issue.code !== "unrecognized_keys") return [{ path, message: issue.message }];
+  return issue.message.split("\n").map((message, i) => ({ path: [...path, issue.keys[i] ?? ""], message }));
 }
 
 function blockSchema(block: Block, name: string): z.ZodMiniType {
@@ -60,7 +65,7 @@ function blockSchema(block: Block, name: string): z.ZodMiniType {
   const object = z.strictObject(fields, {
     error: (issue) =>
       issue.code === "unrecognized_keys"
-        ? issue.keys.map(unknownKey).join(" ")
+        ? issue.keys.map(unknownKey).join("\n")
         : `${name} must be an object.`,
   });
   return lenient(normalise, object);
