@@ -33,7 +33,7 @@ function checkBlock(
     const name = hclName || key;
     if (isRequired && isZero(value))
       report(findings.problems, key, isLabel ? "It needs a name." : `${name} is required.`);
-    if ((fate === "refused" || fate === "ignored") && !isZero(isDropped ? written?.[key] : value))
+    if ((fate === "refused" || fate === "ignored") && !isHarmless(entry, isDropped ? written?.[key] : value))
       report(fate === "refused" ? findings.problems : findings.warnings, key, describeFate(entry));
     if (shape.kind === "one" && value) {
       checkBlock(shape.block, written?.[key] as Row | undefined, value as Row, [...path, key], findings);
@@ -57,11 +57,17 @@ function checkBlock(
   }
 }
 
+function isHarmless({ harmless }: FieldEntry, value: unknown): boolean {
+  return harmless === undefined ? isZero(value) : value === harmless;
+}
+
 /** What to tell someone who set a field that is refused or ignored. */
-export function describeFate({ key, hclName, fate, reason }: FieldEntry): string {
+export function describeFate({ key, hclName, fate, harmless, reason }: FieldEntry): string {
+  const subject =
+    (hclName || key) + (harmless === undefined ? "" : ` other than ${JSON.stringify(harmless)}`);
   const outcome =
     fate === "refused" ? "is not supported by this version of drover" : "has no effect in drover";
-  return `${hclName || key} ${outcome}.${reason ? ` ${reason}` : ""}`;
+  return `${subject} ${outcome}.${reason ? ` ${reason}` : ""}`;
 }
 
 /** The position and label of each item that has an earlier one's label. */

@@ -2,6 +2,7 @@
 import { type Dictionary, present } from "@drover/base";
 import type { Block, FieldEntry, Infer, Written } from "./block.js";
 import type { Context } from "./field.js";
+import { overlay } from "./overlay.js";
 import { isZero, zeroOf } from "./values.js";
 
 type Row = Dictionary<unknown>;
@@ -66,20 +67,6 @@ function setValue({ shape, zeroMeansUnset }: FieldEntry, value: unknown): unknow
 /** Go prints a block that is not there as one with every number 0; a person writes only some. */
 function isFull(block: Block, written: Row): boolean {
   return block.entries.every(({ key, shape }) => shape.kind === "string" || written[key] !== undefined);
-}
-
-/** Lays one written record over another: blocks and maps merge, and anything else that is set replaces. */
-export function overlay<B extends Block>(block: B, under: Written<B>, over: Written<B>): Written<B> {
-  const result: Record<string, unknown> = { ...under };
-  for (const { key, shape } of block.entries) {
-    const [below, above] = [(under as Row)[key], (over as Row)[key]] as [Row | undefined, Row | undefined];
-    if (above === null || above === undefined) continue;
-    if (below && shape.kind === "one") result[key] = overlay(shape.block, below, above);
-    else if (below && (shape.kind === "stringMap" || shape.kind === "freeForm"))
-      result[key] = { ...below, ...above };
-    else result[key] = above;
-  }
-  return result;
 }
 
 /** A written record as Nomad prints one: unset fields are null, or zero where the two mean the same. */

@@ -39,6 +39,8 @@ export interface Traits {
   /** A block further out whose fields fill this one's gaps. */
   readonly inheritsFrom?: { readonly block: string; readonly field: string };
   readonly zeroMeansUnset?: boolean;
+  /** Laid over another list, it adds to that list. */
+  readonly accumulates?: boolean;
   readonly replacesTask?: boolean;
   /** Its name in a diff, where that is not its own; false to leave it out. */
   readonly diffName?: string | false;
@@ -47,6 +49,8 @@ export interface Traits {
    * a warning. "server-owned" is dropped, so that a record can be read back and submitted again.
    */
   readonly fate?: "refused" | "ignored" | "server-owned";
+  /** The one value that is spared that fate, where it is not zero. */
+  readonly harmless?: unknown;
   /** A sentence on why it is refused or ignored. */
   readonly reason?: string;
   /** It is left out of the stored record. */
@@ -104,6 +108,10 @@ export class Field<Written = unknown, Value = unknown> {
     return this.#with({ zeroMeansUnset: true });
   }
 
+  accumulates(): Field<Written, Value> {
+    return this.#with({ accumulates: true });
+  }
+
   /** A change to it cannot be made to a running task. */
   replacesTask(): Field<Written, Value> {
     return this.#with({ replacesTask: true });
@@ -121,6 +129,11 @@ export class Field<Written = unknown, Value = unknown> {
   /** It only tunes Nomad's internals: a value earns a warning. */
   ignored(): Field<Written, Value> {
     return this.#with({ fate: "ignored" });
+  }
+
+  /** For a refused or ignored field: the value that says what drover does anyway, and so is its default. */
+  unless(harmless: Written): Field<Written, Value> {
+    return this.#with({ harmless, fallback: () => harmless });
   }
 
   because(reason: string): Field<Written, Value> {

@@ -4,6 +4,7 @@ export * from "./compare.js";
 export * from "./complete.js";
 export * from "./diff.js";
 export * from "./field.js";
+export * from "./overlay.js";
 export * from "./problem.js";
 export * from "./read.js";
 export { isEqual, isZero } from "./values.js";

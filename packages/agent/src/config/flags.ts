@@ -1,0 +1,78 @@
+// The flags of `drover agent`. Each stands for one setting, and is decoded and judged as a file's would be.
+import { type Body, type Expression, fail, Source, type Span } from "@drover/hcl";
+import { blockOf, type Layer, layerOf } from "./layer.js";
+
+const SETTINGS = {
+  "acl-enabled": "acl.enabled",
+  "alloc-dir": "client.alloc_dir",
+  bind: "bind_addr",
+  "bootstrap-expect": "server.bootstrap_expect",
+  client: "client.enabled",
+  "data-dir": "data_dir",
+  dc: "datacenter",
+  encrypt: "server.encrypt",
+  join: "server.server_join.start_join",
+  "log-json": "log_json",
+  "log-level": "log_level",
+  meta: "client.meta",
+  "network-interface": "client.network_interface",
+  node: "name",
+  "node-class": "client.node_class",
+  "node-pool": "client.node_pool",
+  "plugin-dir": "plugin_dir",
+  region: "region",
+  rejoin: "server.rejoin_after_leave",
+  "retry-interval": "server.server_join.retry_interval",
+  "retry-join": "server.server_join.retry_join",
+  "retry-max": "server.server_join.retry_max",
+  server: "server.enabled",
+  servers: "client.servers",
+  "state-dir": "client.state_dir",
+} as const;
+
+type Flag = keyof typeof SETTINGS;
+type Repeatable = "join" | "retry-join" | "meta";
+type Switch = "acl-enabled" | "client" | "log-json" | "rejoin" | "server";
+
+/** By their names on the command line. `servers` has commas between its addresses, and `meta` is `key=value`. */
+export type AgentFlags = {
+  readonly [F in Flag]?:
+    | (F extends Repeatable ? readonly string[] : F extends Switch ? boolean : string | number)
+    | undefined;
+};
+
+type Given = NonNullable<AgentFlags[Flag]>;
+
+/** The flags that say something. A parser's `false`, `""` or `[]` for one that was left out must not undo a file. */
+export function givenFlags(flags: AgentFlags): [Flag, Given][] {
+  return (Object.keys(SETTINGS) as Flag[]).flatMap((flag): [Flag, Given][] => {
+    const given = flags[flag];
+    return !given || (typeof given === "object" && given.length === 0) ? [] : [[flag, given]];
+  });
+}
+
+export function flagLayer(flag: Flag, given: Given): Layer {
+  const texts = [given].flat().map(String);
+  const typed = given === true ? `-${flag}` : texts.map((text) => `-${flag}=${text}`).join(" ");
+  const source = new Source("command line", typed);
+  const span = { source, start: 0, end: source.text.length };
+  const [name = "", ...outwards] = SETTINGS[flag].split(".").reverse();
+  const body = outwards.reduce<Body>(
+    (inner, type) => ({ attributes: [], blocks: [blockOf(type, inner, span)] }),
+    { attributes: [{ name, value: valueOf(flag, given, span), span }], blocks: [] },
+  );
+  return layerOf(body, span);
+}
+
+function valueOf(flag: Flag, given: Given, span: Span): Expression {
+  const literal = (value: string): Expression => ({ kind: "literal", value, span });
+  const list = (texts: readonly string[]): Expression => ({ kind: "tuple", items: texts.map(literal), span });
+  if (flag === "servers") return list(String(given).match(/[^\s,]+/g) ?? []);
+  if (typeof given !== "object") return literal(String(given));
+  if (flag !== "meta") return list(given);
+  const entries = given.map((pair) => {
+    const [, key = "", value = ""] = /^([^=]+)=(.*)$/s.exec(pair) ?? fail(span, "-meta takes key=value.");
+    return { key: literal(key), value: literal(value) };
+  });
+  return { kind: "object", entries, span };
+}

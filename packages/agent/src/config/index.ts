@@ -1,0 +1,5 @@
+export { addressesOf, type AgentAddresses, type Endpoints } from "./addresses.js";
+export type { AgentFlags } from "./flags.js";
+export { type ConfigSources, loadAgentConfig, type LoadedConfig } from "./load.js";
+export { isRawExecEnabled } from "./options.js";
+export { type AgentConfig, logSettingsOf } from "./schema/agent.js";

@@ -1,0 +1,89 @@
+// An agent's configuration, under the names that /v1/agent/self shows. The rules here judge one file by
+// itself; what only shows once files are merged is in `review.ts`.
+import { lookUp, type LogSettings, quote } from "@drover/base";
+import { about, block, bool, type Infer, many, one, string, strings, type Written } from "@drover/model";
+import { Client } from "./client.js";
+import { absolutePath, internals, lacking } from "./kinds.js";
+import { Addresses, Advertise, bindable, Ports } from "./network.js";
+import { Plugin } from "./plugins.js";
+import { Server } from "./server.js";
+import { Acl, Consul, Limits, Telemetry, Tls, Ui, Vault } from "./switched-off.js";
+
+const LOG_LEVELS = {
+  TRACE: "trace",
+  DEBUG: "debug",
+  INFO: "info",
+  WARN: "warn",
+  ERROR: "error",
+  OFF: "silent",
+} as const;
+
+const NEVER_CALLS_HOME = "It never checks for updates.";
+
+export const AgentConfig = block("agent", {
+  Region: string().default("global"),
+  Datacenter: string().default("dc1"),
+  NodeName: string().hcl("name"),
+  /** Empty only in dev mode, whose data is thrown away. */
+  DataDir: string(),
+  LogLevel: string().default("INFO"),
+  LogJson: bool(),
+  DevMode: bool().hcl(false),
+  Files: strings().hcl(false),
+
+  BindAddr: string().default("0.0.0.0"),
+  Ports: one(Ports).default({}),
+  Addresses: one(Addresses).default({}),
+  AdvertiseAddrs: one(Advertise).default({}),
+
+  Server: one(Server).default({}),
+  Client: one(Client).default({}),
+  Plugins: many(Plugin),
+
+  ACL: one(Acl).default({}),
+  TLSConfig: one(Tls).default({}),
+  Limits: one(Limits).default({}),
+  Telemetry: one(Telemetry).default({}),
+  UI: one(Ui).default({}),
+  Consul: one(Consul),
+  Vault: one(Vault),
+  DisableUpdateCheck: bool().ignored().unless(true).because(NEVER_CALLS_HOME),
+  DisableAnonymousSignature: bool().ignored().unless(true).because(NEVER_CALLS_HOME),
+  ...internals("enable_debug", "log_include_location", "reporting", "rpc"),
+  ...lacking("A stopped server stays a member.", "autopilot", "leave_on_interrupt", "leave_on_terminate"),
+  ...lacking("Drivers are built in.", "plugin_dir"),
+  ...lacking("Responses have fixed headers.", "http_api_response_headers"),
+  ...lacking("Requests would not be recorded or held to policies.", "audit", "sentinel"),
+  ...lacking("There is no keyring.", "keyring"),
+  ...lacking(
+    "Logs go to standard output.",
+    "enable_syslog",
+    "eventlog",
+    "log_file",
+    "log_rotate_bytes",
+    "log_rotate_duration",
+    "log_rotate_max_files",
+    "syslog_facility",
+  ),
+}).check(function* ({ Region, Datacenter, DataDir, BindAddr, LogLevel }) {
+  yield* absolutePath("DataDir", DataDir);
+  yield* bindable("BindAddr", BindAddr);
+  if (Region.includes("\0")) yield about("Region", "A region's name cannot have null characters.");
+  if (/[*\0]/.test(Datacenter))
+    yield about("Datacenter", 'A datacenter\'s name cannot have "*" or null characters.');
+  if (!levelNamed(LogLevel))
+    yield about(
+      "LogLevel",
+      `${quote(LogLevel)} is not a log level: use one of ${Object.keys(LOG_LEVELS).join(", ")}.`,
+    );
+});
+export type AgentConfig = Infer<typeof AgentConfig>;
+export type WrittenConfig = Written<typeof AgentConfig>;
+
+export function logSettingsOf({ LogLevel, LogJson }: AgentConfig): LogSettings {
+  return { level: levelNamed(LogLevel) ?? "info", json: LogJson };
+}
+
+function levelNamed(name: string): LogSettings["level"] | undefined {
+  return lookUp(LOG_LEVELS, name.toUpperCase());
+}

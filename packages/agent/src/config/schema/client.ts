@@ -1,0 +1,112 @@
+import { quote } from "@drover/base";
+import {
+  about,
+  block,
+  bool,
+  int,
+  number,
+  one,
+  parsePortRanges,
+  string,
+  stringMap,
+  strings,
+  unsupported,
+} from "@drover/model";
+import { absolutePath, internals, lacking, period, port } from "./kinds.js";
+import { dialable, ServerJoin } from "./network.js";
+
+/** What the machine keeps for itself. */
+const Reserved = block("reserved", {
+  CPU: int({ min: 0 }),
+  MemoryMB: int({ min: 0 }).hcl("memory"),
+  DiskMB: int({ min: 0 }).hcl("disk"),
+  ReservedPorts: string(),
+  cores: unsupported().because("Reserve MHz with cpu instead."),
+}).check(function* ({ ReservedPorts }) {
+  if (!parsePortRanges(ReservedPorts))
+    yield about(
+      "ReservedPorts",
+      `${quote(ReservedPorts)} is not a list of ports, such as "22,80,8500-8600".`,
+    );
+});
+
+export const Client = block("client", {
+  Enabled: bool(),
+  Servers: strings().accumulates(),
+  ServerJoin: one(ServerJoin).default({}),
+  /** These two are empty for their usual places under the data folder. */
+  StateDir: string(),
+  AllocDir: string(),
+
+  NodeClass: string(),
+  NodePool: string().default("default"),
+  Meta: stringMap(),
+  Options: stringMap(),
+
+  /** These three are detected when they are zero. */
+  NetworkInterface: string(),
+  CpuCompute: int({ min: 0 }).hcl("cpu_total_compute"),
+  MemoryMB: int({ min: 0 }).hcl("memory_total_mb"),
+  Reserved: one(Reserved).default({}),
+  MinDynamicPort: port().default(20_000),
+  MaxDynamicPort: port().default(32_000),
+  MaxKillTimeout: period().default("30s"),
+
+  GCInterval: period().default("1m"),
+  GCMaxAllocs: int({ min: 0 }).default(50).zeroMeansUnset(),
+  /** These two are percentages. */
+  GCDiskUsageThreshold: number({ min: 0, max: 100 }).default(80).zeroMeansUnset(),
+  GCInodeUsageThreshold: number({ min: 0, max: 100 }).default(70).zeroMeansUnset(),
+
+  NoHostUUID: bool().refused().unless(true).because("A node's ID is always random."),
+  ...internals(
+    "client_max_port",
+    "client_min_port",
+    "cpu_disable_dmidecode",
+    "fingerprint",
+    "gc_parallel_destroys",
+    "network_speed",
+  ),
+  ...lacking(
+    "Use reserved to offer less of the machine.",
+    "disk_free_mb",
+    "disk_total_mb",
+    "node_max_allocs",
+    "reservable_cores",
+  ),
+  ...lacking("Tasks are not isolated.", "alloc_mounts_dir", "cgroup_parent", "chroot_env", "users"),
+  ...lacking("Commands cannot be run inside tasks at all.", "disable_remote_exec"),
+  ...lacking("Nodes cannot be drained.", "drain_on_shutdown"),
+  ...lacking(
+    "Jobs cannot have artifacts, templates or services.",
+    "artifact",
+    "nomad_service_discovery",
+    "template",
+  ),
+  ...lacking(
+    "There are no volumes.",
+    "gc_volumes_on_node_gc",
+    "host_volume",
+    "host_volume_plugin_dir",
+    "host_volumes_dir",
+  ),
+  ...lacking(
+    "Tasks use the host's network, on network_interface.",
+    "bind_wildcard_default_host_network",
+    "bridge_network_hairpin_mode",
+    "bridge_network_name",
+    "bridge_network_subnet",
+    "bridge_network_subnet_ipv6",
+    "cni_config_dir",
+    "cni_path",
+    "host_network",
+    "preferred_address_family",
+  ),
+}).check(function* ({ Servers, StateDir, AllocDir, NodePool }) {
+  yield* dialable({ Servers });
+  yield* absolutePath("StateDir", StateDir);
+  yield* absolutePath("AllocDir", AllocDir);
+  if (NodePool === "all") yield about("NodePool", 'Every node is in the pool "all", so it cannot be chosen.');
+  if (!/^[\w-]{1,128}$/.test(NodePool))
+    yield about("NodePool", "A node pool's name has up to 128 letters, digits, dashes and underscores.");
+});

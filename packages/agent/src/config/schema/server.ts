@@ -1,0 +1,74 @@
+import { block, bool, int, one, strings, unsupported } from "@drover/model";
+import { internals, lacking, period } from "./kinds.js";
+import { dialable, ServerJoin } from "./network.js";
+
+export const Server = block("server", {
+  Enabled: bool(),
+  /** How many servers form a new cluster. 0 waits to be let into an existing one. */
+  BootstrapExpect: int({ min: 0 }),
+  ServerJoin: one(ServerJoin).default({}),
+  // The older places for the lists of `server_join`.
+  RetryJoin: strings().accumulates(),
+  StartJoin: strings().accumulates(),
+
+  MinHeartbeatTTL: period().default("10s"),
+  HeartbeatGrace: period().default("10s"),
+  /** How long nodes have to find a new leader. */
+  FailoverHeartbeatTTL: period().default("5m"),
+
+  RaftSnapshotThreshold: int({ min: 1 }).default(8192),
+  RaftTrailingLogs: int({ min: 0 }).default(10_240),
+  RaftProtocol: int({ min: 2, max: 3 })
+    .ignored()
+    .unless(3)
+    .because("Version 2 is deprecated, and behaves as 3."),
+
+  ...internals(
+    "csi_volume_claim_gc_interval",
+    "deploy_query_rate_limit",
+    "event_buffer_size",
+    "job_gc_interval",
+    "license_path",
+    "max_heartbeats_per_second",
+    "num_schedulers",
+    "plan_rejection_tracker",
+    "protocol_version",
+    "raft_boltdb",
+    "raft_multiplier",
+    "raft_snapshot_interval",
+    "rejoin_after_leave",
+    "root_key_gc_interval",
+    "start_timeout",
+  ),
+  data_dir: unsupported().because("A server keeps its data under the agent's data_dir."),
+  encrypt: unsupported().because("Traffic between servers would be in the clear."),
+  ...lacking("Any client that reaches a server may join.", "client_introduction"),
+  ...lacking("There is one region.", "authoritative_region"),
+  ...lacking("Every server is a voter.", "non_voting_server", "redundancy_zone", "upgrade_version"),
+  ...lacking(
+    "Scheduling is always bin-packing, on the leader.",
+    "default_scheduler_config",
+    "enabled_schedulers",
+  ),
+  ...lacking("There is no event stream or fuzzy search.", "enable_event_broker", "search"),
+  ...lacking("There is no keyring.", "oidc_issuer", "root_key_gc_threshold", "root_key_rotation_threshold"),
+  ...lacking(
+    "The limits on jobs are fixed.",
+    "job_default_priority",
+    "job_max_count",
+    "job_max_priority",
+    "job_max_source_size",
+    "job_tracked_versions",
+  ),
+  ...lacking(
+    "How long records are kept cannot be set.",
+    "acl_token_gc_threshold",
+    "batch_eval_gc_threshold",
+    "csi_plugin_gc_threshold",
+    "csi_volume_claim_gc_threshold",
+    "deployment_gc_threshold",
+    "eval_gc_threshold",
+    "job_gc_threshold",
+    "node_gc_threshold",
+  ),
+}).check(({ RetryJoin, StartJoin }) => dialable({ RetryJoin, StartJoin }));
