@@ -7,6 +7,7 @@ export * from "./errors.js";
 export * from "./heap.js";
 export * from "./invariant.js";
 export * from "./logger.js";
+export * from "./memory-store.js";
 export * from "./msgpack.js";
 export * from "./notifier.js";
 export * from "./queue.js";

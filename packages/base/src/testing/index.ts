@@ -1,3 +1,3 @@
-export { MemoryStore } from "./memory-store.js";
+export { MemoryStore } from "../memory-store.js";
 export { rejection } from "./rejection.js";
 export { SimulatedClock } from "./simulated-clock.js";

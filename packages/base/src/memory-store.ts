@@ -1,4 +1,4 @@
-import type { KeyRange, KeyValueStore, StoreChange } from "../store.js";
+import type { KeyRange, KeyValueStore, StoreChange } from "./store.js";
 
 /** A store that, like a disk, keeps only what was synced when the power goes. */
 export class MemoryStore implements KeyValueStore {
