@@ -1,0 +1,212 @@
+// Runs the tasks of one allocation together, and stores and reports every change in them.
+import {
+  type Cancel,
+  isAbort,
+  type Logger,
+  lookUp,
+  present,
+  sleep,
+  toMillis,
+  type UnixNanos,
+  withScope,
+} from "@drover/base";
+import {
+  type Assignment,
+  type ClientStatus,
+  groupOf,
+  isTerminal,
+  type Job,
+  type TaskGroup,
+} from "@drover/model";
+import type { AllocationFolder } from "../files/folder.js";
+import { setUp, tearDown } from "../hooks.js";
+import { Latch } from "../latch.js";
+import type { Assigned } from "../session/assignments.js";
+import type { StoredAllocation } from "../store/client-store.js";
+import type { AllocationRecord } from "../store/records.js";
+import * as events from "../tasks/events.js";
+import { type TaskOwner, TaskRunner } from "../tasks/task-runner.js";
+import type { NodeContext } from "./context.js";
+import { judgeHealth } from "./health.js";
+import { allocationHooks } from "./hooks.js";
+import { reportOf } from "./report.js";
+
+export class AllocationRunner implements TaskOwner {
+  readonly node: NodeContext;
+  readonly log: Logger;
+  readonly folder: AllocationFolder;
+  readonly tasks: readonly TaskRunner[];
+  readonly confirmed = new Latch();
+  readonly stopping = new Latch();
+  /** Set once every task is dead, and what it held is free. */
+  readonly ended = new Latch();
+  #assigned: Assigned;
+  #verdict: AllocationRecord["verdict"];
+  /** Health is watched only while the tasks are: not before set-up, nor after the agent has let go. */
+  #watchedSince: UnixNanos | undefined;
+  #cancelJudgement: Cancel | undefined;
+  #reported: AllocationRecord | undefined;
+
+  constructor(node: NodeContext, { record, job }: StoredAllocation) {
+    const { assignment } = record;
+    this.node = node;
+    this.log = node.world.log.child({ allocation: assignment.ID });
+    this.folder = node.host.disk.folderOf(assignment.ID);
+    this.#assigned = { assignment, job };
+    this.#verdict = record.verdict;
+    this.tasks = this.group.Tasks.map(({ Name }) => new TaskRunner(this, Name, lookUp(record.tasks, Name)));
+    if (record.ended) this.ended.set();
+    this.#follow();
+  }
+
+  get assignment(): Assignment {
+    return this.#assigned.assignment;
+  }
+
+  get job(): Job {
+    return this.#assigned.job;
+  }
+
+  get group(): TaskGroup {
+    return present(groupOf(this.job, this.assignment.TaskGroup), "an allocation's job has its group");
+  }
+
+  /** Takes the servers' latest word. Running tasks go on; their next runs use the new job. */
+  update(assigned: Assigned): void {
+    const redeployed = assigned.assignment.DeploymentID !== this.assignment.DeploymentID;
+    if (redeployed) this.#watchedSince &&= this.node.world.clock.now();
+    this.#assigned = assigned;
+    this.confirmed.set();
+    this.#follow();
+  }
+
+  /** Reports again if the servers have another status, as they do after going back to a snapshot. */
+  correct(believed: ClientStatus): void {
+    const report = this.#reported && reportOf(this.#reported);
+    if (report && report.ClientStatus !== believed) this.node.report(report);
+  }
+
+  stop(): void {
+    this.stopping.set();
+    // These need no notice, and must not start while the others are given theirs.
+    for (const task of this.tasks) if (task.record.state.State !== "running") task.stop();
+  }
+
+  /** Starts no task until `predecessors` have ended. Aborting the signal leaves the tasks as they are. */
+  async run(predecessors: readonly Latch[], signal: AbortSignal): Promise<void> {
+    if (this.ended.isSet) {
+      for (const task of this.tasks) task.ended.set();
+      return;
+    }
+    await this.stopping.interrupts(signal, (untilStopped) => this.#prepare(predecessors, untilStopped));
+    try {
+      this.#watchedSince = this.node.world.clock.now();
+      this.taskChanged();
+      await withScope(signal, async (scope) => {
+        scope.spawn("stop", (whileRunning) => this.#stopInOrder(whileRunning));
+        for (const task of this.tasks) scope.spawn(task.name, (attached) => task.run(attached));
+        for (const task of this.tasks) await task.ended.wait(scope.signal);
+        scope.close();
+      });
+    } finally {
+      this.#watchedSince = undefined;
+      this.#cancelJudgement?.();
+    }
+    signal.throwIfAborted();
+    await tearDown(allocationHooks, this, this.log);
+    this.ended.set();
+    this.#publish();
+  }
+
+  taskChanged(): void {
+    this.#judge();
+    this.#stopDependants();
+    this.#publish();
+  }
+
+  #follow(): void {
+    if (isTerminal(this.assignment)) this.stop();
+    this.taskChanged();
+  }
+
+  async #prepare(predecessors: readonly Latch[], signal: AbortSignal): Promise<void> {
+    const hasBegun = this.tasks.some(({ record }) => record.run ?? record.state.StartedAt);
+    if (!hasBegun) for (const ended of predecessors) await ended.wait(signal);
+    try {
+      await setUp(allocationHooks, this, signal);
+    } catch (err) {
+      if (isAbort(err, signal)) throw err;
+      this.log.warn({ err }, "cannot set up the allocation");
+      this.stopping.set();
+      for (const task of this.tasks) task.stop(events.failing(events.setupFailure(err)));
+    }
+  }
+
+  /** The leader goes first, so that tasks such as log shippers can see it out. */
+  async #stopInOrder(signal: AbortSignal): Promise<void> {
+    await this.stopping.wait(signal);
+    const { ShutdownDelay } = this.group;
+    if (ShutdownDelay) await sleep(this.node.world.clock, toMillis(ShutdownDelay), signal);
+    const leader = this.#leader();
+    leader?.stop();
+    await leader?.ended.wait(signal);
+    for (const task of this.tasks) task.stop();
+  }
+
+  #stopDependants(): void {
+    if (this.stopping.isSet) return;
+    const failed = this.tasks.find(({ record }) => record.state.Failed);
+    if (!failed && !this.#leader()?.isDead) return;
+    const cause = failed ? events.siblingFailed(failed.name) : events.leaderDead;
+    for (const task of this.tasks) task.stop(cause);
+  }
+
+  #leader(): TaskRunner | undefined {
+    return this.tasks.find(({ task }) => task.Leader);
+  }
+
+  #judge(): void {
+    this.#cancelJudgement?.();
+    const { DeploymentID: deploymentId } = this.assignment;
+    const { Update: rules } = this.group;
+    const since = this.#watchedSince;
+    if (!since || !deploymentId || !rules || rules.HealthCheck === "manual") return;
+    if (this.#verdict?.deploymentId === deploymentId || isTerminal(this.assignment)) return;
+
+    const { clock } = this.node.world;
+    const states = this.tasks.map(({ record }) => record.state);
+    const judgement = judgeHealth(rules, states, { since, now: clock.now() });
+    if (judgement.health === "undecided") {
+      this.#cancelJudgement = clock.after(judgement.forMs, () => this.taskChanged());
+      return;
+    }
+    this.#verdict = { deploymentId, healthy: judgement.health === "healthy" };
+    if (judgement.health === "healthy") return;
+    for (const [i, reason] of judgement.blame.entries())
+      if (reason) this.tasks[i]?.note(events.unhealthy(reason));
+  }
+
+  #publish(): void {
+    const record: AllocationRecord = {
+      assignment: this.assignment,
+      tasks: Object.fromEntries(this.tasks.map((task) => [task.name, task.record])),
+      ...(this.#verdict && { verdict: this.#verdict }),
+      ended: this.ended.isSet,
+    };
+    this.node.store.put({ record, job: this.job });
+    // The last task's death is reported together with the end of the teardown.
+    if (!record.ended && this.tasks.every((task) => task.isDead)) return;
+    if (this.#reported && !isNews(record, this.#reported)) return;
+    this.#reported = record;
+    this.node.report(reportOf(record));
+  }
+}
+
+/** Each report costs the servers a log entry. */
+function isNews(record: AllocationRecord, reported: AllocationRecord): boolean {
+  return (
+    record.ended !== reported.ended ||
+    record.verdict !== reported.verdict ||
+    Object.entries(record.tasks).some(([name, { state }]) => state !== lookUp(reported.tasks, name)?.state)
+  );
+}

@@ -1,0 +1,111 @@
+// Every allocation that this node holds, from its assignment until the servers forget it.
+import { present, type Scope } from "@drover/base";
+import { isClientTerminal } from "@drover/model";
+import type { Assigned, Assignments } from "../session/assignments.js";
+import type { StoredAllocation } from "../store/client-store.js";
+import { AllocationRunner } from "./allocation-runner.js";
+import type { NodeContext } from "./context.js";
+
+export class Allocations {
+  readonly #node: NodeContext;
+  readonly #runners = new Map<string, AllocationRunner>();
+  /** Those that are being removed, and whether the servers have listed them again since. */
+  readonly #leaving = new Map<string, { recalled: boolean }>();
+  #scope: Scope | undefined;
+
+  constructor(node: NodeContext) {
+    this.#node = node;
+  }
+
+  get size(): number {
+    return this.#runners.size;
+  }
+
+  get(id: string): AllocationRunner | undefined {
+    return this.#runners.get(id);
+  }
+
+  /** Comes first: takes charge of what an earlier agent left. All runners live in `scope`. */
+  resume(scope: Scope, found: readonly StoredAllocation[]): void {
+    this.#scope = scope;
+    this.#launch(found.map((stored) => this.#add(stored)));
+  }
+
+  apply({ index, full, changed, removed }: Assignments): void {
+    this.#node.store.seenIndex = index;
+    const added: AllocationRunner[] = [];
+    for (const assigned of changed) {
+      const { assignment, job } = assigned;
+      // One that ended without this agent's knowing is not run, nor reported over what the servers have.
+      if (!this.#runners.has(assignment.ID) && !isClientTerminal(assignment))
+        added.push(this.#add({ record: { assignment, tasks: {}, ended: false }, job }));
+      this.#update(assigned, full);
+    }
+    const listed = new Set(changed.map(({ assignment }) => assignment.ID));
+    for (const id of full ? this.#runners.keys() : removed) if (!listed.has(id)) this.#forget(id);
+    // Last, so that they wait for those that this same update stops.
+    this.#launch(added);
+  }
+
+  async stopAll(signal: AbortSignal): Promise<void> {
+    const runners = [...this.#runners.values()];
+    for (const runner of runners) runner.stop();
+    for (const runner of runners) await runner.ended.wait(signal);
+  }
+
+  #add(stored: StoredAllocation): AllocationRunner {
+    const runner = new AllocationRunner(this.#node, stored);
+    this.#runners.set(runner.assignment.ID, runner);
+    return runner;
+  }
+
+  #update(assigned: Assigned, full: boolean): void {
+    const { assignment } = assigned;
+    const runner = this.#runners.get(assignment.ID);
+    const leaving = this.#leaving.get(assignment.ID);
+    if (leaving) leaving.recalled = true;
+    runner?.update(assigned);
+    if (full && !isClientTerminal(assignment)) runner?.correct(assignment.ClientStatus);
+  }
+
+  /** The servers count what a stopping allocation holds as free, so new ones wait for it. */
+  #launch(runners: readonly AllocationRunner[]): void {
+    if (runners.length === 0) return;
+    const stopping = [...this.#runners.values()]
+      .filter((runner) => runner.stopping.isSet && !runner.ended.isSet)
+      .map((runner) => runner.ended);
+    for (const runner of runners) {
+      const previous = this.#runners.get(runner.assignment.PreviousAllocation);
+      const predecessors = previous ? [previous.ended, ...stopping] : stopping;
+      this.#spawn("allocation", (signal) => runner.run(predecessors, signal));
+    }
+  }
+
+  #spawn(name: string, work: (signal: AbortSignal) => Promise<void>): void {
+    present(this.#scope, "allocations are resumed before any is assigned").spawn(name, work);
+  }
+
+  #forget(id: string): void {
+    const runner = this.#runners.get(id);
+    if (!runner) return;
+    const underWay = this.#leaving.has(id);
+    this.#leaving.set(id, { recalled: false });
+    if (underWay) return;
+    runner.stop();
+    this.#spawn("removal", async (signal) => {
+      try {
+        await runner.ended.wait(signal);
+        await runner.folder.remove();
+        if (this.#leaving.get(id)?.recalled) return;
+        this.#runners.delete(id);
+        this.#node.store.remove(id);
+      } catch (err) {
+        signal.throwIfAborted();
+        // Its record stays, so the next full list tries again.
+        runner.log.warn({ err }, "cannot remove the allocation's folder");
+      } finally {
+        this.#leaving.delete(id);
+      }
+    });
+  }
+}

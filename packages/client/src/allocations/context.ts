@@ -1,0 +1,34 @@
+// What runners know of the things that hold them.
+import type { Duration, World } from "@drover/base";
+import type { AllocationReport, Assignment, Fingerprint, Job, Task, TaskGroup } from "@drover/model";
+import type { AllocationFolder } from "../files/folder.js";
+import type { Host } from "../host/host.js";
+import type { ClientStore } from "../store/client-store.js";
+import type { TaskRecord } from "../store/records.js";
+import type { Happening } from "../tasks/events.js";
+
+export interface NodeContext {
+  readonly world: World;
+  readonly host: Host;
+  readonly store: ClientStore;
+  readonly region: string;
+  readonly maxKillTimeout: Duration;
+  fingerprint(): Fingerprint;
+  report(report: AllocationReport): void;
+}
+
+/** The assignment, job and group change with an in-place update. */
+export interface AllocationContext {
+  readonly node: NodeContext;
+  readonly folder: AllocationFolder;
+  readonly assignment: Assignment;
+  readonly job: Job;
+  readonly group: TaskGroup;
+}
+
+export interface TaskContext {
+  readonly allocation: AllocationContext;
+  readonly task: Task;
+  readonly record: TaskRecord;
+  note(happening: Happening): void;
+}

@@ -1,0 +1,130 @@
+// The node agent: its store, its allocations and its session, wired together.
+import { isDeepStrictEqual } from "node:util";
+import { isOperation, type NodeHandlers, type OperationName, type ParamsOf, parseParams } from "@drover/api";
+import {
+  type Dictionary,
+  DroverError,
+  formatDuration,
+  millis,
+  nanos,
+  quote,
+  type Scope,
+  seconds,
+  sleep,
+  withScope,
+} from "@drover/base";
+import type { DriverInfo, Fingerprint } from "@drover/model";
+import type { NodeCall } from "@drover/rpc";
+import { Allocations } from "./allocations/allocations.js";
+import type { NodeContext } from "./allocations/context.js";
+import { fileHandlers } from "./files/handlers.js";
+import { checkDrivers, describeNode } from "./fingerprint/node.js";
+import type { Host } from "./host/host.js";
+import { Latch } from "./latch.js";
+import type { ClientOptions } from "./options.js";
+import type { Member } from "./session/conversation.js";
+import { type ClientWorld, Session } from "./session/session.js";
+import { ClientStore } from "./store/client-store.js";
+
+const DRIVER_CHECK_MS = 30_000;
+const DEFAULT_MAX_KILL_TIMEOUT = seconds(30);
+
+export interface Client {
+  readonly nodeId: string;
+  /** They throw "not-found" for an allocation that is not on this node. */
+  readonly handlers: NodeHandlers;
+  hasAllocation(id: string): boolean;
+  /** Each server's `host:port`, as the cluster last listed them, or else as configured. */
+  servers(): readonly string[];
+  /** Whether it holds a lease that has not run out. */
+  isConnected(): boolean;
+  /** The `client` section of `agent-info`. */
+  stats(): Dictionary<string>;
+  /** Resolves after `stop`. Rejects if the client fails by itself, which leaves its tasks running. */
+  readonly ended: Promise<void>;
+  /** Lets go of the tasks, or with `stopTasksOnExit` ends them. Safe to repeat. The host stays open. */
+  stop(): Promise<void>;
+}
+
+/** Resolves once the stored allocations are in hand. It does not wait for a server. */
+export async function startClient(outer: ClientWorld, host: Host, options: ClientOptions): Promise<Client> {
+  const world = { ...outer, log: outer.log.child({ module: "client" }) };
+  const session = new Session(world, options.servers);
+  const [{ store, found }, drivers] = await Promise.all([
+    ClientStore.open(world, host.store),
+    checkDrivers(host.drivers),
+  ]);
+  const { nodeId, secret } = store.identity;
+  const describe = (checked: Dictionary<DriverInfo>): Fingerprint =>
+    describeNode(nodeId, options, host.facts, checked);
+  let fingerprint = describe(drivers);
+
+  const node: NodeContext = {
+    world,
+    host,
+    store,
+    region: options.region || "global",
+    maxKillTimeout: options.maxKillTimeout || DEFAULT_MAX_KILL_TIMEOUT,
+    fingerprint: () => fingerprint,
+    report: (report) => session.report(report),
+  };
+  const allocations = new Allocations(node);
+  const handlers = fileHandlers(world.clock, (id) => allocations.get(id));
+  const member: Member = {
+    hello: () => ({ Fingerprint: fingerprint, Secret: secret, SeenIndex: store.seenIndex }),
+    assign: (assignments) => allocations.apply(assignments),
+    answer: (call, signal) => answer(handlers, call, signal),
+  };
+
+  async function watchDrivers(signal: AbortSignal): Promise<void> {
+    for (;;) {
+      await sleep(world.clock, DRIVER_CHECK_MS, signal);
+      const checked = await checkDrivers(host.drivers);
+      if (isDeepStrictEqual(checked, fingerprint.Drivers)) continue;
+      fingerprint = describe(checked);
+      session.fingerprintChanged();
+    }
+  }
+
+  const leaving = new Latch();
+  async function serve(scope: Scope): Promise<void> {
+    allocations.resume(scope, found);
+    scope.spawn("drivers", watchDrivers);
+    await leaving.interrupts(scope.signal, (signal) => session.run(member, signal));
+    if (options.stopTasksOnExit) await allocations.stopAll(scope.signal);
+    scope.close();
+  }
+  const ended = withScope(new AbortController().signal, serve).finally(() => store.close());
+
+  const silentMs = (): number => world.clock.monotonicMs() - (session.lastContact?.atMs ?? -Infinity);
+  return {
+    nodeId,
+    handlers,
+    ended,
+    hasAllocation: (id) => allocations.get(id) !== undefined,
+    servers: () => session.servers,
+    isConnected: () => millis(silentMs()) < (session.lastContact?.lease.TTL ?? 0),
+    stats: () => ({
+      node_id: nodeId,
+      known_servers: session.servers.join(","),
+      num_allocations: String(allocations.size),
+      last_heartbeat: session.lastContact ? formatDuration(millis(Math.round(silentMs()))) : "never",
+      heartbeat_ttl: formatDuration(session.lastContact?.lease.TTL ?? nanos(0)),
+    }),
+    stop() {
+      leaving.set();
+      // A failure is for whoever watches `ended`.
+      return ended.catch(() => {});
+    },
+  };
+}
+
+function answer(handlers: NodeHandlers, call: NodeCall, signal: AbortSignal): AsyncIterable<Uint8Array> {
+  const handle = <N extends OperationName<"node">>(name: N, params: ParamsOf<N>): AsyncIterable<Uint8Array> =>
+    handlers[name](params, signal);
+  if (isOperation(call.Operation, "node"))
+    return handle(call.Operation, parseParams(call.Operation, call.Params));
+  throw new DroverError("invalid", `This node does not know the operation ${quote(call.Operation)}.`, {
+    hint: "Upgrade its agent.",
+  });
+}

@@ -1,0 +1,80 @@
+// The node as the servers see it: its configuration, its machine and its drivers.
+import { type Dictionary, FEATURE_LEVEL, messageOf } from "@drover/base";
+import type { DriverInfo, Fingerprint, NodeNetwork } from "@drover/model";
+import type { Driver, DriverFingerprint } from "../drivers/driver.js";
+import type { ClientOptions } from "../options.js";
+import type { HostFacts, HostNetwork } from "./host.js";
+
+export function describeNode(
+  id: string,
+  options: Omit<ClientOptions, "servers">,
+  facts: HostFacts,
+  drivers: Dictionary<DriverInfo>,
+): Fingerprint {
+  const { reserved, httpAddress = "" } = options;
+  const driverAttributes = Object.entries(drivers).flatMap(([name, { Detected, Attributes }]) =>
+    // Constraints in job files compare this one with "1".
+    Detected ? Object.entries({ ...Attributes, [`driver.${name}`]: "1" }) : [],
+  );
+  return {
+    ID: id,
+    Name: options.name || facts.attributes["unique.hostname"] || id,
+    Datacenter: options.datacenter || "dc1",
+    NodeClass: options.nodeClass ?? "",
+    NodePool: options.nodePool || "default",
+    HTTPAddr: httpAddress,
+    FeatureLevel: FEATURE_LEVEL,
+    Attributes: {
+      ...facts.attributes,
+      ...Object.fromEntries(driverAttributes),
+      ...(httpAddress && { "unique.advertise.address": httpAddress }),
+    },
+    Meta: options.meta ?? {},
+    Drivers: drivers,
+    NodeResources: {
+      Cpu: { CpuShares: facts.cpu?.totalMhz ?? 0 },
+      Memory: { MemoryMB: facts.memoryMiB ?? 0 },
+      Disk: { DiskMB: facts.diskMiB ?? 0 },
+      NodeNetworks: facts.network ? [describeNetwork(facts.network)] : [],
+      MinDynamicPort: options.minDynamicPort || 20_000,
+      MaxDynamicPort: options.maxDynamicPort || 32_000,
+    },
+    ReservedResources: {
+      Cpu: { CpuShares: reserved?.cpuMhz ?? 0 },
+      Memory: { MemoryMB: reserved?.memoryMiB ?? 0 },
+      Disk: { DiskMB: reserved?.diskMiB ?? 0 },
+      Networks: { ReservedHostPorts: reserved?.ports ?? "" },
+    },
+  };
+}
+
+function describeNetwork({ device, addresses }: HostNetwork): NodeNetwork {
+  return {
+    Mode: "host",
+    Device: device,
+    Addresses: addresses.map(({ ip, family }) => ({ Family: family, Alias: "default", Address: ip })),
+  };
+}
+
+/** A driver whose own check fails is unhealthy, and does not keep the client from running. */
+export async function checkDrivers(drivers: readonly Driver[]): Promise<Dictionary<DriverInfo>> {
+  const check = async (driver: Driver): Promise<[string, DriverInfo]> => {
+    const { health, description, attributes } = await driver
+      .fingerprint()
+      .catch((error: unknown): DriverFingerprint => ({
+        health: "unhealthy",
+        description: messageOf(error),
+        attributes: {},
+      }));
+    return [
+      driver.name,
+      {
+        Detected: health !== "undetected",
+        Healthy: health === "healthy",
+        HealthDescription: description,
+        Attributes: attributes,
+      },
+    ];
+  };
+  return Object.fromEntries(await Promise.all(drivers.map(check)));
+}

@@ -1,0 +1,78 @@
+// The real machine as a Host.
+import { accessSync, constants, mkdirSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { type Clock, type Dictionary, DroverError, messageOf, openLevelStore } from "@drover/base";
+import { RawExecDriver } from "../drivers/raw-exec/raw-exec.js";
+import { localDisk } from "../files/local-disk.js";
+import { allowed, fingerprintHost, listOption } from "../fingerprint/host.js";
+import { hostProbes, type ProbeSettings } from "../fingerprint/probes.js";
+import type { Host } from "./host.js";
+
+export interface HostSettings extends Omit<ProbeSettings, "allocDir"> {
+  readonly dataDir: string;
+  /** By default, `client` and `alloc` in `dataDir`. */
+  readonly stateDir?: string;
+  readonly allocDir?: string;
+  /** The client's `options`: the allow and deny lists of `driver`, `fingerprint` and `env`. */
+  readonly options?: Dictionary<string>;
+  readonly cgroupParent?: string;
+  readonly rawExec?: { readonly enabled?: boolean; readonly noCgroups?: boolean };
+}
+
+/** Kept from tasks, unless `env.denylist` gives another list. */
+const CREDENTIALS = [
+  "AWS_ACCESS_KEY_ID",
+  "AWS_SECRET_ACCESS_KEY",
+  "AWS_SESSION_TOKEN",
+  "CONSUL_HTTP_TOKEN",
+  "CONSUL_HTTP_TOKEN_FILE",
+  "CONSUL_TOKEN",
+  "DROVER_TOKEN",
+  "GOOGLE_APPLICATION_CREDENTIALS",
+  "NOMAD_LICENSE",
+  "NOMAD_TOKEN",
+  "VAULT_TOKEN",
+];
+
+export async function openHost({ clock }: { readonly clock: Clock }, settings: HostSettings): Promise<Host> {
+  const { dataDir, options = {}, rawExec } = settings;
+  const stateDir = writableFolder(settings.stateDir || join(dataDir, "client"), 0o700);
+  const allocDir = writableFolder(settings.allocDir || join(dataDir, "alloc"), 0o711);
+  const facts = await fingerprintHost(hostProbes({ ...settings, allocDir }), options);
+  const drivers = allowed("driver", options, [
+    new RawExecDriver(clock, {
+      enabled: rawExec?.enabled ?? false,
+      stateDir: join(stateDir, "raw_exec"),
+      cgroupParent: rawExec?.noCgroups ? undefined : settings.cgroupParent || "nomad.slice",
+    }),
+  ]);
+  const disk = localDisk(clock, allocDir);
+  const store = await openLevelStore(join(stateDir, "store"));
+  return { store, disk, drivers, facts, environment: inheritable(options), close: () => store.close() };
+}
+
+function writableFolder(written: string, mode: number): string {
+  const path = resolve(written);
+  try {
+    // The parents do not get `mode`: tasks of other users pass through them.
+    mkdirSync(dirname(path), { recursive: true });
+    mkdirSync(path, { recursive: true, mode });
+    accessSync(path, constants.R_OK | constants.W_OK | constants.X_OK);
+    return path;
+  } catch (cause) {
+    const reason = /^\w+: ([^,]+),/.exec(messageOf(cause))?.[1] ?? messageOf(cause);
+    throw new DroverError("invalid", `Cannot write to ${path}: ${reason}.`, {
+      hint: "Set data_dir to a folder that the agent's user can write to.",
+      cause,
+    });
+  }
+}
+
+function inheritable(options: Dictionary<string>): Dictionary<string> {
+  const denied = listOption(options, "env.denylist", "env.blacklist") ?? CREDENTIALS;
+  return Object.fromEntries(
+    Object.entries(process.env).flatMap(([name, value = ""]) =>
+      denied.includes(name) ? [] : [[name, value]],
+    ),
+  );
+}

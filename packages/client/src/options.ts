@@ -1,0 +1,29 @@
+import type { Dictionary, Duration } from "@drover/base";
+
+/** What is left out takes Nomad's default. */
+export interface ClientOptions {
+  /** Each `host` or `host:port`. The rest of the servers are learnt from whichever answers. */
+  readonly servers: readonly string[];
+  readonly name?: string;
+  readonly region?: string;
+  readonly datacenter?: string;
+  readonly nodeClass?: string;
+  readonly nodePool?: string;
+  readonly meta?: Dictionary<string>;
+  /** The `host:port` that the agent advertises for its HTTP API. */
+  readonly httpAddress?: string;
+  /** What the machine keeps for itself. */
+  readonly reserved?: {
+    readonly cpuMhz?: number;
+    readonly memoryMiB?: number;
+    readonly diskMiB?: number;
+    /** As in "22,80,8500-8600". */
+    readonly ports?: string;
+  };
+  readonly minDynamicPort?: number;
+  readonly maxDynamicPort?: number;
+  /** Caps each task's `kill_timeout`. */
+  readonly maxKillTimeout?: Duration;
+  /** Otherwise tasks go on running when the client stops. */
+  readonly stopTasksOnExit?: boolean;
+}

@@ -1,0 +1,33 @@
+import { present, unpack } from "@drover/base";
+import { type Assignment, type Job, jobVersionKey, refTo } from "@drover/model";
+import type { AssignmentUpdate } from "@drover/rpc";
+import type { JobVersions } from "../job-versions.js";
+
+export interface Assigned {
+  readonly assignment: Assignment;
+  readonly job: Job;
+}
+
+/** An `AssignmentUpdate` in which each allocation has its job. */
+export interface Assignments {
+  readonly index: number;
+  readonly full: boolean;
+  readonly changed: readonly Assigned[];
+  readonly removed: readonly string[];
+}
+
+/** `sent` mirrors what the server knows that this stream has carried, and so does not send again. */
+export function joinJobs(update: AssignmentUpdate, sent: JobVersions): Assignments {
+  const jobs = update.Jobs.map((bytes) => unpack(bytes) as Job);
+  const enclosed = new Map(jobs.map((job) => [jobVersionKey(refTo(job)), job]));
+  const changed = update.Allocations.map((assignment) => ({
+    assignment,
+    job: present(
+      sent.get(assignment) ?? enclosed.get(jobVersionKey(assignment)),
+      "a server sends the job of each allocation",
+    ),
+  }));
+  for (const { assignment, job } of changed) sent.use(assignment.ID, job);
+  for (const id of update.Removed) sent.release(id);
+  return { index: update.Index, full: update.Full, changed, removed: update.Removed };
+}

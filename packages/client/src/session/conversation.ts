@@ -1,0 +1,155 @@
+// One stream to one server, from the hello until something goes wrong.
+import {
+  DroverError,
+  formatDuration,
+  millis,
+  Notifier,
+  present,
+  type Scope,
+  sleep,
+  toMillis,
+  withDeadline,
+  withScope,
+  type World,
+} from "@drover/base";
+import {
+  type ClientMessage,
+  type Connection,
+  type Hello,
+  type Lease,
+  type NodeCall,
+  nodeSession,
+  type ServerMessage,
+  type Stream,
+} from "@drover/rpc";
+import { JobVersions } from "../job-versions.js";
+import { sendAnswer } from "./answer.js";
+import { type Assignments, joinJobs } from "./assignments.js";
+import type { Outbox } from "./outbox.js";
+
+const LEASE_TIMEOUT_MS = 5000;
+/** Longer than a server goes on trying a write across an election. */
+const WRITE_TIMEOUT_MS = 10_000;
+
+/** The node on whose behalf a session is held. */
+export interface Member {
+  /** As things are now. */
+  hello(): Hello;
+  assign(assignments: Assignments): void;
+  answer(call: NodeCall, signal: AbortSignal): AsyncIterable<Uint8Array>;
+}
+
+export interface ConversationParts {
+  readonly world: World;
+  readonly connection: Connection;
+  readonly member: Member;
+  readonly outbox: Outbox;
+  /** Notified when the member's fingerprint changes. */
+  readonly fingerprints: Notifier;
+  /** `count` is 1 for the lease that answers the hello. */
+  readonly onLease: (lease: Lease, count: number) => void;
+}
+
+/** Rejects with what ended it, unless that was the signal. */
+export function converse(parts: ConversationParts, signal: AbortSignal): Promise<void> {
+  return withScope(signal, (scope) => new Conversation(parts, scope).run());
+}
+
+class Conversation {
+  readonly #parts: ConversationParts;
+  readonly #scope: Scope;
+  readonly #stream: Stream<ClientMessage, ServerMessage>;
+  readonly #heard = new Notifier();
+  readonly #jobs = new JobVersions();
+  #lease: Lease | undefined;
+  #leases = 0;
+  #listed = false;
+  #recorded = 0;
+
+  constructor(parts: ConversationParts, scope: Scope) {
+    this.#parts = parts;
+    this.#scope = scope;
+    this.#stream = parts.connection.open(nodeSession, scope.signal);
+  }
+
+  async run(): Promise<void> {
+    const scope = this.#scope;
+    scope.spawn("hellos", (signal) => this.#sendHellos(signal));
+    scope.spawn("opening", async () => {
+      await this.#expect("answer", LEASE_TIMEOUT_MS, () => this.#leases > 0);
+      scope.spawn("heartbeats", (signal) => this.#sendHeartbeats(signal));
+      scope.spawn("reports", (signal) => this.#sendReports(signal));
+      const { SeenIndex } = this.#parts.member.hello();
+      await this.#expect(`allocations as of index ${SeenIndex}`, WRITE_TIMEOUT_MS, () => this.#listed);
+    });
+    for await (const message of this.#stream) {
+      scope.signal.throwIfAborted();
+      this.#receive(message);
+      this.#heard.notify();
+    }
+    throw new DroverError("unavailable", "The server ended the session.");
+  }
+
+  async #sendHellos(signal: AbortSignal): Promise<void> {
+    for (;;) {
+      this.#stream.send({ Hello: this.#parts.member.hello() });
+      await this.#parts.fingerprints.next(signal);
+    }
+  }
+
+  async #sendHeartbeats(signal: AbortSignal): Promise<void> {
+    for (;;) {
+      const ttlMs = toMillis(present(this.#lease, "heartbeats follow a lease").TTL);
+      await sleep(this.#parts.world.clock, ttlMs / 2, signal);
+      const before = this.#leases;
+      this.#stream.send({ Heartbeat: {} });
+      // The last quarter of the lease is left for reaching another server.
+      const timeoutMs = Math.min(ttlMs / 4, LEASE_TIMEOUT_MS);
+      await this.#expect("answer to a heartbeat", timeoutMs, () => this.#leases > before);
+    }
+  }
+
+  async #sendReports(signal: AbortSignal): Promise<void> {
+    const { outbox } = this.#parts;
+    for (let sequence = 1; ; sequence++) {
+      const batch = await outbox.nextBatch(signal);
+      this.#stream.send({ Reports: { Sequence: sequence, Allocations: batch } });
+      await this.#expect("receipt for a report", WRITE_TIMEOUT_MS, () => this.#recorded === sequence);
+      outbox.recorded(batch);
+    }
+  }
+
+  #receive(message: ServerMessage): void {
+    if ("Alive" in message) {
+      this.#lease = message.Alive;
+      this.#parts.onLease(message.Alive, ++this.#leases);
+    } else if ("Assignments" in message) this.#assign(joinJobs(message.Assignments, this.#jobs));
+    else if ("Recorded" in message) this.#recorded = message.Recorded.Sequence;
+    else if ("Call" in message) this.#answer(message.Call);
+  }
+
+  #assign(assignments: Assignments): void {
+    const { member } = this.#parts;
+    this.#listed ||= assignments.full && assignments.index >= member.hello().SeenIndex;
+    // Changes mean nothing without the list that they build on.
+    if (this.#listed && assignments.index >= member.hello().SeenIndex) member.assign(assignments);
+  }
+
+  #answer(call: NodeCall): void {
+    const { world, connection, member } = this.#parts;
+    this.#scope.spawn("answer", (signal) =>
+      sendAnswer(connection, call.ID, (whileWanted) => member.answer(call, whileWanted), signal).catch(
+        (err: unknown) => world.log.debug({ err, operation: call.Operation }, "an answer was cut short"),
+      ),
+    );
+  }
+
+  #expect(what: string, timeoutMs: number, arrived: () => boolean): Promise<void> {
+    const reason = (): Error =>
+      new DroverError("unavailable", `No ${what} within ${formatDuration(millis(timeoutMs))}.`);
+    return withDeadline(
+      { clock: this.#parts.world.clock, signal: this.#scope.signal, timeoutMs, reason },
+      (signal) => this.#heard.until(arrived, signal),
+    );
+  }
+}

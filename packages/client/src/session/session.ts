@@ -1,0 +1,100 @@
+// A node's tie to the cluster: a conversation with one server after another, for as long as it runs.
+import { Backoff, explain, Notifier, type World } from "@drover/base";
+import type { AllocationReport } from "@drover/model";
+import type { Lease, Network } from "@drover/rpc";
+import { converse, type Member } from "./conversation.js";
+import { Outbox } from "./outbox.js";
+import { ServerList } from "./server-list.js";
+
+export interface ClientWorld extends World {
+  readonly network: Pick<Network, "connect">;
+}
+
+export interface Contact {
+  readonly lease: Lease;
+  /** On the monotonic clock. */
+  readonly atMs: number;
+}
+
+export class Session {
+  readonly #world: ClientWorld;
+  readonly #servers: ServerList;
+  readonly #outbox: Outbox;
+  readonly #backoff: Backoff;
+  readonly #fingerprints = new Notifier();
+  readonly #leases = new Notifier();
+  /** What has gone wrong with each server since the last lease. */
+  readonly #problems = new Map<string, string>();
+  #contact: Contact | undefined;
+
+  constructor(world: ClientWorld, servers: readonly string[]) {
+    this.#world = world;
+    this.#servers = new ServerList(world.random, servers);
+    this.#outbox = new Outbox(world.clock);
+    this.#backoff = new Backoff(world, { firstMs: 20, maxMs: 2000 });
+  }
+
+  get servers(): readonly string[] {
+    return this.#servers.known;
+  }
+
+  get lastContact(): Contact | undefined {
+    return this.#contact;
+  }
+
+  get problems(): readonly string[] {
+    return [...this.#problems.values()];
+  }
+
+  /** It reaches the servers sooner or later, unless a later one for the same allocation does. */
+  report(report: AllocationReport): void {
+    this.#outbox.put(report);
+  }
+
+  fingerprintChanged(): void {
+    this.#fingerprints.notify();
+  }
+
+  registered(signal: AbortSignal): Promise<void> {
+    return this.#leases.until(() => this.#contact !== undefined, signal);
+  }
+
+  /** Ends only when the signal aborts. */
+  async run(member: Member, signal: AbortSignal): Promise<void> {
+    for (;;) {
+      const server = this.#servers.next();
+      // A new connection each time, since the last may be to a peer that froze.
+      const connection = this.#world.network.connect(server);
+      await converse(
+        {
+          world: this.#world,
+          connection,
+          member,
+          outbox: this.#outbox,
+          fingerprints: this.#fingerprints,
+          onLease: (lease, count) => this.#renew(server, lease, count),
+        },
+        signal,
+      ).catch((error: unknown) => this.#complain(server, error));
+      connection.close();
+      await this.#backoff.wait(signal);
+    }
+  }
+
+  #renew(server: string, lease: Lease, count: number): void {
+    if (count === 1) this.#world.log.info({ server }, "registered with the cluster");
+    // Not at the first lease: a session that fails just after its hello must not be retried at full speed.
+    else this.#backoff.reset();
+    this.#problems.clear();
+    this.#servers.learn(lease.Servers);
+    this.#contact = { lease, atMs: this.#world.clock.monotonicMs() };
+    this.#leases.notify();
+  }
+
+  #complain(server: string, error: unknown): void {
+    const problem = explain(error);
+    if (this.#problems.get(server) !== problem)
+      this.#world.log.warn({ server, problem }, "no session; retrying");
+    this.#problems.set(server, problem);
+  }
+}

@@ -1,0 +1,151 @@
+// Nodes that exist only as sessions, for loading a cluster's servers. They run nothing.
+import {
+  DroverError,
+  mapValues,
+  NOMAD_VERSION,
+  silentLogger,
+  type UnixNanos,
+  withDeadline,
+  withScope,
+} from "@drover/base";
+import {
+  type AllocationReport,
+  type Assignment,
+  type Fingerprint,
+  isClientTerminal,
+  isTerminal,
+} from "@drover/model";
+import type { Connection } from "@drover/rpc";
+import { reportOf } from "./allocations/report.js";
+import { describeNode } from "./fingerprint/node.js";
+import { Latch } from "./latch.js";
+import type { Member } from "./session/conversation.js";
+import { type ClientWorld, Session } from "./session/session.js";
+import * as transitions from "./tasks/transitions.js";
+
+const REGISTERING_AT_ONCE = 128;
+const REGISTRATION_TIMEOUT_MS = 15_000;
+const DISK_MIB = 100 * 1024;
+
+export interface NodeSimulation {
+  readonly servers: readonly string[];
+  readonly count: number;
+  readonly cpuMhz: number;
+  readonly memoryMiB: number;
+  /** `meta.rack` goes through `r0`, `r1` and so on, in rotation. 0 sets none. */
+  readonly racks: number;
+  /** A passive node registers and hangs up. An active one heartbeats, and reports its allocations healthy. */
+  readonly passive: boolean;
+}
+
+/**
+ * Calls back once, when all have registered. Resolves then if they are passive, and otherwise when the
+ * signal aborts. Rejects if a node cannot register.
+ */
+export async function simulateNodes(
+  outer: ClientWorld,
+  simulation: NodeSimulation,
+  signal: AbortSignal,
+  onRegistered: () => void = () => {},
+): Promise<void> {
+  const connections = new Map<string, Connection>();
+  const connect = (address: string): Connection => {
+    const shared = connections.get(address) ?? outer.network.connect(address);
+    connections.set(address, shared);
+    return { open: (method, whileOpen) => shared.open(method, whileOpen), close() {} };
+  };
+  // Each session would say the same as all the others.
+  const world = { ...outer, log: silentLogger, network: { connect } };
+
+  try {
+    await withScope(signal, async (scope) => {
+      let next = 0;
+      const registerSome = async (): Promise<void> => {
+        while (next < simulation.count) {
+          const session = new Session(world, simulation.servers);
+          const member = pretender(
+            world,
+            session,
+            describe(world.random.uuid(), next++, simulation),
+            simulation,
+          );
+          const hungUp = new Latch();
+          scope.spawn("node", (alive) => hungUp.interrupts(alive, (open) => session.run(member, open)));
+          await registration(world, session, scope.signal);
+          if (simulation.passive) hungUp.set();
+        }
+      };
+      await Promise.all(Array.from({ length: REGISTERING_AT_ONCE }, registerSome));
+      onRegistered();
+    });
+  } finally {
+    for (const connection of connections.values()) connection.close();
+  }
+}
+
+function registration({ clock }: ClientWorld, session: Session, signal: AbortSignal): Promise<void> {
+  const reason = (): Error =>
+    new DroverError("unavailable", `Cannot register with ${session.servers.join(", ")}.`, {
+      hint: [...new Set(session.problems)].join("\n"),
+    });
+  return withDeadline({ clock, signal, timeoutMs: REGISTRATION_TIMEOUT_MS, reason }, (inTime) =>
+    session.registered(inTime),
+  );
+}
+
+function describe(id: string, index: number, { cpuMhz, memoryMiB, racks }: NodeSimulation): Fingerprint {
+  const name = `simulated-${index}`;
+  return describeNode(
+    id,
+    { name, meta: racks > 0 ? { rack: `r${index % racks}` } : {} },
+    {
+      attributes: { "kernel.name": "linux", "nomad.version": NOMAD_VERSION, "unique.hostname": name },
+      cpu: { totalMhz: cpuMhz, cores: [] },
+      memoryMiB,
+      diskMiB: DISK_MIB,
+      network: { device: "lo", mac: "", speedMbits: 1000, addresses: [{ ip: "127.0.0.1", family: "ipv4" }] },
+    },
+    { raw_exec: { Detected: true, Healthy: true, HealthDescription: "Simulated", Attributes: {} } },
+  );
+}
+
+function pretender(
+  { clock, random }: ClientWorld,
+  session: Session,
+  fingerprint: Fingerprint,
+  { passive }: NodeSimulation,
+): Member {
+  const secret = random.uuid();
+  let seenIndex = 0;
+  return {
+    hello: () => ({ Fingerprint: fingerprint, Secret: secret, SeenIndex: seenIndex }),
+    assign({ index, changed }) {
+      seenIndex = index;
+      if (passive) return;
+      for (const { assignment } of changed)
+        if (awaitsReport(assignment)) session.report(pretendedReport(assignment, clock.now()));
+    },
+    answer() {
+      throw new DroverError("not-found", `${fingerprint.Name} is simulated, and has no files.`);
+    },
+  };
+}
+
+function awaitsReport(assignment: Assignment): boolean {
+  const { ClientStatus, DeploymentID, DeploymentStatus } = assignment;
+  if (isTerminal(assignment)) return !isClientTerminal(assignment);
+  return ClientStatus !== "running" || (DeploymentID !== "" && DeploymentStatus?.Healthy === undefined);
+}
+
+function pretendedReport(assignment: Assignment, now: UnixNanos): AllocationReport {
+  const ended = isTerminal(assignment);
+  const running = transitions.started(transitions.received(now), { id: "" }, now);
+  const task = ended ? transitions.dead(running, now) : running;
+  const { DeploymentID: deploymentId } = assignment;
+  return reportOf({
+    assignment,
+    tasks: mapValues(assignment.AllocatedResources.Tasks, () => task),
+    ...(deploymentId !== "" && !ended && { verdict: { deploymentId, healthy: true } }),
+    ended,
+  });
+}

@@ -1,0 +1,111 @@
+// The client's own state, under these keys:
+//
+//   format         STORE_FORMAT
+//   identity       an Identity
+//   index          the highest index of assignments that has been taken
+//   allocation/ID  an AllocationRecord
+//   job/KEY        a job version that an allocation uses, with its key in base64url
+import { DroverError, type KeyValueStore, keysUnder, type World } from "@drover/base";
+import { type Job, jobVersionKey } from "@drover/model";
+import { JobVersions } from "../job-versions.js";
+import { type AllocationRecord, type Identity, STORE_FORMAT } from "./records.js";
+import { damaged, seal, unseal } from "./sealed.js";
+import { Writer } from "./writer.js";
+
+const ALLOCATIONS = "allocation/";
+const keyOfJob = (versionKey: string): string => `job/${Buffer.from(versionKey).toString("base64url")}`;
+
+export interface StoredAllocation {
+  readonly record: AllocationRecord;
+  readonly job: Job;
+}
+
+export class ClientStore {
+  readonly identity: Identity;
+  readonly #writer: Writer;
+  readonly #jobs: JobVersions;
+  #seenIndex: number;
+
+  /** An empty store is given a new identity. */
+  static async open(
+    world: World,
+    store: KeyValueStore,
+  ): Promise<{ store: ClientStore; found: StoredAllocation[] }> {
+    const contents = new Map<string, unknown>();
+    await checkFormat(store);
+    for await (const [key, bytes] of store.entries(keysUnder(""))) contents.set(key, unseal(key, bytes));
+    const need = (key: string): unknown => {
+      if (!contents.has(key)) throw damaged(`${key} is missing`);
+      return contents.get(key);
+    };
+    if (contents.size === 0) await initialise(world, store, contents);
+    need("format");
+    const found = [...contents.keys()]
+      .filter((key) => key.startsWith(ALLOCATIONS))
+      .map((key) => need(key) as AllocationRecord)
+      .map((record) => ({ record, job: need(keyOfJob(jobVersionKey(record.assignment))) as Job }));
+    const writer = new Writer(world, store);
+    return { store: new ClientStore(writer, need("identity") as Identity, need("index") as number), found };
+  }
+
+  private constructor(writer: Writer, identity: Identity, seenIndex: number) {
+    this.identity = identity;
+    this.#writer = writer;
+    this.#seenIndex = seenIndex;
+    this.#jobs = new JobVersions((key, job) => writer.set(keyOfJob(key), job));
+  }
+
+  get seenIndex(): number {
+    return this.#seenIndex;
+  }
+
+  set seenIndex(index: number) {
+    this.#seenIndex = index;
+    this.#writer.set("index", index);
+  }
+
+  /** Every allocation that was found must be put again before any is removed, so that its job is kept. */
+  put({ record, job }: StoredAllocation): void {
+    this.#jobs.use(record.assignment.ID, job);
+    this.#writer.set(ALLOCATIONS + record.assignment.ID, record);
+  }
+
+  remove(allocationId: string): void {
+    this.#jobs.release(allocationId);
+    this.#writer.set(ALLOCATIONS + allocationId, undefined);
+  }
+
+  /** Resolves once every change so far would survive the agent's death, or with `sync` a power cut. */
+  written(options: { sync: boolean }): Promise<void> {
+    return this.#writer.written(options);
+  }
+
+  close(): Promise<void> {
+    return this.#writer.close();
+  }
+}
+
+async function checkFormat(store: KeyValueStore): Promise<void> {
+  const bytes = await store.get("format");
+  const format = bytes ? (unseal("format", bytes) as number) : STORE_FORMAT;
+  if (format <= STORE_FORMAT) return;
+  throw new DroverError(
+    "unreadable",
+    `The client's store is in format ${format}, and this version of drover reads up to ${STORE_FORMAT}.`,
+    { hint: "Run the newer version that wrote it." },
+  );
+}
+
+/** Synced, because the servers will hold the node to this secret for ever. */
+async function initialise(
+  { random }: World,
+  store: KeyValueStore,
+  contents: Map<string, unknown>,
+): Promise<void> {
+  const identity: Identity = { nodeId: random.uuid(), secret: random.uuid() };
+  contents.set("format", STORE_FORMAT).set("identity", identity).set("index", 0);
+  await store.write(
+    [...contents].map(([key, value]) => ({ type: "put", key, value: seal(value) })),
+    { sync: true },
+  );
+}

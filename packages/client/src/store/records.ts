@@ -1,0 +1,37 @@
+// What a client keeps across its own restarts. Every later release must be able to read these.
+import type { Dictionary, UnixNanos } from "@drover/base";
+import type { Assignment, TaskState } from "@drover/model";
+import type { RunHandle } from "../drivers/driver.js";
+import type { RestartHistory } from "../tasks/restart-policy.js";
+
+export const STORE_FORMAT = 1;
+
+export interface Identity {
+  readonly nodeId: string;
+  readonly secret: string;
+}
+
+export interface AllocationRecord {
+  readonly assignment: Assignment;
+  readonly tasks: Dictionary<TaskRecord>;
+  readonly verdict?: { readonly deploymentId: string; readonly healthy: boolean };
+  /** Its tasks are dead and it has been torn down. */
+  readonly ended: boolean;
+}
+
+export interface TaskRecord {
+  readonly state: TaskState;
+  readonly restarts: RestartHistory;
+  /** When the next run is due, after a failure. */
+  readonly restartAt?: UnixNanos;
+  /** A run that may be going on. */
+  readonly run?: RunRef;
+  /** A run whose outcome is in `state`, and which its driver has yet to forget. */
+  readonly spentRun?: RunRef;
+}
+
+export interface RunRef {
+  readonly id: string;
+  /** Unknown until the driver has started it. */
+  readonly handle?: RunHandle;
+}

@@ -1,0 +1,118 @@
+// What can happen to a task, under the names and with the details that Nomad's tools read.
+import {
+  type Dictionary,
+  type Duration,
+  formatDuration,
+  mapValues,
+  messageOf,
+  millis,
+  quote,
+  toMillis,
+  type UnixNanos,
+} from "@drover/base";
+import type { TaskEvent, TaskState } from "@drover/model";
+import type { RunExit } from "../drivers/driver.js";
+
+const MOST_EVENTS = 10;
+const LONGEST_TEXT = 1024;
+
+/** An event that has yet to be given its time. */
+export type Happening = Omit<TaskEvent, "Time">;
+
+export function withEvent(state: TaskState, happening: Happening, Time: UnixNanos): TaskState {
+  return {
+    ...state,
+    Failed: state.Failed || happening.FailsTask,
+    Events: [...state.Events, { ...happening, Time }].slice(-MOST_EVENTS),
+  };
+}
+
+function event(Type: string, message: string, details: Dictionary<string> = {}): Happening {
+  return {
+    Type,
+    DisplayMessage: clip(message),
+    Details: mapValues(details, clip),
+    FailsTask: false,
+    ExitCode: 0,
+    Signal: 0,
+  };
+}
+
+function clip(text: string): string {
+  if (text.length <= LONGEST_TEXT) return text;
+  // Half of a surrogate pair would not be valid text.
+  return `${text.slice(0, LONGEST_TEXT - 1).replace(/[\ud800-\udbff]$/, "")}…`;
+}
+
+/** Its message is also the one detail. */
+const said = (type: string, detail: string, message: string): Happening =>
+  event(type, message, { [detail]: message });
+
+export const failing = (happening: Happening): Happening => ({
+  ...happening,
+  Details: { ...happening.Details, fails_task: "true" },
+  FailsTask: true,
+});
+
+export const received = event("Received", "Task received by client");
+export const buildingFolder = said("Task Setup", "message", "Building Task Directory");
+export const started = event("Started", "Task started by client");
+export const killed = event("Killed", "Task successfully killed");
+export const leaderDead = event("Leader Task Dead", "Leader Task in Group dead");
+export const notFoundAgain = said(
+  "Failed Restoring Task",
+  "message",
+  "The task was gone when the client restarted",
+);
+
+export const setupFailure = (error: unknown): Happening =>
+  said("Setup Failure", "setup_error", messageOf(error));
+
+export const invalidConfig = (error: unknown): Happening =>
+  said("Failed Validation", "validation_error", messageOf(error));
+
+export const driverFailure = (error: unknown): Happening =>
+  said("Driver Failure", "driver_error", messageOf(error));
+
+export const notRestarting = (reason: string): Happening =>
+  failing(said("Not Restarting", "restart_reason", reason));
+
+export const unhealthy = (reason: string): Happening => said("Alloc Unhealthy", "message", reason);
+
+export const siblingFailed = (name: string): Happening =>
+  event("Sibling Task Failed", `Task's sibling ${quote(name)} failed`, { failed_sibling: name });
+
+export const shutdownDelay = (delay: Duration): Happening =>
+  event(
+    "Waiting for shutdown delay",
+    `Waiting for shutdown_delay of ${formatDuration(delay)} before killing the task.`,
+  );
+
+export const killing = (timeout: Duration): Happening =>
+  event("Killing", `Sent interrupt. Waiting ${formatDuration(timeout)} before force killing`, {
+    kill_timeout: formatDuration(timeout),
+  });
+
+export function terminated({ exitCode, signal, error }: RunExit): Happening {
+  const parts = [
+    `Exit Code: ${exitCode}`,
+    ...(signal ? [`Signal: ${signal}`] : []),
+    ...(error ? [`Exit Message: ${quote(error)}`] : []),
+  ];
+  const details = {
+    exit_code: String(exitCode),
+    signal: String(signal),
+    oom_killed: "false",
+    ...(error && { exit_message: error }),
+  };
+  return { ...event("Terminated", parts.join(", "), details), ExitCode: exitCode, Signal: signal };
+}
+
+export function restarting({ delay, withinPolicy }: { delay: Duration; withinPolicy: boolean }): Happening {
+  const reason = withinPolicy ? "Restart within policy" : "Exceeded allowed attempts, applying a delay";
+  const when = `Task restarting in ${formatDuration(millis(Math.round(toMillis(delay))))}`;
+  return event("Restarting", withinPolicy ? when : `${reason} - ${when}`, {
+    restart_reason: reason,
+    start_delay: String(delay),
+  });
+}

@@ -1,0 +1,14 @@
+import type { TaskContext } from "../allocations/context.js";
+import type { Hook } from "../hooks.js";
+import { buildingFolder, received } from "./events.js";
+
+const taskFolder: Hook<TaskContext> = {
+  name: "task folder",
+  setUp(context) {
+    if (context.record.state.Events.at(-1)?.Type === received.Type) context.note(buildingFolder);
+    return context.allocation.folder.createTask(context.task.Name);
+  },
+};
+
+/** Set up before each run of a task, and torn down once it is dead. */
+export const taskHooks: readonly Hook<TaskContext>[] = [taskFolder];

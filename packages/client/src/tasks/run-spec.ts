@@ -1,0 +1,37 @@
+import type { TaskContext } from "../allocations/context.js";
+import type { Driver, RunSpec } from "../drivers/driver.js";
+import { taskEnvironment } from "./environment.js";
+import { interpolate, interpolateConfig } from "./interpolation.js";
+
+const MIB = 1024 * 1024;
+const PATHS_IN_IMAGE = { shared: "/alloc", local: "/local", secrets: "/secrets" };
+
+/** What a driver is told to run. Throws a `TaskConfigError` for a variable that does not exist. */
+export function runSpec({ allocation, task }: TaskContext, driver: Driver, runId: string): RunSpec {
+  const { node, folder, assignment, job, group } = allocation;
+  const paths = folder.pathsOf(task.Name);
+  const onHost = driver.capabilities.fileIsolation === "none";
+  const hostEnv = onHost ? node.host.environment : {};
+  const { env, variables } = taskEnvironment({
+    node: node.fingerprint(),
+    region: node.region,
+    assignment,
+    job,
+    group,
+    task,
+    paths: onHost ? paths : PATHS_IN_IMAGE,
+    hostEnv,
+  });
+  const { Disabled, MaxFiles, MaxFileSizeMB } = task.LogConfig;
+  return {
+    runId,
+    allocationId: assignment.ID,
+    taskName: task.Name,
+    config: interpolateConfig(task.Config ?? {}, variables),
+    env,
+    hostEnv,
+    user: interpolate(task.User, (name) => variables.get(name)),
+    paths,
+    logs: Disabled ? undefined : { maxFiles: MaxFiles, maxFileBytes: MaxFileSizeMB * MIB },
+  };
+}

@@ -1,0 +1,240 @@
+// Takes one task from its first run to its death, wherever an earlier agent left off.
+//
+// A run's ID is stored before the run starts, and its outcome is stored before the driver forgets it.
+// So whenever the agent dies, the next one neither starts the task twice nor loses an exit code.
+import {
+  Backoff,
+  between,
+  DroverError,
+  hasCode,
+  isAbort,
+  type Logger,
+  nanos,
+  present,
+  quote,
+  sleep,
+  toMillis,
+  type UnixNanos,
+  withScope,
+  type World,
+} from "@drover/base";
+import { runsToCompletion, type Task } from "@drover/model";
+import type { AllocationContext, TaskContext } from "../allocations/context.js";
+import { type Driver, type Run, type RunExit, TaskConfigError } from "../drivers/driver.js";
+import { setUp, tearDown } from "../hooks.js";
+import { Latch } from "../latch.js";
+import type { RunRef, TaskRecord } from "../store/records.js";
+import * as events from "./events.js";
+import { taskHooks } from "./hooks.js";
+import type { Ending } from "./restart-policy.js";
+import { runSpec } from "./run-spec.js";
+import * as transitions from "./transitions.js";
+
+export interface TaskOwner extends AllocationContext {
+  readonly log: Logger;
+  /** Set once the servers have said, to this agent, that the allocation belongs here. */
+  readonly confirmed: Latch;
+  taskChanged(): void;
+}
+
+export class TaskRunner implements TaskContext {
+  readonly name: string;
+  readonly allocation: TaskOwner;
+  /** Set once it is dead and torn down. */
+  readonly ended = new Latch();
+  readonly #world: World;
+  readonly #stopping = new Latch();
+  readonly #adoptedAt: UnixNanos;
+  #record: TaskRecord;
+  #lastRun: Run | undefined;
+  /** A task that this agent has seen running is not a leftover from before a reboot. */
+  #seenRunning = false;
+
+  constructor(allocation: TaskOwner, name: string, record: TaskRecord | undefined) {
+    this.name = name;
+    this.allocation = allocation;
+    this.#world = { ...allocation.node.world, log: allocation.log.child({ task: name }) };
+    this.#adoptedAt = this.#now();
+    this.#record = record ?? transitions.received(this.#adoptedAt);
+  }
+
+  get task(): Task {
+    const task = this.allocation.group.Tasks.find(({ Name }) => Name === this.name);
+    return present(task, "an in-place update keeps a group's tasks");
+  }
+
+  get record(): TaskRecord {
+    return this.#record;
+  }
+
+  get isDead(): boolean {
+    return this.#record.state.State === "dead";
+  }
+
+  note(happening: events.Happening): void {
+    this.#become(transitions.noted(this.#record, happening, this.#now()));
+  }
+
+  /** Ends the task for good. `cause` is noted unless it was ending already. */
+  stop(cause?: events.Happening): void {
+    if (this.isDead || this.#stopping.isSet) return;
+    this.#stopping.set();
+    if (cause) this.note(cause);
+  }
+
+  /** Aborting the signal leaves the task as it is. */
+  async run(signal: AbortSignal): Promise<void> {
+    while (!this.isDead) {
+      signal.throwIfAborted();
+      const { run: known } = this.#record;
+      if (known) await this.#recover(known, signal);
+      else if (this.#stopping.isSet) this.#become(transitions.dead(this.#record, this.#now()));
+      else await this.#start(signal);
+    }
+    await this.#sweep(signal).catch((err: unknown) => this.#tolerate(err, "cannot clear away a run", signal));
+    await tearDown(taskHooks, this, this.#world.log);
+    this.ended.set();
+  }
+
+  async #start(signal: AbortSignal): Promise<void> {
+    const run = await this.#stopping.interrupts(signal, async (untilStopped) => {
+      await this.#awaitTurn(untilStopped);
+      return this.#launch(untilStopped);
+    });
+    if (run) await this.#supervise(run, signal);
+  }
+
+  async #awaitTurn(signal: AbortSignal): Promise<void> {
+    const { restartAt } = this.#record;
+    if (restartAt) await sleep(this.#world.clock, toMillis(between(this.#now(), restartAt)), signal);
+    if (!this.#seenRunning) await this.allocation.confirmed.wait(signal);
+  }
+
+  /** If it is interrupted, the run stays in the record, for the driver to say whether it began. */
+  async #launch(signal: AbortSignal): Promise<Run | undefined> {
+    let describe = events.setupFailure;
+    try {
+      await this.#sweep(signal);
+      await setUp(taskHooks, this, signal);
+      const id = this.#world.random.uuid();
+      this.#become({ ...this.#record, run: { id } });
+      await this.allocation.node.store.written({ sync: false });
+      signal.throwIfAborted();
+      describe = events.driverFailure;
+      const driver = this.#driver();
+      const run = await driver.start(runSpec(this, driver, id), signal);
+      this.#seenRunning = true;
+      this.#become(transitions.started(this.#record, { id, handle: run.handle }, this.#now()));
+      return run;
+    } catch (error) {
+      if (isAbort(error, signal)) throw error;
+      const happening = error instanceof TaskConfigError ? events.invalidConfig(error) : describe(error);
+      this.#failToRun(happening, hasCode(error, "invalid") ? "hopeless" : "failed");
+      return undefined;
+    }
+  }
+
+  async #recover({ id, handle }: RunRef, signal: AbortSignal): Promise<void> {
+    let driver: Driver;
+    try {
+      driver = this.#driver();
+    } catch (error) {
+      return this.#failToRun(events.driverFailure(error), "hopeless");
+    }
+    const run = await this.#insist("find the task", signal, () => driver.recover(id, handle, signal));
+    if (!run) return this.#become(transitions.withoutRun(this.#record, this.#now()));
+    if (!handle) this.#become(transitions.started(this.#record, { id, handle: run.handle }, this.#now()));
+    await this.#supervise(run, signal);
+  }
+
+  async #supervise(run: Run, signal: AbortSignal): Promise<void> {
+    await withScope(signal, async (scope) => {
+      scope.spawn("kill", (whileRunning) => this.#killWhenStopped(run, whileRunning));
+      const exit = await this.#insist("watch the task", scope.signal, () => run.wait(scope.signal));
+      scope.close();
+      this.#lastRun = run;
+      this.#exited(exit);
+    });
+  }
+
+  async #killWhenStopped(run: Run, signal: AbortSignal): Promise<void> {
+    await this.#stopping.wait(signal);
+    const { KillSignal, KillTimeout, ShutdownDelay } = this.task;
+    if (ShutdownDelay > 0) {
+      this.note(events.shutdownDelay(ShutdownDelay));
+      await sleep(this.#world.clock, toMillis(ShutdownDelay), signal);
+    }
+    const timeout = nanos(Math.min(KillTimeout, this.allocation.node.maxKillTimeout));
+    this.note(events.killing(timeout));
+    const killSignal = KillSignal.toUpperCase() || undefined;
+    await this.#insist("stop the task", signal, () => run.stop({ killSignal, timeout }, signal));
+  }
+
+  #exited(exit: RunExit): void {
+    this.#seenRunning ||= exit.at > this.#adoptedAt;
+    const record = transitions.exited(this.#record, exit);
+    const now = this.#now();
+    if (this.#stopping.isSet)
+      return this.#become(transitions.dead(transitions.noted(record, events.killed, now), now));
+    const done = exit.exitCode === 0 && !exit.error && runsToCompletion(this.allocation.job.Type);
+    this.#applyPolicy(record, done ? "done" : "failed");
+  }
+
+  #failToRun(happening: events.Happening, ending: Ending): void {
+    const { run: _, ...record } = this.#record;
+    this.#world.log.warn({ problem: happening.DisplayMessage }, "cannot run the task");
+    this.#applyPolicy(transitions.noted(record, happening, this.#now()), ending);
+  }
+
+  #applyPolicy(record: TaskRecord, ending: Ending): void {
+    const moment = { now: this.#now(), chance: this.#world.random.float() };
+    this.#become(transitions.afterEnding(record, this.task.RestartPolicy, ending, moment));
+  }
+
+  /** Has the driver forget the last run, once its outcome is safe with us. */
+  async #sweep(signal: AbortSignal): Promise<void> {
+    const { spentRun } = this.#record;
+    if (!spentRun) return;
+    // Only work that finished by itself would be done again if a power cut lost the record.
+    await this.allocation.node.store.written({ sync: this.isDead && !this.#stopping.isSet });
+    const run = this.#lastRun ?? (await this.#driver().recover(spentRun.id, spentRun.handle, signal));
+    await run?.destroy();
+    this.#lastRun = undefined;
+    const { spentRun: _, ...record } = this.#record;
+    this.#become(record);
+  }
+
+  /** A driver that is in trouble says nothing about the task, so it is asked again. */
+  async #insist<T>(purpose: string, signal: AbortSignal, ask: () => Promise<T>): Promise<T> {
+    const backoff = new Backoff(this.#world, { firstMs: 250, maxMs: 30_000 });
+    for (;;) {
+      try {
+        return await ask();
+      } catch (error) {
+        this.#tolerate(error, `cannot ${purpose}; retrying`, signal);
+        await backoff.wait(signal);
+      }
+    }
+  }
+
+  #tolerate(err: unknown, message: string, signal: AbortSignal): void {
+    signal.throwIfAborted();
+    this.#world.log.warn({ err }, message);
+  }
+
+  #driver(): Driver {
+    const { Driver: wanted } = this.task;
+    const driver = this.allocation.node.host.drivers.find(({ name }) => name === wanted);
+    if (!driver) throw new DroverError("invalid", `this node has no driver ${quote(wanted)}`);
+    return driver;
+  }
+
+  #become(record: TaskRecord): void {
+    this.#record = record;
+    this.allocation.taskChanged();
+  }
+
+  #now(): UnixNanos {
+    return this.#world.clock.now();
+  }
+}

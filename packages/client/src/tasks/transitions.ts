@@ -1,0 +1,56 @@
+// A task's record, before and after each thing that can happen to it.
+import { after, toTimestamp, type UnixNanos } from "@drover/base";
+import type { Restart } from "@drover/model";
+import type { RunExit } from "../drivers/driver.js";
+import type { RunRef, TaskRecord } from "../store/records.js";
+import * as events from "./events.js";
+import { decideRestart, type Ending } from "./restart-policy.js";
+
+export function received(now: UnixNanos): TaskRecord {
+  const state = { State: "pending", Failed: false, Restarts: 0, Events: [] } as const;
+  return noted({ state, restarts: { intervalStart: now, attempts: 0 } }, events.received, now);
+}
+
+export function noted(record: TaskRecord, happening: events.Happening, at: UnixNanos): TaskRecord {
+  return { ...record, state: events.withEvent(record.state, happening, at) };
+}
+
+export function started(record: TaskRecord, run: RunRef, now: UnixNanos): TaskRecord {
+  const { restartAt: _, state, ...rest } = noted(record, events.started, now);
+  return { ...rest, run, state: { ...state, State: "running", StartedAt: toTimestamp(now) } };
+}
+
+/** Its run never began, or went with the machine. Neither counts as a failure. */
+export function withoutRun(before: TaskRecord, now: UnixNanos): TaskRecord {
+  const { run: _, ...record } = before;
+  if (record.state.State !== "running") return record;
+  return noted({ ...record, state: { ...record.state, State: "pending" } }, events.notFoundAgain, now);
+}
+
+export function exited({ run, ...record }: TaskRecord, exit: RunExit): TaskRecord {
+  return noted({ ...record, spentRun: run }, events.terminated(exit), exit.at);
+}
+
+export function dead(record: TaskRecord, at: UnixNanos): TaskRecord {
+  return { ...record, state: { ...record.state, State: "dead", FinishedAt: toTimestamp(at) } };
+}
+
+/** Applies the restart policy to a task whose run has ended, or could not begin. */
+export function afterEnding(
+  record: TaskRecord,
+  policy: Restart,
+  ending: Ending,
+  moment: { now: UnixNanos; chance: number },
+): TaskRecord {
+  const { now } = moment;
+  const decision = decideRestart(policy, record.restarts, ending, moment);
+  if (decision.action === "finish") return dead(record, now);
+  if (decision.action === "fail") return dead(noted(record, events.notRestarting(decision.reason), now), now);
+  const { state } = noted(record, events.restarting(decision), now);
+  return {
+    ...record,
+    state: { ...state, State: "pending", Restarts: state.Restarts + 1, LastRestart: toTimestamp(now) },
+    restarts: decision.history,
+    restartAt: after(now, decision.delay),
+  };
+}
