@@ -52,7 +52,7 @@ export function urlOf(
 ): { method: string; url: string } {
   const { method, path } = routeOf(name);
   const given = Object.entries(params).filter(([, value]) => value !== undefined && value !== null);
-  const query = new URLSearchParams(given.map(([key, value]) => [key, String(value)]));
+  const query = new URLSearchParams(given.map(([key, value]): [string, string] => [key, String(value)]));
   const filled = path.replace(VARIABLE, (_, _kind, key: string) => {
     const value = query.get(key);
     if (!value) throw new DroverError("invalid", `${name} needs the parameter ${quote(key)}.`);

@@ -1,0 +1,58 @@
+// Applies one entry to the tables. It reads nothing else, and causes nothing else.
+import { DroverError, invariant, lookUp, type Random, seededRandom } from "@drover/base";
+import type { Command, Transaction } from "./commands/command.js";
+import { commands } from "./commands/commands.js";
+import { trackDeployments } from "./derived/deployment-progress.js";
+import { trackJobs } from "./derived/job-standing.js";
+import type { Entry, Verdict } from "./entry.js";
+import { eachTable, requestKey, type RequestResult, type WritableTables } from "./tables/tables.js";
+
+export function applyEntry(tables: WritableTables, index: number, entry: Entry): Verdict {
+  let ids: Random | undefined;
+  const newId = (): string => (ids ??= seededRandom(entry.seed)).uuid();
+  const tx: Transaction = { ...tables, index, now: entry.at, newId };
+  const verdict = runOnce(tx, entry);
+  forgetExpiredRequests(tx);
+  return verdict;
+}
+
+function runOnce(tx: Transaction, entry: Entry): Verdict {
+  const { request } = entry;
+  if (request === null) return run(tx, entry);
+  const earlier = tx.requests.get(requestKey(request));
+  if (earlier) return earlier.Verdict;
+  if (tx.now > request.Deadline) {
+    // An earlier attempt's result may have been forgotten by now.
+    const message =
+      "The request reached the log after its deadline; an earlier attempt may have taken effect.";
+    return { index: tx.index, refusal: { code: "outcome-unknown", message, hint: "" } };
+  }
+  const verdict = run(tx, entry);
+  tx.requests.put({ ...request, Verdict: verdict, ModifyIndex: tx.index });
+  return verdict;
+}
+
+function run(tx: Transaction, { type, body }: Entry): Verdict {
+  const command = lookUp<Command>(commands, type);
+  invariant(command, "every command of a supported level is known", { type });
+  try {
+    const result = command(tx, body as never);
+    trackDeployments(tx);
+    trackJobs(tx);
+    return { index: tx.index, result };
+  } catch (error) {
+    if (!(error instanceof DroverError)) throw error;
+    const isUntouched = eachTable(tx).every(({ changes }) => changes.length === 0);
+    invariant(isUntouched, "a command refuses before it changes anything", { type });
+    return { index: tx.index, refusal: { code: error.code, message: error.message, hint: error.hint ?? "" } };
+  }
+}
+
+function forgetExpiredRequests(tx: Transaction): void {
+  const expired: RequestResult[] = [];
+  for (const request of tx.requests.scan()) {
+    if (request.Deadline >= tx.now) break;
+    expired.push(request);
+  }
+  for (const request of expired) tx.requests.delete(request);
+}

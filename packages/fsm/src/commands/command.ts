@@ -1,0 +1,12 @@
+import type { UnixNanos } from "@drover/base";
+import type { WritableTables } from "../tables/tables.js";
+
+/** All that a command may use. It is the same on every server, and on every replay. */
+export interface Transaction extends WritableTables {
+  readonly index: number;
+  readonly now: UnixNanos;
+  newId(): string;
+}
+
+/** To refuse, it throws a `DroverError` before it has changed anything. Its result is plain data. */
+export type Command<Body = never, Result = unknown> = (tx: Transaction, body: Body) => Result;

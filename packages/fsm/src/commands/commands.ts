@@ -1,0 +1,21 @@
+// Every command. Their names and bodies are the log's format: add to them, and never change them.
+import { allocationCommands } from "./allocations.js";
+import type { Command } from "./command.js";
+import { deploymentCommands } from "./deployments.js";
+import { evaluationCommands } from "./evaluations.js";
+import { jobCommands } from "./jobs.js";
+import { nodeCommands } from "./nodes.js";
+import { planCommands } from "./plans.js";
+
+export const commands = {
+  ...jobCommands,
+  ...nodeCommands,
+  ...evaluationCommands,
+  ...planCommands,
+  ...allocationCommands,
+  ...deploymentCommands,
+} satisfies Record<string, Command>;
+
+export type CommandType = keyof typeof commands;
+export type CommandBody<T extends CommandType> = Parameters<(typeof commands)[T]>[1];
+export type CommandResult<T extends CommandType> = ReturnType<(typeof commands)[T]>;

@@ -1,0 +1,114 @@
+import type { Timestamp } from "@drover/base";
+import {
+  type Evaluation,
+  type EvaluationTrigger,
+  isSettled,
+  jobKey,
+  type JobRef,
+  type Outcome,
+} from "@drover/model";
+import { currentJob } from "../jobs.js";
+import type { Transaction } from "./command.js";
+
+interface Failure {
+  /** Of one job. */
+  readonly IDs: readonly string[];
+  readonly Reason: string;
+  readonly RetryAt: Timestamp;
+}
+
+export const evaluationCommands = {
+  "evaluation.fail"(tx: Transaction, { IDs, Reason, RetryAt }: Failure): null {
+    const failed = openEvaluations(tx, IDs);
+    const [first] = failed;
+    if (!first) return null;
+    const retry = evaluate(tx, first, "failed-follow-up", { PreviousEval: first.ID, WaitUntil: RetryAt });
+    for (const evaluation of failed)
+      update(tx, evaluation, { Status: "failed", StatusDescription: Reason, NextEval: retry.ID });
+    return null;
+  },
+};
+
+/** Makes a pending evaluation of a job, which may have been purged. */
+export function evaluate(
+  tx: Transaction,
+  { Namespace, JobID }: JobRef,
+  TriggeredBy: EvaluationTrigger,
+  details: Partial<Evaluation> = {},
+): Evaluation {
+  const job = currentJob(tx, { Namespace, JobID });
+  const evaluation: Evaluation = {
+    ID: details.ID ?? tx.newId(),
+    Namespace,
+    JobID,
+    Type: job?.Type ?? "service",
+    Priority: job?.Priority ?? 50,
+    TriggeredBy,
+    JobModifyIndex: job?.JobModifyIndex ?? 0,
+    NodeID: "",
+    DeploymentID: "",
+    Status: "pending",
+    StatusDescription: "",
+    PreviousEval: "",
+    NextEval: "",
+    BlockedEval: "",
+    FailedTGAllocs: {},
+    QueuedAllocations: {},
+    SnapshotIndex: 0,
+    CreateIndex: tx.index,
+    ModifyIndex: tx.index,
+    CreateTime: tx.now,
+    ModifyTime: tx.now,
+    ...details,
+  };
+  tx.evaluations.put(evaluation);
+  return evaluation;
+}
+
+/** Makes one evaluation for each job that any of `refs` belongs to. */
+export function evaluateEach(
+  tx: Transaction,
+  refs: readonly JobRef[],
+  trigger: EvaluationTrigger,
+  details?: Partial<Evaluation>,
+): void {
+  for (const ref of new Map(refs.map((one) => [jobKey(one), one])).values())
+    evaluate(tx, ref, trigger, details);
+}
+
+/** Ends the evaluations of one run. A job keeps one blocked evaluation for as long as anything waits for room. */
+export function conclude(tx: Transaction, ran: Evaluation, outcome: Outcome): void {
+  const { MergedEvalIDs, ...findings } = outcome;
+  const ended = openEvaluations(tx, [ran.ID, ...MergedEvalIDs]);
+  const blocked = tx.evaluations.by("openForJob", jobKey(ran)).find(({ Status }) => Status === "blocked");
+
+  let BlockedEval = "";
+  if (Object.keys(outcome.FailedTGAllocs).length > 0) {
+    if (blocked) update(tx, blocked, findings);
+    BlockedEval = (blocked ?? block(tx, ran, findings)).ID;
+  } else if (blocked && !ended.includes(blocked)) {
+    update(tx, blocked, { Status: "canceled", StatusDescription: `evaluation "${ran.ID}" successful` });
+  }
+  for (const evaluation of ended) {
+    if (evaluation.ID !== BlockedEval)
+      update(tx, evaluation, { ...findings, Status: "complete", BlockedEval });
+  }
+}
+
+function block(tx: Transaction, after: Evaluation, findings: Partial<Evaluation>): Evaluation {
+  return evaluate(tx, after, "queued-allocs", {
+    ...findings,
+    Status: "blocked",
+    StatusDescription: "created to place remaining allocations",
+    Priority: after.Priority,
+    PreviousEval: after.ID,
+  });
+}
+
+function openEvaluations(tx: Transaction, ids: readonly string[]): Evaluation[] {
+  return ids.flatMap((id) => tx.evaluations.get(id) ?? []).filter((evaluation) => !isSettled(evaluation));
+}
+
+function update(tx: Transaction, evaluation: Evaluation, changes: Partial<Evaluation>): void {
+  tx.evaluations.put({ ...evaluation, ...changes, ModifyIndex: tx.index, ModifyTime: tx.now });
+}

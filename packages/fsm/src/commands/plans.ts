@@ -1,0 +1,143 @@
+// Whether placements fit is for the leader's applier to check. Here a plan is only held to what it
+// assumed, which an entry just ahead of it in the log may have changed.
+import { DroverError, present, toTimestamp } from "@drover/base";
+import {
+  type Allocation,
+  allocationName,
+  type AllocationPatch,
+  type Evaluation,
+  isClientTerminal,
+  isSettled,
+  type Job,
+  jobVersionKey,
+  type Placement,
+  type PlacementBatch,
+  type Plan,
+  refTo,
+  takesPlacements,
+} from "@drover/model";
+import { currentJob, latestDeployment } from "../jobs.js";
+import { instruct } from "./allocations.js";
+import type { Transaction } from "./command.js";
+import { startDeployment, updateDeployment } from "./deployments.js";
+import { conclude, evaluate } from "./evaluations.js";
+
+// Shared by every new allocation.
+const NOTHING = {};
+const NONE: readonly never[] = [];
+
+export const planCommands = {
+  "plan.apply"(tx: Transaction, plan: Plan): null {
+    const job = currentJob(tx, plan);
+    const evaluation = checkAssumptions(tx, plan, job);
+    const planned = (): Job => present(job, "a plan that deploys or places has a job");
+
+    for (const update of plan.DeploymentUpdates) updateDeployment(tx, update);
+    if (plan.Deployment) startDeployment(tx, planned(), plan.Deployment);
+    for (const followUp of plan.FollowUps)
+      evaluate(tx, plan, followUp.TriggeredBy, { ...followUp, PreviousEval: plan.EvalID });
+    for (const change of plan.Patches) patch(tx, change, planned);
+    for (const batch of plan.Placements) {
+      for (const placement of batch.Allocations) place(tx, { job: planned(), evaluation, batch }, placement);
+    }
+    if (plan.Outcome) conclude(tx, evaluation, plan.Outcome);
+    return null;
+  },
+};
+
+function checkAssumptions(tx: Transaction, plan: Plan, job: Job | undefined): Evaluation {
+  const outdated = (reason: string): DroverError =>
+    new DroverError("conflict", `The plan is refused: ${reason}.`);
+  const evaluation = tx.evaluations.get(plan.EvalID);
+  if (!evaluation || isSettled(evaluation)) throw outdated("its evaluation has ended");
+  if ((job?.JobModifyIndex ?? 0) !== plan.JobModifyIndex) throw outdated("the job has changed");
+
+  const deployment = latestDeployment(tx, plan);
+  if (deployment?.ID !== plan.Expects?.DeploymentID || deployment?.Status !== plan.Expects?.Status)
+    throw outdated("the deployment has changed");
+  const needsJob = plan.Deployment || plan.Patches.some((one) => one.InPlaceDeploymentID !== undefined);
+  if (needsJob && !job) throw outdated("the job is gone");
+
+  for (const { JobVersion, Allocations } of plan.Placements) {
+    if (!job || !tx.jobVersions.get(jobVersionKey({ ...refTo(job), JobVersion })))
+      throw outdated("the job version is gone");
+    for (const { NodeID } of Allocations) {
+      const node = tx.nodes.get(NodeID);
+      if (!node || !takesPlacements(node)) throw outdated(`node is not eligible (${NodeID})`);
+    }
+  }
+  return evaluation;
+}
+
+function patch(tx: Transaction, change: AllocationPatch, job: () => Job): void {
+  const allocation = tx.allocations.get(change.ID);
+  if (!allocation) return;
+  const { Stop, ClientStatus, ClientDescription, FollowupEvalID, InPlaceDeploymentID } = change;
+  instruct(tx, allocation, {
+    ...(Stop !== undefined && { DesiredStatus: "stop", DesiredDescription: Stop }),
+    ...(FollowupEvalID !== undefined && { FollowupEvalID }),
+    ...(ClientStatus !== undefined &&
+      !isClientTerminal(allocation) && {
+        ClientStatus,
+        ClientDescription: ClientDescription ?? allocation.ClientDescription,
+        AllocStates: [
+          ...allocation.AllocStates,
+          { Field: 0, Value: ClientStatus, Time: toTimestamp(tx.now) },
+        ],
+      }),
+    ...(InPlaceDeploymentID !== undefined && {
+      ...refTo(job()),
+      DeploymentID: InPlaceDeploymentID,
+      // Health is a verdict for one deployment.
+      DeploymentStatus: InPlaceDeploymentID === allocation.DeploymentID ? allocation.DeploymentStatus : null,
+    }),
+  });
+}
+
+function place(
+  tx: Transaction,
+  { job, evaluation, batch }: { job: Job; evaluation: Evaluation; batch: PlacementBatch },
+  placement: Placement,
+): void {
+  const { ID, Ports, PreviousAllocation } = placement;
+  const { Resources: resources } = batch;
+  const node = present(tx.nodes.get(placement.NodeID), "a plan's nodes exist");
+  // Text is taken from rows that exist, so that each allocation does not keep its own decoded copy.
+  const allocation: Allocation = {
+    ID,
+    Name: allocationName(job.ID, batch.TaskGroup, placement.Index),
+    Namespace: job.Namespace,
+    JobID: job.ID,
+    JobCreateIndex: job.CreateIndex,
+    JobVersion: batch.JobVersion,
+    TaskGroup: batch.TaskGroup,
+    EvalID: evaluation.ID,
+    NodeID: node.ID,
+    NodeName: node.Name,
+    AllocatedResources:
+      Ports.length > 0 ? { ...resources, Shared: { ...resources.Shared, Ports } } : resources,
+    DesiredStatus: "run",
+    DesiredDescription: "",
+    DesiredTransition: NOTHING,
+    ClientStatus: "pending",
+    ClientDescription: "",
+    TaskStates: NOTHING,
+    AllocStates: NONE,
+    DeploymentID: batch.DeploymentID,
+    DeploymentStatus: placement.Canary ? { Canary: true } : null,
+    PreviousAllocation,
+    NextAllocation: "",
+    FollowupEvalID: "",
+    RescheduleTracker: placement.RescheduleTracker,
+    Metrics: batch.Metrics,
+    Score: placement.Score,
+    CreateIndex: tx.index,
+    ModifyIndex: tx.index,
+    AllocModifyIndex: tx.index,
+    CreateTime: tx.now,
+    ModifyTime: tx.now,
+  };
+  tx.allocations.put(allocation);
+  const previous = tx.allocations.get(PreviousAllocation);
+  if (previous) instruct(tx, previous, { NextAllocation: ID });
+}

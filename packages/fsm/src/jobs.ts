@@ -1,0 +1,68 @@
+// How a job, its versions and its deployments are found.
+import { DroverError, present, quote, type UnixNanos } from "@drover/base";
+import {
+  type Deployment,
+  isSameSpec,
+  Job,
+  jobKey,
+  type JobRef,
+  jobVersionKey,
+  type JobVersionRef,
+} from "@drover/model";
+import type { Tables } from "./tables/tables.js";
+
+export const KEPT_VERSIONS = 6;
+
+/** The version that users last submitted. Its `Status` is not kept current; the job's head has that. */
+export function currentJob(tables: Tables, ref: JobRef): Job | undefined {
+  const head = tables.jobs.get(jobKey(ref));
+  return head && versionOf(tables, head);
+}
+
+/** The version that an allocation or a job's head refers to. */
+export function versionOf(tables: Tables, ref: JobVersionRef): Job {
+  return present(tables.jobVersions.get(jobVersionKey(ref)), "a job version outlives what refers to it");
+}
+
+/** The versions that users can see, newest first. */
+export function versionsOf(tables: Tables, head: JobVersionRef): Job[] {
+  return tables.jobVersions
+    .by("job", jobKey(head))
+    .filter((job) => job.CreateIndex === head.JobCreateIndex && job.Version > head.JobVersion - KEPT_VERSIONS)
+    .sort((a, b) => b.Version - a.Version);
+}
+
+/** It may belong to an earlier job of the same name. */
+export function latestDeployment(tables: Tables, ref: JobRef): Deployment | undefined {
+  return tables.deployments
+    .by("job", jobKey(ref))
+    .reduce<Deployment | undefined>((a, b) => (a && a.CreateIndex > b.CreateIndex ? a : b), undefined);
+}
+
+/** What submitting `spec` makes current: `current` itself if nothing differs. */
+export function nextVersion(
+  current: Job | undefined,
+  spec: Job,
+  { index, now }: { index: number; now: UnixNanos },
+): Job {
+  if (current && current.Type !== spec.Type) {
+    throw new DroverError(
+      "invalid",
+      `cannot update job from type ${quote(current.Type)} to ${quote(spec.Type)}`,
+      { hint: "Purge the job first, or give the new one another name." },
+    );
+  }
+  if (current && isSameSpec(Job, current, spec)) return current;
+  return {
+    ...spec,
+    Status: "pending",
+    StatusDescription: "",
+    ParentID: "",
+    Stable: false,
+    Version: current ? current.Version + 1 : 0,
+    SubmitTime: now,
+    CreateIndex: current?.CreateIndex ?? index,
+    ModifyIndex: index,
+    JobModifyIndex: index,
+  };
+}

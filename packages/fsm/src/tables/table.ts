@@ -1,0 +1,194 @@
+// Readonly rows by key, with the indexes that queries need. Every result is in key order, so nothing
+// depends on the order of insertion, which differs after a restore.
+import { invariant } from "@drover/base";
+import { SortedKeys } from "./sorted-keys.js";
+
+export interface Row {
+  readonly ModifyIndex: number;
+}
+
+export interface TableShape<R, I extends string> {
+  readonly keyOf: (row: R) => string;
+  /** Each files a row under a value, or leaves it out by giving "". */
+  readonly indexes?: Readonly<Record<I, (row: R) => string>>;
+  /** Whether it can be scanned. */
+  readonly sorted?: boolean;
+  /** Whether one row can be as large as a request. */
+  readonly bulky?: boolean;
+}
+
+export interface Change<R> {
+  /** Undefined for a new row. */
+  readonly before: R | undefined;
+  /** Undefined for a deleted one. */
+  readonly after: R | undefined;
+}
+
+/** What the tables of one state share. */
+export interface Journal {
+  /** Of the entry being applied. */
+  index: number;
+  /** Set while a query runs. */
+  reading: Reading | undefined;
+}
+
+/** What a query's answer depends on. */
+export interface Reading {
+  /** The answer is the same at every index from this one to now. */
+  index: number;
+  /** It can change only with one of these. */
+  readonly topics: Set<string>;
+}
+
+/** The indexes at which a table last changed, and at which a row last left it or one of its indexes. */
+export interface Marks {
+  readonly changed: number;
+  readonly shrank: number;
+}
+
+export type ReadonlyTable<R extends Row, I extends string = never> = Pick<
+  Table<R, I>,
+  "size" | "get" | "by" | "count" | "scan" | "shape"
+>;
+
+export class Table<R extends Row, I extends string = never> {
+  readonly name: string;
+  readonly shape: TableShape<R, I>;
+  readonly #journal: Journal;
+  readonly #rows = new Map<string, R>();
+  readonly #sorted: SortedKeys | undefined;
+  readonly #indexes: Map<string, { valueOf: (row: R) => string; keys: Map<string, Set<string>> }>;
+  #changes: Change<R>[] = [];
+  #changed = 0;
+  #shrank = 0;
+
+  constructor(name: string, shape: TableShape<R, I>, journal: Journal) {
+    this.name = name;
+    this.shape = shape;
+    this.#journal = journal;
+    this.#sorted = shape.sorted ? new SortedKeys() : undefined;
+    const indexes = Object.entries<(row: R) => string>(shape.indexes ?? {});
+    this.#indexes = new Map(indexes.map(([index, valueOf]) => [index, { valueOf, keys: new Map() }]));
+  }
+
+  get size(): number {
+    this.#note(this.#changed);
+    return this.#rows.size;
+  }
+
+  get(key: string): R | undefined {
+    const row = this.#rows.get(key);
+    this.#note(row?.ModifyIndex ?? this.#shrank, "", key);
+    return row;
+  }
+
+  /** The rows that an index files under a value. */
+  by(index: I, value: string): R[] {
+    const keys = this.#indexes.get(index)?.keys.get(value) ?? [];
+    const rows = [...keys].sort().map((key) => this.#rows.get(key) as R);
+    if (this.#journal.reading) {
+      const newest = rows.reduce((highest, row) => Math.max(highest, row.ModifyIndex), this.#shrank);
+      this.#note(newest, index, value);
+    }
+    return rows;
+  }
+
+  count(index: I, value: string): number {
+    this.#note(this.#changed);
+    return this.#indexes.get(index)?.keys.get(value)?.size ?? 0;
+  }
+
+  /** The rows whose keys start with `prefix`, from the key `from` on. Draw them before the next entry. */
+  *scan(prefix = "", from = ""): Iterable<R> {
+    invariant(this.#sorted, "only sorted tables are scanned", { table: this.name });
+    this.#note(this.#changed);
+    for (const key of this.#sorted.from(from > prefix ? from : prefix)) {
+      if (!key.startsWith(prefix)) return;
+      yield this.#rows.get(key) as R;
+    }
+  }
+
+  put(row: R): void {
+    const key = this.shape.keyOf(row);
+    const before = this.#rows.get(key);
+    this.#replace(key, before, row);
+    this.#record(before, row);
+  }
+
+  delete(row: R): void {
+    const key = this.shape.keyOf(row);
+    const before = this.#rows.get(key);
+    invariant(before, "only rows that exist are deleted", { table: this.name, key });
+    this.#replace(key, before, undefined);
+    this.#record(before, undefined);
+    this.#shrank = this.#journal.index;
+  }
+
+  /** What the entry being applied has done so far, in order. A row can appear more than once. */
+  get changes(): readonly Change<R>[] {
+    return this.#changes;
+  }
+
+  takeChanges(): readonly Change<R>[] {
+    const changes = this.#changes;
+    if (changes.length === 0) return NO_CHANGES;
+    this.#changes = [];
+    return changes;
+  }
+
+  /** The topics, other than the table's own name, under which queries may have read a row. */
+  *topicsOf(row: R): Iterable<string> {
+    yield topic(this.name, "", this.shape.keyOf(row));
+    for (const [index, { valueOf }] of this.#indexes) yield topic(this.name, index, valueOf(row));
+  }
+
+  /** Everything in it now, in no particular order. */
+  capture(): { rows: R[]; marks: Marks } {
+    return { rows: [...this.#rows.values()], marks: { changed: this.#changed, shrank: this.#shrank } };
+  }
+
+  /** Takes back some of what was captured, without reporting a change. */
+  load(rows: readonly R[], marks: Marks): void {
+    for (const row of rows) this.#replace(this.shape.keyOf(row), undefined, row);
+    this.#changed = marks.changed;
+    this.#shrank = marks.shrank;
+  }
+
+  #replace(key: string, before: R | undefined, after: R | undefined): void {
+    if (after) this.#rows.set(key, after);
+    else this.#rows.delete(key);
+    if (!before) this.#sorted?.add(key);
+    if (!after) this.#sorted?.delete(key);
+
+    for (const { valueOf, keys } of this.#indexes.values()) {
+      const was = before ? valueOf(before) : "";
+      const is = after ? valueOf(after) : "";
+      if (was === is) continue;
+      if (was !== "") {
+        const siblings = keys.get(was) as Set<string>;
+        siblings.delete(key);
+        if (siblings.size === 0) keys.delete(was);
+        this.#shrank = this.#journal.index;
+      }
+      if (is !== "" && !keys.get(is)?.add(key)) keys.set(is, new Set([key]));
+    }
+  }
+
+  #record(before: R | undefined, after: R | undefined): void {
+    this.#changes.push({ before, after });
+    this.#changed = this.#journal.index;
+  }
+
+  #note(asOf: number, index?: string, value = ""): void {
+    const { reading } = this.#journal;
+    if (reading === undefined) return;
+    reading.index = Math.max(reading.index, asOf);
+    reading.topics.add(index === undefined ? this.name : topic(this.name, index, value));
+  }
+}
+
+const NO_CHANGES: readonly never[] = [];
+
+function topic(table: string, index: string, value: string): string {
+  return `${table}/${index}/${value}`;
+}

@@ -1,0 +1,114 @@
+// Every table of the replicated state. Their names and rows are part of the snapshot format.
+import type { UnixNanos } from "@drover/base";
+import {
+  type Allocation,
+  type Deployment,
+  type Evaluation,
+  type Indexed,
+  isSettled,
+  type Job,
+  jobKey,
+  type JobSummary,
+  jobVersionKey,
+  type JobVersionRef,
+  type Node,
+  refTo,
+  type Submission,
+} from "@drover/model";
+import type { Verdict } from "../entry.js";
+import { type Change, type Journal, type ReadonlyTable, type Row, Table, type TableShape } from "./table.js";
+
+/** A job that exists: which version is current, and how it is doing. */
+export interface JobHead extends JobVersionRef, Row {
+  readonly Status: Job["Status"];
+}
+
+export interface StoredSubmission extends JobVersionRef, Row {
+  readonly Submission: Submission;
+}
+
+/** Kept apart from the node, so that no view of a node can show it. */
+export interface NodeSecret extends Indexed {
+  readonly ID: string;
+  readonly Hash: string;
+}
+
+/** What came of a write, kept until its deadline for whoever retries it. */
+export interface RequestResult extends Row {
+  readonly ID: string;
+  readonly Deadline: UnixNanos;
+  readonly Verdict: Verdict;
+}
+
+const idOf = ({ ID }: { readonly ID: string }): string => ID;
+
+/** Sorts by deadline, so that the expired ones come first. */
+export function requestKey({ ID, Deadline }: Pick<RequestResult, "ID" | "Deadline">): string {
+  return `${String(Math.floor(Deadline / 1e6)).padStart(15, "0")}/${ID}`;
+}
+
+function shape<R extends Row, I extends string = never>(given: TableShape<R, I>): TableShape<R, I> {
+  return given;
+}
+
+const shapes = {
+  jobs: shape<JobHead>({ keyOf: jobKey, sorted: true }),
+  /** Those of purged jobs too, while allocations refer to them. */
+  jobVersions: shape<Job, "job">({
+    keyOf: (job) => jobVersionKey(refTo(job)),
+    indexes: { job: (job) => jobKey(refTo(job)) },
+    bulky: true,
+  }),
+  submissions: shape<StoredSubmission>({ keyOf: jobVersionKey, bulky: true }),
+  summaries: shape<JobSummary>({ keyOf: jobKey }),
+  evaluations: shape<Evaluation, "job" | "openForJob" | "openStatus">({
+    keyOf: idOf,
+    sorted: true,
+    indexes: {
+      job: jobKey,
+      openForJob: (row) => (isSettled(row) ? "" : jobKey(row)),
+      openStatus: (row) => (isSettled(row) ? "" : row.Status),
+    },
+  }),
+  allocations: shape<Allocation, "job" | "node" | "evaluation" | "deployment">({
+    keyOf: idOf,
+    sorted: true,
+    indexes: {
+      job: jobKey,
+      node: (row) => row.NodeID,
+      evaluation: (row) => row.EvalID,
+      deployment: (row) => row.DeploymentID,
+    },
+  }),
+  deployments: shape<Deployment, "job">({ keyOf: idOf, sorted: true, indexes: { job: jobKey } }),
+  nodes: shape<Node>({ keyOf: idOf, sorted: true }),
+  nodeSecrets: shape<NodeSecret>({ keyOf: idOf }),
+  requests: shape<RequestResult>({ keyOf: requestKey, sorted: true }),
+};
+
+type Shapes = typeof shapes;
+type TableName = keyof Shapes;
+const TABLE_NAMES = Object.keys(shapes) as TableName[];
+
+export type WritableTables = {
+  readonly [N in TableName]: Shapes[N] extends TableShape<infer R extends Row, infer I> ? Table<R, I> : never;
+};
+export type Tables = {
+  readonly [N in TableName]: WritableTables[N] extends Table<infer R, infer I> ? ReadonlyTable<R, I> : never;
+};
+export type Changes = {
+  readonly [N in TableName]: readonly Change<Parameters<Shapes[N]["keyOf"]>[0]>[];
+};
+
+export function createTables(journal: Journal): WritableTables {
+  const tables = Object.entries(shapes).map(([name, one]) => [
+    name,
+    new Table(name, one as TableShape<Row, string>, journal),
+  ]);
+  return Object.fromEntries(tables) as WritableTables;
+}
+
+/** For code that treats all tables alike. */
+export function eachTable(tables: WritableTables): Table<Row, string>[] {
+  return TABLE_NAMES.map((name) => tables[name] as unknown as Table<Row, string>);
+}
