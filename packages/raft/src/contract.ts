@@ -65,7 +65,10 @@ export interface Raft<Result> {
   readBarrier(signal: AbortSignal): Promise<void>;
   /** Resolves once `appliedIndex` has reached `index`. */
   applied(index: number, signal: AbortSignal): Promise<void>;
-  /** Hands leadership to the most up-to-date voter. Does nothing on a follower or a lone server. */
+  /**
+   * Hands leadership to the most up-to-date voter. Does nothing on a follower or a lone server. If nobody
+   * takes over within a second, it resolves all the same and this server leads on.
+   */
   transferLeadership(signal: AbortSignal): Promise<void>;
   report(): Promise<RaftReport>;
   /** Settles when Raft has ended: resolves after `stop`, and rejects with a fault that it cannot outlive. */
@@ -88,7 +91,7 @@ export interface RaftOptions {
     /** 0 tries for ever. */
     readonly maxAttempts: number;
   };
-  /** A snapshot is taken once this many entries follow the last. */
+  /** A snapshot is taken once this many entries, and half its size in bytes, follow the last. */
   readonly snapshotThreshold: number;
   /** Entries kept behind a snapshot, for followers that lag. */
   readonly trailingEntries: number;

@@ -7,6 +7,10 @@ export interface Tuning {
   readonly staggerMs: number;
   /** How long work may wait with no progress before a server is unfit to lead. */
   readonly stallMs: number;
+  /** How long the sender of a snapshot waits for the receiver to take more, or to sync it. */
+  readonly snapshotPatienceMs: number;
+  /** How often the log's reach is recorded, and the space of trimmed entries freed. */
+  readonly upkeepMs: number;
   /** The most in one append, one read of the log, or one delivery to the state machine. */
   readonly batchBytes: number;
   /** Batches that may be unacknowledged. Work that waits for a slot makes the next batch larger. */
@@ -22,6 +26,8 @@ export const DEFAULT_TUNING: Tuning = {
   electionMs: 500,
   staggerMs: 30,
   stallMs: 5000,
+  snapshotPatienceMs: 30_000,
+  upkeepMs: 5000,
   batchBytes: 512 << 10,
   batchesInFlight: 4,
   cacheBytes: 8 << 20,

@@ -181,7 +181,11 @@ export class Core {
     const role = this.#role;
     switch (body.type) {
       case "voteRequest":
-        return this.#context.send(from, { type: "voteReply", pre: body.pre, granted: this.#grant(from, body) });
+        return this.#context.send(from, {
+          type: "voteReply",
+          pre: body.pre,
+          granted: this.#grant(from, body),
+        });
       case "voteReply":
         if (!(role instanceof Candidate)) return;
         role.count(from, body);

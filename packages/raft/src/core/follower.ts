@@ -32,7 +32,13 @@ export class Follower {
     if (previousIndex > log.commitIndex && log.termAt(previousIndex) !== previousTerm) {
       const possible = log.lastPossibleMatch({ index: previousIndex, term: previousTerm });
       const hint = log.positionAt(Math.max(possible, log.commitIndex));
-      this.#context.send(from, { type: "rejected", attempt, hintIndex: hint.index, hintTerm: hint.term, round });
+      this.#context.send(from, {
+        type: "rejected",
+        attempt,
+        hintIndex: hint.index,
+        hintTerm: hint.term,
+        round,
+      });
       return;
     }
 

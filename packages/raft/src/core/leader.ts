@@ -16,12 +16,13 @@ export class Leader {
   readonly name = "leader";
   readonly leaderId: string;
   readonly term: number;
+  /** Of the entry that opens the term. */
+  readonly firstIndex: number;
   /** Rises when a read needs confirming. */
   round = 0;
   readonly replicas = new Map<string, Replica>();
   heartbeatAtMs: number;
   readonly #context: Context;
-  readonly #firstIndex: number;
   readonly #commits = new StallWatch();
   /** Servers that the membership does not yet show as they are. */
   readonly #seen = new Map<string, Profile>();
@@ -38,7 +39,7 @@ export class Leader {
     // A term opens by restating the membership. So the rule that each change waits for the last to commit
     // also keeps a leader from making one before it has committed in its own term.
     this.#appendMembership(context.log.membership.members);
-    this.#firstIndex = context.log.lastIndex;
+    this.firstIndex = context.log.lastIndex;
   }
 
   get transferring(): boolean {
@@ -53,13 +54,13 @@ export class Leader {
     return waitedMs >= tuning.stallMs ? "entries are not being committed" : undefined;
   }
 
-  /** Appends the commands, or says why not. */
-  propose(commands: readonly Uint8Array[]): string | undefined {
+  /** Appends the command, or says why not. */
+  propose(command: Uint8Array): string | undefined {
     const { log, tuning } = this.#context;
     if (this.#transfer) return "This server is handing over its leadership.";
     if (log.bytesAfter(Math.min(log.commitIndex, log.syncedIndex)) > tuning.backlogBytes)
       return "Too many writes are waiting to be committed.";
-    for (const data of commands) this.#append(COMMAND, data);
+    this.#append(COMMAND, command);
     return undefined;
   }
 
@@ -70,7 +71,8 @@ export class Leader {
 
   admit(profile: Profile): void {
     // Of two ids at one address only the later can be running. Keeping both would swap them for ever.
-    for (const [id, other] of this.#seen) if (other.raftAddress === profile.raftAddress) this.#seen.delete(id);
+    for (const [id, other] of this.#seen)
+      if (other.raftAddress === profile.raftAddress) this.#seen.delete(id);
     this.#seen.set(profile.id, profile);
   }
 
@@ -118,14 +120,15 @@ export class Leader {
     this.#append(MEMBERSHIP, encodeMembers(members));
     const others = new Set(members.map(({ id }) => id).filter((id) => id !== this.leaderId));
     for (const id of this.replicas.keys()) if (!others.has(id)) this.replicas.delete(id);
-    for (const id of others) if (!this.replicas.has(id)) this.replicas.set(id, new Replica(this.#context, id, this));
+    for (const id of others)
+      if (!this.replicas.has(id)) this.replicas.set(id, new Replica(this.#context, id, this));
   }
 
   #advanceCommit(): void {
     const index = majorityValue(this.#members, (id) => this.#matchIndex(id));
     // A majority is not enough for an older term's entry: a later leader could still overwrite it
     // (Raft paper, 5.4.2).
-    if (index >= this.#firstIndex) this.#context.log.commitTo(index);
+    if (index >= this.firstIndex) this.#context.log.commitTo(index);
   }
 
   #changeMembership(): void {
@@ -146,7 +149,7 @@ export class Leader {
   /** Answers the reads that are confirmed, and tells whether any of the rest needs a new round. */
   #answerReads(): boolean {
     const { commitIndex } = this.#context.log;
-    if (this.#reads.length === 0 || commitIndex < this.#firstIndex) return false;
+    if (this.#reads.length === 0 || commitIndex < this.firstIndex) return false;
     this.#reads = this.#reads.filter(({ from, round, answer }) => {
       // A follower that asks in this term has thereby confirmed it, so with three voters it takes no round.
       const confirms = (id: string): boolean =>

@@ -1,0 +1,219 @@
+// Does what the core asks. Events only change the core; the work that follows is done once per turn of the
+// event loop, so all that arrived together shares one write and one message, and nothing waits for a timer.
+import { type Cancel, DroverError, Notifier, sleep, untilAborted } from "@drover/base";
+import type { RaftStatus } from "../contract.js";
+import type { Errand } from "../core/context.js";
+import { Core, type Write } from "../core/core.js";
+import { unpackParcel } from "../thread/parcel.js";
+import type { EngineSide } from "../thread/sides.js";
+import { Cluster } from "./cluster.js";
+import { Feed } from "./feed.js";
+import type { Parts } from "./parts.js";
+import { Proposals } from "./proposals.js";
+import { Snapshots } from "./snapshots.js";
+import { logChange, statusOf } from "./status.js";
+
+export class Engine {
+  readonly #parts: Parts;
+  readonly #proposals: Proposals;
+  readonly #feed: Feed;
+  readonly #snapshots: Snapshots;
+  readonly #cluster: Cluster;
+  readonly #stepped = new Notifier();
+  #status: RaftStatus | undefined;
+  #running = false;
+  #stepDue = false;
+  #alarm: { readonly atMs: number; readonly cancel: Cancel } | undefined;
+
+  constructor(given: Omit<Parts, "core" | "act" | "spawn">) {
+    const { world, storage, tuning, scope } = given;
+    const nowMs = (): number => world.clock.monotonicMs();
+    const core = new Core({
+      id: storage.state.synced.id,
+      ...storage.recovered,
+      tuning,
+      random: world.random,
+      nowMs,
+    });
+    this.#parts = {
+      ...given,
+      core,
+      act: (change) => {
+        this.#guard(change);
+        this.#wake();
+      },
+      spawn: (name, work) => scope.spawn(name, (signal) => work(signal).then(() => this.#wake())),
+    };
+    this.#proposals = new Proposals(core, given.handle);
+    this.#feed = new Feed(this.#parts, this.#proposals);
+    this.#snapshots = new Snapshots(this.#parts, this.#feed);
+    this.#cluster = new Cluster(this.#parts);
+  }
+
+  get side(): EngineSide {
+    const { core, storage, scope } = this.#parts;
+    return {
+      propose: (parcel) => this.#parts.act(() => this.#proposals.add(unpackParcel(parcel))),
+      applied: (progress) => this.#parts.act(() => this.#feed.applied(progress)),
+      nextSlice: () => this.#feed.nextSlice(),
+      readIndex: () => this.#readIndex(),
+      transferLeadership: () => this.#transferLeadership(),
+      report: () => ({
+        lastIndex: core.log.lastIndex,
+        commitIndex: core.log.commitIndex,
+        snapshotIndex: storage.snapshot.index,
+        reachable: [core.id, ...this.#othersReached.map(({ id }) => id)],
+      }),
+      stop: () => scope.close(),
+    };
+  }
+
+  /** Runs until the scope closes. */
+  async run(): Promise<void> {
+    const { network, options, storage, handle, scope } = this.#parts;
+    if (storage.snapshot.index > 0) await this.#feed.restore();
+    const listener = await network.listen(options.bindAddress, [
+      ...this.#cluster.endpoints,
+      this.#snapshots.endpoint,
+    ]);
+    try {
+      this.#running = true;
+      this.#step();
+      handle.tell("started");
+      scope.spawn("discovery", (signal) => this.#cluster.discover(signal));
+      scope.spawn("upkeep", (signal) => this.#upkeep(signal));
+      await untilAborted(scope.signal);
+    } finally {
+      this.#alarm?.cancel();
+      listener.close();
+    }
+    await this.#settle();
+  }
+
+  get #othersReached(): RaftStatus["members"] {
+    const { core } = this.#parts;
+    return core.log.membership.members.filter(({ id }) => id !== core.id && this.#cluster.mesh.reaches(id));
+  }
+
+  #guard(work: () => void): void {
+    const { scope } = this.#parts;
+    if (scope.signal.aborted) return;
+    try {
+      work();
+    } catch (error) {
+      // At once, and not only when the scope hears of it: nothing may act on a core that is broken.
+      this.#running = false;
+      scope.spawn("raft", () => Promise.reject(error));
+    }
+  }
+
+  #wake(): void {
+    if (this.#stepDue) return;
+    this.#stepDue = true;
+    this.#parts.world.clock.soon(() => {
+      this.#stepDue = false;
+      if (this.#running) this.#guard(() => this.#step());
+    });
+  }
+
+  #step(): void {
+    const { core } = this.#parts;
+    this.#cluster.introduce();
+    const { write, messages, errands, wakeAtMs } = core.takeWork();
+    this.#feed.advance();
+    for (const message of messages) this.#cluster.mesh.send(message.to, message);
+    if (write) this.#parts.spawn("write", () => this.#write(write));
+    for (const errand of errands)
+      this.#parts.spawn(errand.type, (signal) =>
+        errand.type === "load" ? this.#load(errand) : this.#snapshots.send(errand, signal),
+      );
+    // The status goes first, so that whoever retries a failed proposal knows that the leader has changed.
+    this.#publishStatus();
+    this.#proposals.abandonStale();
+    this.#snapshots.takeIfDue();
+    this.#setAlarm(wakeAtMs);
+    this.#stepped.notify();
+  }
+
+  async #write(write: Write): Promise<void> {
+    const { core, storage } = this.#parts;
+    await ("vote" in write ? storage.state.update(() => write.vote) : storage.entries.write(write.log));
+    core.written();
+  }
+
+  async #load(errand: Errand & { type: "load" }): Promise<void> {
+    const { core, storage, tuning } = this.#parts;
+    const entries = await storage.entries
+      .read(errand.from, errand.to, tuning.batchBytes)
+      .catch((error: unknown) => {
+        // Entries may be trimmed during the read, or replaced once the term is over.
+        if (core.replicaFor(errand) && errand.from > core.log.base.index) throw error;
+        return [];
+      });
+    core.replicaFor(errand)?.loaded(entries);
+  }
+
+  #publishStatus(): void {
+    const { core, handle, world } = this.#parts;
+    const status = statusOf(core, this.#feed.index, this.#status);
+    if (status === this.#status) return;
+    logChange(world.log, this.#status, status, core.resignation);
+    this.#status = status;
+    handle.tell("status", status);
+    this.#cluster.redial();
+    if (core.leader) this.#wake();
+  }
+
+  /** An alarm that rings early does no harm, so one is moved only to an earlier time. */
+  #setAlarm(atMs: number): void {
+    if (this.#alarm && this.#alarm.atMs <= atMs) return;
+    const { clock } = this.#parts.world;
+    this.#alarm?.cancel();
+    const cancel = clock.after(Math.ceil(atMs - clock.monotonicMs()), () => {
+      this.#alarm = undefined;
+      this.#wake();
+    });
+    this.#alarm = { atMs, cancel };
+  }
+
+  #readIndex(): Promise<number> {
+    return new Promise((resolve, reject) => {
+      const answer = (index: number | undefined): void =>
+        index === undefined ? reject(new DroverError("unavailable", "No cluster leader")) : resolve(index);
+      this.#parts.act(() => this.#parts.core.read(answer));
+    });
+  }
+
+  /** Waits for the heir to win, too: it may need this server's vote. */
+  async #transferLeadership(): Promise<void> {
+    const { core, world, tuning, scope } = this.#parts;
+    if (!core.leader || !this.#othersReached.some(({ voter }) => voter)) return;
+    this.#parts.act(() => core.leader?.startTransfer());
+    const untilMs = world.clock.monotonicMs() + 2 * tuning.electionMs;
+    const over = (): boolean =>
+      core.leader
+        ? !core.leader.transferring
+        : core.leaderId !== undefined || world.clock.monotonicMs() >= untilMs;
+    await this.#stepped.until(over, scope.signal);
+  }
+
+  async #upkeep(signal: AbortSignal): Promise<never> {
+    const { storage, world, tuning } = this.#parts;
+    for (let reclaimedIndex = 0; ;) {
+      await sleep(world.clock, tuning.upkeepMs, signal);
+      await this.#settle();
+      const { index } = storage.entries.base;
+      if (index > reclaimedIndex) await storage.entries.reclaim();
+      reclaimedIndex = index;
+    }
+  }
+
+  /** Records how far the log has come, so that the next start notices if it has lost its end. */
+  #settle(): Promise<void> {
+    const { core, storage } = this.#parts;
+    const settledIndex = Math.min(core.log.commitIndex, core.log.syncedIndex);
+    return storage.state.update((state) =>
+      settledIndex > state.settledIndex ? { settledIndex } : undefined,
+    );
+  }
+}

@@ -1,0 +1,105 @@
+// Takes, sends and installs snapshots, and trims the log behind them.
+import { hasCode } from "@drover/base";
+import type { Endpoint } from "@drover/rpc";
+import type { Errand } from "../core/context.js";
+import { sendSnapshot, snapshotEndpoint } from "../peers/snapshot-transfer.js";
+import type { Snapshot } from "../storage/snapshot-file.js";
+import { drawSlices } from "../thread/sides.js";
+import type { Feed } from "./feed.js";
+import type { Parts } from "./parts.js";
+
+export class Snapshots {
+  readonly #parts: Parts;
+  readonly #feed: Feed;
+  #taking = false;
+  #lastTry = { index: 0, fedBytes: 0, snapshotBytes: 0 };
+
+  constructor(parts: Parts, feed: Feed) {
+    this.#parts = parts;
+    this.#feed = feed;
+  }
+
+  get endpoint(): Endpoint {
+    const { state } = this.#parts.storage;
+    return snapshotEndpoint(
+      () => ({ clusterId: state.synced.clusterId, receiverId: state.synced.id }),
+      (snapshot) => {
+        const saving = this.#save(snapshot);
+        // The folder must stay locked until this is over. A failure is the sender's to deal with.
+        this.#parts.spawn("install", () => saving.catch(() => {}));
+        return saving;
+      },
+    );
+  }
+
+  takeIfDue(): void {
+    const { options, storage } = this.#parts;
+    const { index, fedBytes } = this.#feed;
+    const last = this.#lastTry;
+    if (
+      this.#taking ||
+      index - Math.max(last.index, storage.snapshot.index) < Math.max(1, options.snapshotThreshold)
+    )
+      return;
+    // Otherwise the cost of snapshots, per write, would grow with the state.
+    if (fedBytes - last.fedBytes < last.snapshotBytes / 2) return;
+    this.#taking = true;
+    this.#lastTry = { index, fedBytes, snapshotBytes: 0 };
+    this.#parts.spawn("snapshot", (signal) => this.#take(index, signal));
+  }
+
+  async send(errand: Errand, signal: AbortSignal): Promise<void> {
+    const { core, storage, world } = this.#parts;
+    const member = core.log.membership.members.find(({ id }) => id === errand.peer);
+    if (!member) return;
+    const { clusterId } = storage.state.synced;
+    const recipient = { address: member.raftAddress, clusterId, receiverId: member.id };
+    let installedIndex: number | undefined;
+    try {
+      await storage.snapshot.read(async (snapshot) => {
+        await sendSnapshot(this.#parts, recipient, snapshot);
+        installedIndex = snapshot.header.index;
+      });
+      world.log.info({ server: member.name, index: installedIndex }, "sent a snapshot");
+    } catch (error) {
+      signal.throwIfAborted();
+      if (hasCode(error, "unreadable")) throw error;
+      world.log.warn({ server: member.name, err: error }, "could not send a snapshot");
+    }
+    core.replicaFor(errand)?.snapshotEnded(installedIndex);
+  }
+
+  async #take(index: number, signal: AbortSignal): Promise<void> {
+    const { core, handle, world } = this.#parts;
+    const header = {
+      ...core.log.positionAt(index),
+      commitTerm: core.term,
+      members: core.log.membersAt(index),
+    };
+    handle.tell("capture");
+    const slices = drawSlices(async () => {
+      const slice = await handle.ask("nextSlice");
+      this.#lastTry.snapshotBytes += slice?.byteLength ?? 0;
+      return slice;
+    });
+    try {
+      await this.#save({ header, slices });
+      world.log.debug({ index, bytes: this.#lastTry.snapshotBytes }, "took a snapshot");
+    } catch (error) {
+      // The log still holds everything, so the server can go on.
+      if (!signal.aborted) world.log.error({ err: error }, "could not take a snapshot");
+    }
+    this.#taking = false;
+  }
+
+  #save(snapshot: Snapshot): Promise<void> {
+    const { core, storage, options } = this.#parts;
+    const { header } = snapshot;
+    return storage.snapshot.save(snapshot, () =>
+      this.#parts.act(() => {
+        core.snapshotSaved(header);
+        core.trim(header.index - options.trailingEntries);
+      }),
+    );
+  }
+}

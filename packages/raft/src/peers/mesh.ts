@@ -1,0 +1,159 @@
+// Streams to the other servers of the cluster. Each server dials all that it knows of, and uses the
+// newest stream to a peer, whoever opened it. Messages go to ids, never to addresses: an address may
+// have passed to another server.
+import {
+  Backoff,
+  childOf,
+  DroverError,
+  hasCode,
+  isAbort,
+  messageOf,
+  type Scope,
+  sleep,
+  untilAborted,
+  type World,
+} from "@drover/base";
+import { ConnectionRefused, type Endpoint, endpoint, type Network, type wire } from "@drover/rpc";
+import type { Profile } from "../core/membership.js";
+import type { Message } from "../core/messages.js";
+import type { Tuning } from "../tuning.js";
+import { Link } from "./link.js";
+import { Exchange, fromEnvelope, toEnvelope } from "./methods.js";
+
+const BEATS_UNTIL_UNREACHABLE = 3;
+/** After an outage TCP can take minutes to try again. A new connection does so at once. */
+const BEATS_UNTIL_REDIAL = 5;
+
+export interface MeshOwner {
+  greeting(): wire.RaftGreeting.$Properties;
+  /** Rejects if the greeting is not from another server of this cluster. */
+  recognize(greeting: wire.RaftGreeting): Promise<Profile>;
+  connected(peer: Profile): void;
+  /** Nothing is listening there. */
+  refused(address: string): void;
+  received(from: string, message: Message): void;
+}
+
+export interface Surroundings {
+  readonly world: World;
+  readonly network: Network;
+  readonly tuning: Tuning;
+  readonly scope: Scope;
+}
+
+export class Mesh {
+  readonly #around: Surroundings;
+  readonly #owner: MeshOwner;
+  /** Oldest first. */
+  #links: Link[] = [];
+  readonly #dialing = new Map<string, AbortController>();
+
+  constructor(around: Surroundings, owner: MeshOwner) {
+    this.#around = around;
+    this.#owner = owner;
+    around.scope.spawn("beats", (signal) => this.#beat(signal));
+  }
+
+  get endpoint(): Endpoint {
+    return endpoint(Exchange, async (stream, caller) => {
+      const { controller, release } = childOf(caller.signal);
+      const link = new Link(stream, () => controller.abort());
+      await Promise.race([this.#converse(link, { dialed: false }), untilAborted(controller.signal)]).finally(
+        release,
+      );
+    });
+  }
+
+  /** The servers that have been heard from lately. */
+  get reachable(): Profile[] {
+    return this.#links.flatMap(({ peer, silentBeats }) =>
+      peer && silentBeats < BEATS_UNTIL_UNREACHABLE ? [peer] : [],
+    );
+  }
+
+  reaches(id: string): boolean {
+    return this.reachable.some((peer) => peer.id === id);
+  }
+
+  send(to: string, message: Message): void {
+    this.#links.findLast(({ peer }) => peer?.id === to)?.send(toEnvelope(message));
+  }
+
+  /** Keeps a stream open to each of these addresses, and dials no other. */
+  dial(addresses: ReadonlySet<string>): void {
+    const { scope } = this.#around;
+    for (const [address, controller] of this.#dialing) {
+      if (addresses.has(address)) continue;
+      controller.abort();
+      this.#dialing.delete(address);
+    }
+    for (const address of addresses) {
+      if (this.#dialing.has(address)) continue;
+      const { controller, release } = childOf(scope.signal);
+      this.#dialing.set(address, controller);
+      scope.spawn(`dial ${address}`, () => this.#redial(address, controller.signal).finally(release));
+    }
+  }
+
+  async #redial(address: string, signal: AbortSignal): Promise<void> {
+    const { world, network, tuning } = this.#around;
+    // The first retry is what tells a dead leader from a broken stream, so it comes almost at once.
+    const backoff = new Backoff(world, { firstMs: 4, maxMs: 2 * tuning.electionMs });
+    let complaint: string | undefined;
+    while (!signal.aborted) {
+      const { controller, release } = childOf(signal);
+      const connection = network.connect(address);
+      const link = new Link(connection.open(Exchange, controller.signal), () => controller.abort());
+      try {
+        await this.#converse(link, { dialed: true });
+      } catch (error) {
+        if (error instanceof ConnectionRefused) this.#owner.refused(address);
+        const level = hasCode(error, "unavailable") || isAbort(error, controller.signal) ? "debug" : "warn";
+        if (!signal.aborted && complaint !== messageOf(error))
+          world.log[level]({ address, err: error }, "no stream to a server");
+        complaint = messageOf(error);
+      }
+      link.close();
+      release();
+      connection.close();
+      if (link.peer) backoff.reset();
+      await backoff.wait(signal).catch(() => {});
+    }
+  }
+
+  /** The dialer greets first: the other end may only then learn which cluster it is in. */
+  async #converse(link: Link, { dialed }: { dialed: boolean }): Promise<void> {
+    const others = (): Link[] => this.#links.filter((other) => other !== link);
+    this.#links.push(link);
+    try {
+      if (dialed) link.send({ greeting: this.#owner.greeting() });
+      for await (const envelope of link.stream) {
+        link.silentBeats = 0;
+        if (link.peer) {
+          const message = fromEnvelope(envelope);
+          if (message) this.#owner.received(link.peer.id, message);
+          continue;
+        }
+        if (!envelope.greeting) throw new DroverError("invalid", "A Raft stream must open with a greeting.");
+        const peer = await this.#owner.recognize(envelope.greeting);
+        if (!dialed) link.send({ greeting: this.#owner.greeting() });
+        link.peer = peer;
+        this.#links = [...others(), link];
+        this.#owner.connected(peer);
+      }
+    } finally {
+      this.#links = others();
+    }
+  }
+
+  async #beat(signal: AbortSignal): Promise<never> {
+    const { world, tuning } = this.#around;
+    for (;;) {
+      await sleep(world.clock, 2 * tuning.electionMs, signal);
+      for (const link of this.#links) {
+        if (++link.silentBeats >= BEATS_UNTIL_REDIAL) link.close();
+        else if (link.peer) link.send({});
+      }
+    }
+  }
+}

@@ -1,0 +1,30 @@
+import { once } from "node:events";
+import { Worker } from "node:worker_threads";
+import { invariant, type Logger, type LogSettings, systemClock } from "@drover/base";
+import type { Raft, RaftOptions, StateMachine } from "../contract.js";
+import { DEFAULT_TUNING, type Tuning } from "../tuning.js";
+import { Handle } from "./handle.js";
+
+export interface WorkerSetup {
+  readonly options: RaftOptions;
+  readonly tuning: Tuning;
+  readonly logSettings: LogSettings;
+}
+
+/**
+ * Runs Raft in a thread of its own. Resolves once it listens and the last snapshot is restored, so
+ * `machine` may be called before then.
+ */
+export async function startRaft<Result>(
+  options: RaftOptions,
+  machine: StateMachine<Result>,
+  { log, logSettings }: { readonly log: Logger; readonly logSettings: LogSettings },
+): Promise<Raft<Result>> {
+  const tuning = DEFAULT_TUNING;
+  const workerData: WorkerSetup = { options, tuning, logSettings };
+  // The worker's file lies beside this one, in lib/ and in the bundle alike.
+  const worker = new Worker(new URL("./raft-worker.js", import.meta.url), { workerData });
+  worker.once("error", (err) => log.error({ err }, "Raft's thread crashed"));
+  const exited = once(worker, "exit").then(([code]) => invariant(code === 0, "Raft's thread ends by itself"));
+  return Handle.start(machine, { port: worker, clock: systemClock, tuning, exited });
+}
