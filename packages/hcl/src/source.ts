@@ -12,7 +12,7 @@ export interface Span {
 
 export class Source {
   readonly name: string;
-  /** Without a byte order mark, and with LF for each CRLF. */
+  /** Without a byte order mark, and with LF for each CRLF, or for each CR where there is no LF. */
   readonly text: string;
   /** Some bytes were not text, and became U+FFFD. That is harmless in a comment and wrong in a string. */
   readonly lossy: boolean;
@@ -24,7 +24,7 @@ export class Source {
     }
     const { text, lossy } = typeof content === "string" ? { text: content, lossy: false } : decode(content);
     this.name = name;
-    this.text = text.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n");
+    this.text = text.replace(/^\uFEFF/, "").replaceAll(text.includes("\n") ? "\r\n" : "\r", "\n");
     this.lossy = lossy;
   }
 

@@ -40,7 +40,7 @@ export function utf8(bytes: Buffer, what: string): string {
 
 function decodeJson(text: string): Value {
   try {
-    return evaluate(parseJson(new Source("JSON", text)), Scope.root());
+    return evaluate(parseJson(new Source("JSON", text), { trailingCommas: false }), Scope.root());
   } catch (error) {
     const problem = error instanceof HclError ? error.problems[0] : undefined;
     throw problem ? new Fault(`At ${locationOf(problem.span)}: ${problem.message}`) : error;

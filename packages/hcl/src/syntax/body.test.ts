@@ -15,6 +15,7 @@ describe("parsing", () => {
   const savedAs = {
     "UTF-8": Buffer.from(clean),
     "UTF-8 with a BOM and CRLF": Buffer.from(`\uFEFF${clean.replaceAll("\n", "\r\n")}`),
+    "text with CR alone": clean.replaceAll("\n", "\r"),
     "UTF-16LE": utf16(`\uFEFF${clean}`),
     "UTF-16BE": utf16(`\uFEFF${clean}`).swap16(),
     "UTF-16 with no BOM": utf16(clean),

@@ -7,45 +7,60 @@ import type { Expression, ObjectEntry } from "./tree.js";
 
 /** Whether a file opens as a JSON object does, and as no HCL file can. */
 export function isJson(source: Source): boolean {
-  return source.text.trimStart().startsWith("{");
+  const cursor = new Cursor(source);
+  cursor.skipNewlines();
+  return cursor.isAt("{");
 }
 
-/** Gives a tree of literals, tuples and objects. `${` in a string is ordinary text. */
-export function parseJson(source: Source): Expression {
+interface Leniency {
+  /** People add them by hand, so only data that a program made is refused for one. */
+  readonly trailingCommas: boolean;
+}
+
+/** Gives a tree of literals, tuples and objects. `${` in a string is ordinary text, and comments are skipped. */
+export function parseJson(source: Source, allows: Leniency = { trailingCommas: true }): Expression {
   const cursor = new Cursor(source);
   return cursor.nested(() => {
-    const result = value(cursor);
+    const result = value(cursor, allows);
     return cursor.peek() === "" ? result : cursor.unexpected("the end of the JSON");
   }, false);
 }
 
-function value(cursor: Cursor): Expression {
+function value(cursor: Cursor, allows: Leniency): Expression {
   const start = cursor.mark();
   if (cursor.isAt('"')) return string(cursor);
   if (cursor.accept("["))
-    return { kind: "tuple", items: members(cursor, "]", value), span: cursor.spanFrom(start) };
+    return { kind: "tuple", items: members(cursor, allows, "]", value), span: cursor.spanFrom(start) };
   if (cursor.accept("{"))
-    return { kind: "object", entries: members(cursor, "}", entry), span: cursor.spanFrom(start) };
+    return { kind: "object", entries: members(cursor, allows, "}", entry), span: cursor.spanFrom(start) };
   for (const [word, constant] of CONSTANTS) {
     if (cursor.keyword(word)) return { kind: "literal", value: constant, span: cursor.spanFrom(start) };
   }
   return number(cursor, /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y) ?? cursor.unexpected("a JSON value");
 }
 
-function members<T>(cursor: Cursor, closer: string, member: (cursor: Cursor) => T): T[] {
+function members<T>(
+  cursor: Cursor,
+  allows: Leniency,
+  closer: string,
+  member: (cursor: Cursor, allows: Leniency) => T,
+): T[] {
   const opened = cursor.offset - 1;
   const found: T[] = [];
   while (!cursor.closes(closer, opened)) {
-    if (found.length > 0) cursor.expect(",", `"," or "${closer}"`);
-    found.push(cursor.nested(() => member(cursor)));
+    if (found.length > 0) {
+      cursor.expect(",", `"," or "${closer}"`);
+      if (allows.trailingCommas && cursor.accept(closer)) break;
+    }
+    found.push(cursor.nested(() => member(cursor, allows)));
   }
   return found;
 }
 
-function entry(cursor: Cursor): ObjectEntry {
+function entry(cursor: Cursor, allows: Leniency): ObjectEntry {
   const key = cursor.peek() === '"' ? string(cursor) : cursor.unexpected("a key in double quotes");
   cursor.expect(":");
-  return { key, value: value(cursor) };
+  return { key, value: value(cursor, allows) };
 }
 
 function string(cursor: Cursor): Expression {
