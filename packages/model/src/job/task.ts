@@ -21,7 +21,7 @@ import { Restart } from "./policies.js";
 
 export const Resources = block("resources", {
   /** In MHz. */
-  CPU: int({ min: 0 }).default(100).zeroMeansUnset(),
+  CPU: int({ min: 0 }).default(100),
   MemoryMB: int({ min: 10 }).default(300).hcl("memory"),
   MemoryMaxMB: int({ min: -1 }).default(0).hcl("memory_max").refused(),
   Cores: int({ min: 0 }).default(0).refused(),
@@ -31,6 +31,8 @@ export const Resources = block("resources", {
   Devices: unsupported("device"),
   NUMA: unsupported(),
   IOPS: obsolete(),
+}).check(function* ({ CPU, Cores }) {
+  if (CPU === 0 && Cores === 0) yield about("CPU", "cpu must be at least 1, not 0.");
 });
 export type Resources = Infer<typeof Resources>;
 
@@ -57,7 +59,7 @@ export const Task = block("task", {
   /** When it ends, the group's other tasks are stopped. */
   Leader: bool(),
   KillSignal: string(),
-  KillTimeout: duration().default("5s"),
+  KillTimeout: duration().default("5s").zeroMeansUnset(),
   ShutdownDelay: duration(),
   Kind: unsupported(),
   Lifecycle: unsupported(),
@@ -67,7 +69,8 @@ export const Task = block("task", {
   VolumeMounts: unsupported("volume_mount"),
   Vault: unsupported(),
   Consul: unsupported(),
-  Identity: unsupported(),
+  // Nomad gives every task this one, which the task cannot see, and prints it in `job inspect`.
+  Identity: unsupported().unless({ Name: "default", Audience: ["nomadproject.io"] }),
   Identities: unsupported(false),
   Secrets: unsupported("secret"),
   Actions: unsupported("action"),

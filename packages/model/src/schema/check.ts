@@ -1,7 +1,7 @@
-import { type Dictionary, quote } from "@drover/base";
+import { type Dictionary, isDictionary, quote } from "@drover/base";
 import type { Block, FieldEntry, Infer, Written } from "./block.js";
 import type { Path, Problem } from "./problem.js";
-import { isZero } from "./values.js";
+import { isEqual, isZero } from "./values.js";
 
 type Row = Dictionary<unknown>;
 
@@ -58,13 +58,15 @@ function checkBlock(
 }
 
 function isHarmless({ harmless }: FieldEntry, value: unknown): boolean {
-  return harmless === undefined ? isZero(value) : value === harmless;
+  if (harmless === undefined || value === undefined) return isZero(value);
+  if (!isDictionary(value)) return value === harmless;
+  return isEqual(Object.fromEntries(Object.entries(value).filter(([, part]) => !isZero(part))), harmless);
 }
 
 /** What to tell someone who set a field that is refused or ignored. */
 export function describeFate({ key, hclName, fate, harmless, reason }: FieldEntry): string {
-  const subject =
-    (hclName || key) + (harmless === undefined ? "" : ` other than ${JSON.stringify(harmless)}`);
+  const hasException = harmless !== undefined && !isDictionary(harmless);
+  const subject = (hclName || key) + (hasException ? ` other than ${JSON.stringify(harmless)}` : "");
   const outcome =
     fate === "refused" ? "is not supported by this version of drover" : "has no effect in drover";
   return `${subject} ${outcome}.${reason ? ` ${reason}` : ""}`;
