@@ -24,7 +24,7 @@ const job: Quirk = {
   },
 };
 
-/** `regexp = X` stands for `operator = "regexp"` and `value = X`, and overrides both. */
+/** `regexp = X` stands for `operator = "regexp"` and `value = X`, and overrides both. Unsaid, the operator is "=". */
 function operatorShorthands(shorthands: readonly string[]): Quirk {
   const spellOut = ({ name, value, span }: Attribute): Attribute[] => [
     { name: "operator", value: literal(name, span), span },
@@ -42,6 +42,9 @@ function operatorShorthands(shorthands: readonly string[]): Quirk {
           settled.set(attribute.name, attribute);
         }
       }
+      const { span } = contents;
+      if (!settled.has("operator"))
+        settled.set("operator", { name: "operator", value: literal("=", span), span });
       return { ...contents, attributes: [...settled.values()] };
     },
   };

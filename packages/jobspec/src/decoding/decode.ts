@@ -88,7 +88,7 @@ class Decoder {
     const { name, span } = attribute;
     const read = "block" in shape ? readers.opaque : readers[shape.kind];
     const placed = readAttribute(attribute, scope, read, this.problems);
-    if (!placed) return;
+    if (!placed || ("block" in shape && isZero(placed.value))) return;
     if ("block" in shape) return this.problems.add(span, `${name} is a block: write ${name} { ... }.`);
     if (shape.kind === "opaque") this.#noteFate(entry, span, isZero(placed.value));
     const earlier = shape.kind === "strings" && (fields.get(key)?.value as unknown[] | undefined);

@@ -28,7 +28,7 @@ export const readers: Record<Exclude<Shape["kind"], "one" | "many">, Reader> = {
   int: asInteger,
   number: (value) => asNumber(value).toNumber(),
   duration: asDuration,
-  bool: asBool,
+  bool: asSwitch,
   strings: asStrings,
   stringMap: (value) => mapValues(Object.fromEntries(asEntries(value)), asString),
   freeForm: (value) => mapValues(Object.fromEntries(asEntries(value)), asSetting),
@@ -56,11 +56,11 @@ export function readStringMap(scoped: ScopedBlock, problems: Problems): Placed {
 }
 
 /** As in Nomad, the blocks of one type become a list of maps, and so does a map that is a setting itself. */
-export function readFreeForm(scoped: ScopedBlock, problems: Problems, read: Reader = asSetting): Placed {
+export function readFreeForm(scoped: ScopedBlock, problems: Problems): Placed {
   const { span, scope, attributes, blocks } = contentsOf(scoped, problems);
-  const fields = readAttributes(attributes, scope, read, problems);
+  const fields = readAttributes(attributes, scope, asSetting, problems);
   for (const [type, group] of groupBy(blocks, ({ block }) => block.type)) {
-    const items = group.map((inner) => underLabels(inner, readFreeForm(inner, problems, toPlain)));
+    const items = group.map((inner) => underLabels(inner, readFreeForm(inner, problems)));
     const first = items[0]?.place.span ?? span;
     if (fields.has(type)) problems.add(first, `${type} is both an attribute and a block.`);
     fields.set(type, placedList(first, items));
@@ -92,6 +92,12 @@ function readAttributes(
 function asSetting(value: Value): unknown {
   const plain = toPlain(value);
   return isDictionary(plain) ? [plain] : plain;
+}
+
+/** HCL1 also takes 1, 0 and "True". */
+function asSwitch(value: Value): boolean {
+  const isSpelled = typeof value === "string" || value instanceof Rational;
+  return asBool(isSpelled ? String(value).toLowerCase() : value);
 }
 
 /** A bare number is nanoseconds. */
