@@ -8,6 +8,8 @@ const ENABLE_RAW_EXEC = "driver.raw_exec.enable";
 
 const HONOURED = [
   ENABLE_RAW_EXEC,
+  "env.denylist",
+  "env.blacklist",
   ...["driver", "fingerprint"].flatMap((kind) =>
     ["allowlist", "denylist", "whitelist", "blacklist"].map((list) => `${kind}.${list}`),
   ),

@@ -1,0 +1,310 @@
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { hours, seconds } from "@drover/base";
+import { expect } from "chai";
+import { addressesOf, isRawExecEnabled, loadAgentConfig, logSettingsOf } from "./index.js";
+
+const v4 = (address, internal = false) => [{ address, family: "IPv4", internal }];
+const publicOnly = { lo0: v4("127.0.0.1", true), docker0: v4("172.17.0.1"), eth0: v4("203.0.113.9") };
+const machine = { hostname: "box", interfaces: { ...publicOnly, eth1: v4("10.0.0.5") } };
+
+const SERVER = 'data_dir = "/data"\nserver { enabled = true, bootstrap_expect = 1 }';
+
+describe("an agent's configuration", () => {
+  let folder;
+  beforeEach(() => void (folder = mkdtempSync(join(tmpdir(), "drover-config-"))));
+  afterEach(() => rmSync(folder, { recursive: true }));
+
+  function write(name, text) {
+    const path = join(folder, name);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, text);
+    return path;
+  }
+  /** The texts become 0.hcl, 1.hcl and so on. */
+  const load = (texts, sources = {}) =>
+    loadAgentConfig({ paths: texts.map((text, i) => write(`${i}.hcl`, text)), machine, ...sources });
+
+  describe("in dev mode", () => {
+    it("is a server and a client on loopback, with raw_exec and no data folder", () => {
+      const { config, warnings } = load([], { dev: true });
+      expect(config).to.include({
+        DevMode: true,
+        DataDir: "",
+        NodeName: "box",
+        Region: "global",
+        Datacenter: "dc1",
+      });
+      expect(config.Server).to.include({ Enabled: true, BootstrapExpect: 1 });
+      expect(config.Client).to.include({ Enabled: true, NetworkInterface: "lo0" });
+      const loopback = { http: "127.0.0.1:4646", rpc: "127.0.0.1:4647", serf: "127.0.0.1:4648" };
+      expect(addressesOf(config)).to.eql({ bind: loopback, advertise: loopback, peers: [], servers: [] });
+      expect([isRawExecEnabled(config), warnings]).to.eql([true, []]);
+    });
+
+    it("gives way to files", () => {
+      const { config } = load(['ports { http = 5646 }\nplugin "raw_exec" { config { enabled = false } }'], {
+        dev: true,
+      });
+      expect([addressesOf(config).bind.http, isRawExecEnabled(config)]).to.eql(["127.0.0.1:5646", false]);
+    });
+  });
+
+  describe("as people write it", () => {
+    const hcl = `
+      data_dir = "/data"
+      log_level = "warn"
+      server {
+        enabled = true
+        bootstrap_expect = 3
+        heartbeat_grace = "1h"
+        raft_snapshot_threshold = 100
+        server_join {
+          retry_join = ["a", "b:5648"]
+          retry_interval = "1s"
+        }
+      }
+      client {
+        enabled = true
+        meta { "rack.id" = "7" }
+        reserved { memory = 256 }
+      }
+      plugin "raw_exec" {
+        config { enabled = true }
+      }`;
+    const json = {
+      data_dir: "/data",
+      log_level: "warn",
+      server: {
+        enabled: true,
+        bootstrap_expect: 3,
+        heartbeat_grace: "1h",
+        raft_snapshot_threshold: 100,
+        server_join: { retry_join: ["a", "b:5648"], retry_interval: "1s" },
+      },
+      client: [{ enabled: true, meta: { "rack.id": "7" }, reserved: { memory: 256 }, node_class: null }],
+      plugin: [{ raw_exec: [{ config: [{ enabled: true }] }] }],
+      consul: [],
+    };
+    const hcl1 = `
+      "data_dir" = "/data"  Log_Level = "warn"
+      server = { enabled = "True", bootstrap_expect = "3", retry_join = ["a"], retry_interval = "1s" }
+      server { heartbeat_grace = "1h", raft_snapshot_threshold = 100, retry_join = ["b:5648",] }
+      client { enabled = 1, meta = { rack.id = 7 }, reserved = { memory = 256 }, options { "driver.raw_exec.enable" = "1" } }`;
+
+    for (const [how, text] of Object.entries({
+      HCL: hcl,
+      "HCL in UTF-16 with CRLF": Buffer.from(`\uFEFF${hcl.replaceAll("\n", "\r\n")}`, "utf16le"),
+      "HCL1's older habits": hcl1,
+      JSON: JSON.stringify(json),
+    })) {
+      it(`is read from ${how}`, () => {
+        const { config, warnings } = load([text]);
+        expect(config.Server).to.include({
+          Enabled: true,
+          BootstrapExpect: 3,
+          HeartbeatGrace: hours(1),
+          RaftSnapshotThreshold: 100,
+        });
+        expect([config.Server.ServerJoin.RetryInterval, addressesOf(config).peers]).to.eql([
+          seconds(1),
+          ["a:4648", "b:5648"],
+        ]);
+        expect([config.Client.Meta, config.Client.Reserved.MemoryMB]).to.eql([{ "rack.id": "7" }, 256]);
+        expect([logSettingsOf(config), isRawExecEnabled(config), warnings]).to.eql([
+          { level: "warn", json: false },
+          true,
+          [],
+        ]);
+      });
+    }
+
+    it("may turn off what drover lacks", () => {
+      const { config, warnings } = load([
+        SERVER,
+        `disable_update_check = true
+         limits { http_max_conns_per_client = 0, rpc_max_conns_per_client = 0 }
+         consul { auto_advertise = false, server_auto_join = false, client_auto_join = false }
+         acl { enabled = false } tls { http = "false" } vault { enabled = false } ui { enabled = false }`,
+      ]);
+      expect([isRawExecEnabled(config), warnings]).to.eql([false, []]);
+    });
+  });
+
+  describe("from several sources", () => {
+    it("takes a folder's files by name, and paths in the order given", () => {
+      write("d/b.json", '{"name": "b", "region": "b"}');
+      write("d/a.hcl", `${SERVER}\nname = "a" region = "a" datacenter = "a"`);
+      for (const other of ["c.hcl~", ".#c.hcl", "notes.txt", "old.hcl/c.hcl"]) write(`d/${other}`, "?");
+      const { config } = loadAgentConfig({
+        paths: [join(folder, "d"), write("0.conf", 'name = "last"')],
+        machine,
+      });
+      expect(config).to.include({ Datacenter: "a", Region: "b", NodeName: "last" });
+      expect(config.Files).to.eql(["d/a.hcl", "d/b.json", "0.conf"].map((name) => join(folder, name)));
+    });
+
+    it("merges blocks and maps, adds up servers, and replaces server_join's lists", () => {
+      const client = (n, rest) =>
+        `client { servers = ["s${n}"], server_join { retry_join = ["j${n}"] }, ${rest} }`;
+      const { config } = load([
+        `data_dir = "/data"\n${client(1, 'enabled = true, meta { a = 1, "__proto__" = 1 }')}\nplugin "raw_exec" { config { enabled = true } }`,
+        `${client(2, "meta { a = 2 }")}\nplugin "raw_exec" {}`,
+      ]);
+      expect(addressesOf(config).servers).to.eql(["s1:4647", "s2:4647", "j2:4647"]);
+      expect([JSON.stringify(config.Client.Meta), isRawExecEnabled(config)]).to.eql([
+        '{"a":"2","__proto__":"1"}',
+        true,
+      ]);
+    });
+
+    it("puts flags last, and ignores those that were left out", () => {
+      const flags = {
+        client: true,
+        server: false,
+        node: "flag",
+        dc: "",
+        servers: "a:1, b",
+        meta: ["k=v=w"],
+        "bootstrap-expect": 3,
+        "retry-join": ["c"],
+        join: ["d"],
+        "log-json": true,
+      };
+      const { config } = load([SERVER, 'name = "file" datacenter = "file" client { meta { own = 1 } }'], {
+        flags,
+      });
+      expect(config).to.include({ NodeName: "flag", Datacenter: "file", LogJson: true });
+      expect(config.Server).to.include({ Enabled: true, BootstrapExpect: 3 });
+      expect(config.Client).to.deep.include({ Enabled: true, Meta: { own: "1", k: "v=w" } });
+      expect(addressesOf(config)).to.deep.include({
+        servers: ["a:1", "b:4647"],
+        peers: ["c:4648", "d:4648"],
+      });
+    });
+  });
+
+  describe("gives addresses", () => {
+    const addresses = (text, sources) => addressesOf(load([SERVER, text], sources).config);
+
+    it("that advertise the machine's private one in place of a wildcard", () => {
+      const { bind, advertise } = addresses("");
+      expect([bind.rpc, advertise.rpc]).to.eql(["0.0.0.0:4647", "10.0.0.5:4647"]);
+    });
+
+    it("for each listener by itself", () => {
+      const { bind, advertise } = addresses(
+        'bind_addr = "[fd00::1]" addresses { http = "127.0.0.1" } ports { rpc = 1 } advertise { rpc = "a", serf = "b:2" }',
+      );
+      expect(bind).to.eql({ http: "127.0.0.1:4646", rpc: "[fd00::1]:1", serf: "[fd00::1]:4648" });
+      expect(advertise).to.eql({ http: "127.0.0.1:4646", rpc: "a:1", serf: "b:2" });
+    });
+
+    it("that are never public, or a local bridge's, unasked", () => {
+      expect(() =>
+        addresses('advertise { http = "a" }', { machine: { ...machine, interfaces: publicOnly } }),
+      ).to.throw(
+        "This machine has no private address to advertise. Set bind_addr, or set rpc, serf in an advertise block.",
+      );
+    });
+  });
+
+  describe("is refused", () => {
+    for (const [text, message] of Object.entries({
+      'data_dri = "/x"':
+        '1:1: There is no "data_dri" in agent.\n  1 | data_dri = "/x"\n    | ^^^^^^^^\nDid you mean "data_dir"?',
+      'data_dir = "data"': '1:1: "data" must be an absolute path.',
+      'log_level = "loud"': '1:1: "loud" is not a log level',
+      "acl { enabled = true }":
+        "1:7: enabled is not supported by this version of drover. Anyone who reaches the API could use it.",
+      "tls { rpc = true }":
+        "1:7: rpc is not supported by this version of drover. Traffic would be in the clear.",
+      'server { encrypt = "key" }': "1:10: encrypt is not supported",
+      "limits { http_max_conns_per_client = 5 }": "1:10: http_max_conns_per_client is not supported",
+      'client { options { "user.denylist" = "root" } }': '1:20: Option "user.denylist" is not supported',
+      'client { options { "driver.raw_exec.enable" = "yes" } }':
+        "1:20: driver.raw_exec.enable must be true or false",
+      'plugin "raw_exec" { config { denied_host_uids = "0" } }': "1:30: denied_host_uids is not supported",
+      'plugin "docker" {}': '1:8: Plugin "docker" is not supported',
+      'client { host_volume "a" { path = "/a" } }': "1:10: host_volume is not supported",
+      "client { no_host_uuid = false }": "1:10: no_host_uuid other than true is not supported",
+      "server { heartbeat_grace = 30 }": "1:10: heartbeat_grace must be at least 1ms, not 30ns.",
+      "server { raft_protocol = 4 }": "1:10: raft_protocol must be between [2, 3], not 4.",
+      'client { reserved { reserved_ports = "9-1" } }': '1:21: "9-1" is not a list of ports',
+      "client { min_dynamic_port = 40000 }":
+        "1:1: min_dynamic_port (40000) is above max_dynamic_port (32000).",
+      "ports { http = 4647 }": "1:1: http and rpc cannot share port 4647.",
+      'bind_addr = "10.0.0.1:80"': '1:1: "10.0.0.1:80" cannot have a port here.',
+      'bind_addr = "{{ GetPrivateIP }}"': "1:1: Address templates are not supported",
+      'advertise { rpc = "0.0.0.0" }': '1:13: "0.0.0.0" cannot be advertised.',
+      'client { servers = ["a", "http://b"] }': '1:26: "http://b" is not an address.',
+      'client { servers = ["a,b"] }': '1:21: "a,b" must be a single address.',
+      'server { retry_join = ["provider=aws tag_key=a"] }': "1:24: Cloud auto-join is not supported",
+      "server { enabled = false }": "1:10: The agent is neither a server nor a client.",
+    })) {
+      it(`at the line ${text}`, () => {
+        expect(() => load([SERVER, text])).to.throw(`1.hcl:${message}`);
+      });
+    }
+
+    for (const [flags, message] of [
+      [{}, "The agent is neither a server nor a client."],
+      [{ server: true }, "The agent needs a folder for its data. Set data_dir, or pass -data-dir."],
+      [{ client: true, "data-dir": "/data" }, "The client has no server to call."],
+      [{ "data-dir": "here" }, '"here" must be an absolute path.\n  1 | -data-dir=here'],
+      [{ meta: ["rack"] }, "-meta takes key=value."],
+      [{ "acl-enabled": true }, "Anyone who reaches the API could use it."],
+    ]) {
+      it(`with the flags ${JSON.stringify(flags)}`, () => {
+        expect(() => load([], { flags })).to.throw(message);
+      });
+    }
+
+    it("even if a later file takes back a restriction", () => {
+      expect(() => load([SERVER, "acl { enabled = true }", "acl { enabled = false }"])).to.throw(
+        "1.hcl:1:7: enabled is not supported",
+      );
+    });
+
+    it("for the mistakes of every file at once", () => {
+      expect(() => load(["a = 1", "b {"])).to.throw(
+        /0\.hcl:1:1: There is no "a".*1\.hcl:1:3: This "{" is never closed/s,
+      );
+    });
+
+    it("for a path that is not there", () => {
+      const path = join(folder, "gone");
+      expect(() => loadAgentConfig({ paths: [path] })).to.throw(
+        `Cannot read configuration from "${path}": there is no such file or folder.`,
+      );
+    });
+  });
+
+  describe("earns one warning", () => {
+    for (const [text, message] of Object.entries({
+      "server { protocol_version = 2 }": "1:10: protocol_version has no effect in drover.",
+      "server { raft_boltdb { no_freelist_sync = true } }": "1:10: raft_boltdb has no effect in drover.",
+      "server { raft_protocol = 2 }":
+        "1:10: raft_protocol other than 3 has no effect in drover. Version 2 is deprecated",
+      "disable_update_check = false": "1:1: disable_update_check other than true has no effect in drover.",
+      'server { bootstrap_expect = 4, retry_join = ["a"] }':
+        "1:10: 4 servers survive no more failures than 3.",
+      "server { enabled = true, bootstrap_expect = 3 }": "1:10: This server knows no other",
+      'server { enabled = false, retry_join = ["a"] } client { enabled = true, servers = ["a"] }':
+        "1:1: This agent is not a server",
+    })) {
+      it(`for ${text}`, () => {
+        const { warnings } = load([SERVER, text]);
+        expect(warnings).to.have.length(1);
+        expect(warnings[0]).to.include(`1.hcl:${message}`);
+      });
+    }
+
+    it("for an empty folder", () => {
+      expect(loadAgentConfig({ paths: [folder], dev: true }).warnings).to.eql([
+        `"${folder}" holds no .hcl or .json files.`,
+      ]);
+    });
+  });
+});
