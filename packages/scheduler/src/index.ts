@@ -1,0 +1,5 @@
+export { healthyCount, steer } from "./deployments/steering.js";
+export { NodeIndex } from "./placement/node-index.js";
+export { Occupancy } from "./placement/occupancy.js";
+export { misfit } from "./plans/check.js";
+export { type Brief, type Schedule, schedule } from "./plans/schedule.js";

@@ -1,0 +1,49 @@
+// Reasons to rule a node out that depend on nothing but its own row.
+import { lookUp } from "@drover/base";
+import type { Node } from "@drover/model";
+import { compileCondition } from "./conditions.js";
+import type { Needs } from "./needs.js";
+
+/** Prepares once for a group's needs, then gives each node's reason for rejection, if it has one. */
+type Filter = (needs: Needs) => (node: Node) => string | undefined;
+
+const meetsConstraints: Filter = ({ constraints }) => {
+  const tests = constraints.map((constraint) => ({
+    holds: compileCondition(constraint),
+    reason: `${constraint.LTarget} ${constraint.Operand} ${constraint.RTarget}`,
+  }));
+  return (node) => tests.find(({ holds }) => !holds(node))?.reason;
+};
+
+const hasDrivers: Filter =
+  ({ drivers }) =>
+  (node) =>
+    drivers.every((name) => lookUp(node.Drivers, name)?.Healthy) ? undefined : "missing drivers";
+
+const filters = [meetsConstraints, hasDrivers];
+
+export const screen: Filter = (needs) => {
+  const prepared = filters.map((filter) => filter(needs));
+  return (node) => prepared.reduce<string | undefined>((reason, judge) => reason ?? judge(node), undefined);
+};
+
+export function isInPool(node: Node, { pool }: Needs): boolean {
+  return pool === "all" || pool === node.NodePool;
+}
+
+export function isInDatacenters(node: Node, { datacenters }: Needs): boolean {
+  return datacenters.some((pattern) => matchesGlob(pattern, node.Datacenter));
+}
+
+function matchesGlob(pattern: string, text: string): boolean {
+  const [head = "", ...rest] = pattern.split("*");
+  const tail = rest.pop();
+  if (tail === undefined) return pattern === text;
+  let from = head.length;
+  for (const piece of rest) {
+    const at = text.indexOf(piece, from);
+    if (at < 0) return false;
+    from = at + piece.length;
+  }
+  return text.startsWith(head) && text.endsWith(tail) && from <= text.length - tail.length;
+}

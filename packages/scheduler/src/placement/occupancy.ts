@@ -1,0 +1,89 @@
+// The room on every node, kept current from the change feed. An allocation holds its share until it
+// is reported gone or is lost, and a plan in flight holds its placements until it is applied or refused.
+import { seededRandom } from "@drover/base";
+import type { Changes, Tables } from "@drover/fsm";
+import { type Allocation, isClientTerminal, type Node, type Plan } from "@drover/model";
+import { type Claim, claimOf, claimsIn, freeing, type Room, roomOn, taking } from "./room.js";
+
+/** A node's place in the index, for as long as the node exists. */
+export interface Site {
+  readonly room: Room;
+  /** 32 bits that follow from the node's ID, for breaking ties. */
+  readonly hash: number;
+}
+
+export class Occupancy {
+  readonly #sites = new Map<string, { room: Room; readonly hash: number }>();
+  readonly #reserved = new Map<string, { nodeId: string; claim: Claim }>();
+  #revision = 0;
+
+  constructor(tables: Tables) {
+    for (const node of tables.nodes.scan()) this.#setNode(node);
+    for (const allocation of tables.allocations.scan())
+      if (holdsRoom(allocation)) this.#count(allocation, taking);
+  }
+
+  /** Moves whenever any node's own row does. */
+  get revision(): number {
+    return this.#revision;
+  }
+
+  /** In no particular order. */
+  get sites(): Iterable<Site> {
+    return this.#sites.values();
+  }
+
+  site(nodeId: string): Site | undefined {
+    return this.#sites.get(nodeId);
+  }
+
+  changed({ nodes, allocations }: Changes): void {
+    for (const { before, after } of nodes) {
+      if (after) this.#setNode(after);
+      else if (before) this.#sites.delete(before.ID);
+      this.#revision++;
+    }
+    for (const { before, after } of allocations) {
+      if (holdsRoom(before) && !holdsRoom(after)) this.#count(before, freeing);
+      else if (!before && holdsRoom(after) && !this.#reserved.delete(after.ID)) this.#count(after, taking);
+    }
+  }
+
+  reserve({ Placements }: Plan): void {
+    for (const { allocationId, nodeId, claim } of claimsIn(Placements)) {
+      this.#reserved.set(allocationId, { nodeId, claim });
+      this.#adjust(nodeId, claim, taking);
+    }
+  }
+
+  /** Gives back whatever the plan reserved and did not come to place, and tells whether there was any. */
+  release({ Placements }: Plan): boolean {
+    const before = this.#reserved.size;
+    for (const { ID } of Placements.flatMap(({ Allocations }) => Allocations)) {
+      const reservation = this.#reserved.get(ID);
+      if (reservation) this.#adjust(reservation.nodeId, reservation.claim, freeing);
+      this.#reserved.delete(ID);
+    }
+    return this.#reserved.size < before;
+  }
+
+  #setNode(node: Node): void {
+    const site = this.#sites.get(node.ID);
+    if (site) site.room = roomOn(node, site.room.used);
+    else
+      this.#sites.set(node.ID, { room: roomOn(node), hash: (seededRandom(node.ID).float() * 2 ** 32) | 0 });
+  }
+
+  #count({ NodeID, AllocatedResources }: Allocation, change: typeof taking): void {
+    this.#adjust(NodeID, claimOf(AllocatedResources), change);
+  }
+
+  #adjust(nodeId: string, claim: Claim, change: typeof taking): void {
+    const site = this.#sites.get(nodeId);
+    if (site) site.room = change(site.room, claim);
+  }
+}
+
+function holdsRoom(allocation: Allocation | undefined): allocation is Allocation {
+  return allocation !== undefined && !isClientTerminal(allocation);
+}

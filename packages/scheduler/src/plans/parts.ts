@@ -1,0 +1,46 @@
+// Cuts a plan into parts that are each one log entry of bounded size.
+import { groupBy } from "@drover/base";
+import type { AllocationPatch, Placement, PlacementBatch, Plan } from "@drover/model";
+
+const MOST_STEPS_PER_PART = 500;
+
+/** What is never cut apart: a placement, with the stop of the allocation that it replaces. */
+export interface Step {
+  readonly patch?: AllocationPatch | undefined;
+  readonly placement?: Placement;
+  /** Shared, by identity, among the placements that have it in common. */
+  readonly batch?: Omit<PlacementBatch, "Allocations">;
+}
+
+export function cutIntoParts(whole: Omit<Plan, "Patches" | "Placements">, steps: readonly Step[]): Plan[] {
+  const later = {
+    ...whole,
+    Expects: expectationAfter(whole),
+    DeploymentUpdates: [],
+    Deployment: null,
+    FollowUps: [],
+  };
+  const count = Math.max(1, Math.ceil(steps.length / MOST_STEPS_PER_PART));
+  return Array.from({ length: count }, (_, i): Plan => {
+    const own = steps.slice(i * MOST_STEPS_PER_PART, (i + 1) * MOST_STEPS_PER_PART);
+    const batches = [...groupBy(own, ({ batch }) => batch)];
+    return {
+      ...(i === 0 ? whole : later),
+      Patches: own.flatMap(({ patch }) => patch ?? []),
+      Placements: batches.flatMap(([batch, members]) =>
+        batch ? { ...batch, Allocations: members.flatMap(({ placement }) => placement ?? []) } : [],
+      ),
+      Outcome: i === count - 1 ? whole.Outcome : null,
+    };
+  });
+}
+
+function expectationAfter({
+  Expects,
+  Deployment,
+  DeploymentUpdates,
+}: Omit<Plan, "Patches" | "Placements">): Plan["Expects"] {
+  if (Deployment) return { DeploymentID: Deployment.ID, Status: "running" };
+  const update = DeploymentUpdates.find(({ DeploymentID }) => DeploymentID === Expects?.DeploymentID);
+  return update ? { DeploymentID: update.DeploymentID, Status: update.Status } : Expects;
+}

@@ -1,0 +1,174 @@
+// State in, plan out. It reconciles in one step, then places, pausing after a fixed amount of work.
+// The same evaluation on the same state gives the same plan.
+import {
+  type Dictionary,
+  lookUp,
+  type Random,
+  seededRandom,
+  toTimestamp,
+  type UnixNanos,
+} from "@drover/base";
+import { latestDeployment, type Tables, versionOf } from "@drover/fsm";
+import {
+  type Allocation,
+  type Deployment,
+  type DesiredUpdates,
+  type FollowUp,
+  isActive,
+  isClientTerminal,
+  type Job,
+  jobKey,
+  type JobRef,
+  type Outcome,
+  type PlacementMetrics,
+  type Plan,
+} from "@drover/model";
+import { Draft } from "../placement/draft.js";
+import type { NodeIndex } from "../placement/node-index.js";
+import { reconcile } from "../reconciler/reconcile.js";
+import type { GroupChanges, Situation } from "../reconciler/situation.js";
+import { isGone } from "../reconciler/stops.js";
+import { cutIntoParts, type Step } from "./parts.js";
+import { patchOf, placeGroup } from "./placing.js";
+import { updateVerdicts } from "./verdicts.js";
+
+export interface Brief extends JobRef {
+  /** Undefined if it has been purged. For a dry run, a version that was never stored. */
+  readonly job: Job | undefined;
+  /** The first is the one that new allocations name. */
+  readonly evaluationIds: readonly [string, ...string[]];
+  readonly tables: Tables;
+  /** Of the state. */
+  readonly index: number;
+  readonly nodes: NodeIndex;
+  readonly now: UnixNanos;
+}
+
+export interface Schedule {
+  /** To be submitted one after another. */
+  readonly parts: readonly Plan[];
+  readonly outcome: Outcome;
+  readonly counts: Dictionary<DesiredUpdates>;
+  /** Whether it does anything other than end its evaluations. */
+  readonly changesAnything: boolean;
+}
+
+export function* schedule(brief: Brief): Generator<void, Schedule> {
+  const { Namespace, JobID, job, tables, nodes, now } = brief;
+  const [EvalID, ...MergedEvalIDs] = brief.evaluationIds;
+  const random = seededRandom(`${EvalID}/${brief.index}`);
+  const allocations = tables.allocations.by("job", jobKey(brief));
+  const draft = new Draft(nodes, allocations);
+  const situation: Situation = {
+    job,
+    deployment: latestDeployment(tables, brief),
+    allocations,
+    statusOf: (nodeId) => tables.nodes.get(nodeId)?.Status,
+    verdictOn: job ? updateVerdicts(job, { tables, nodes, draft }) : () => "ignore",
+    evaluationIds: new Set(brief.evaluationIds),
+    now,
+  };
+  const { groups, deploymentUpdates, newDeployment, currentDeployment } = reconcile(situation);
+
+  const { deployment: latest } = situation;
+  const created = newDeployment && { ID: random.uuid(), ...newDeployment };
+  const rollout =
+    created ?? (currentDeployment && isActive(currentDeployment) ? currentDeployment : undefined);
+  const { followUps, steps } = bookFollowUps(groups, random);
+  for (const step of abandoned(situation)) steps.push(step);
+  for (const group of groups)
+    for (const step of alterations(group, deploymentFor(group, rollout), draft)) steps.push(step);
+
+  const failures = new Map<string, PlacementMetrics>();
+  if (job) {
+    const placing = {
+      job,
+      nodes,
+      draft,
+      random,
+      now,
+      work: 0,
+      versionOf: (one: Allocation) => versionOf(tables, one),
+    };
+    for (const group of groups) {
+      const placed = yield* placeGroup(group, deploymentFor(group, rollout) ?? "", placing);
+      for (const step of placed.steps) steps.push(step);
+      if (placed.failure) failures.set(group.name, placed.failure);
+    }
+  }
+
+  const queued = (name: string): number => (failures.get(name)?.CoalescedFailures ?? -1) + 1;
+  const outcome: Outcome = {
+    MergedEvalIDs,
+    DeploymentID: (created ?? currentDeployment)?.ID ?? "",
+    FailedTGAllocs: Object.fromEntries(failures),
+    QueuedAllocations: Object.fromEntries(job?.TaskGroups.map(({ Name }) => [Name, queued(Name)]) ?? []),
+    SnapshotIndex: brief.index,
+  };
+  const whole = {
+    Namespace,
+    JobID,
+    EvalID,
+    JobModifyIndex: job?.JobModifyIndex ?? 0,
+    Expects: latest ? { DeploymentID: latest.ID, Status: latest.Status } : null,
+    // A deployment that has ended stays as it ended.
+    DeploymentUpdates: latest && isActive(latest) ? deploymentUpdates : [],
+    Deployment: created ?? null,
+    FollowUps: followUps,
+    Outcome: outcome,
+  };
+  return {
+    parts: cutIntoParts(whole, steps),
+    outcome,
+    counts: Object.fromEntries(groups.map(({ name, counts }) => [name, counts])),
+    changesAnything: steps.length + whole.DeploymentUpdates.length > 0 || created !== undefined,
+  };
+}
+
+function deploymentFor(
+  { name }: GroupChanges,
+  rollout: (Pick<Deployment, "ID"> & { TaskGroups: Dictionary<unknown> }) | undefined,
+): string | undefined {
+  return lookUp(rollout?.TaskGroups, name) ? rollout?.ID : undefined;
+}
+
+function bookFollowUps(
+  groups: readonly GroupChanges[],
+  random: Random,
+): { followUps: FollowUp[]; steps: Step[] } {
+  const booked = groups
+    .flatMap(({ bookings }) => bookings)
+    .map((booking) => ({ ...booking, ID: random.uuid() }));
+  return {
+    followUps: booked.map(({ ID, at }) => ({
+      ID,
+      TriggeredBy: "alloc-failure",
+      StatusDescription: "created for delayed rescheduling",
+      WaitUntil: toTimestamp(at),
+    })),
+    steps: booked.flatMap(({ ID, allocations }) =>
+      allocations.map((allocation) => ({ patch: { ID: allocation.ID, FollowupEvalID: ID } })),
+    ),
+  };
+}
+
+/** Allocations that were told to stop, on nodes that will never say that they did. */
+function abandoned({ allocations, statusOf }: Situation): Step[] {
+  return allocations
+    .filter((one) => one.DesiredStatus !== "run" && !isClientTerminal(one) && isGone(statusOf(one.NodeID)))
+    .map(({ ID }) => ({ patch: { ID, ClientStatus: "lost" } }));
+}
+
+/** The stops and in-place updates that happen whether or not anything can be placed. */
+function* alterations(group: GroupChanges, deploymentId: string | undefined, draft: Draft): Iterable<Step> {
+  const retried = new Set(
+    group.wanted.filter(({ reschedule }) => reschedule).map(({ previous }) => previous),
+  );
+  for (const stop of group.stops) {
+    if (retried.has(stop.allocation)) continue;
+    draft.remove(stop.allocation);
+    yield { patch: patchOf(stop) };
+  }
+  for (const { ID, DeploymentID } of group.inPlace)
+    yield { patch: { ID, InPlaceDeploymentID: deploymentId ?? DeploymentID } };
+}

@@ -1,0 +1,51 @@
+// What a new job version means for each allocation of an older one.
+import { type Tables, versionOf } from "@drover/fsm";
+import { type Allocation, groupOf, isTerminal, type Job, replacesTasks } from "@drover/model";
+import type { Draft } from "../placement/draft.js";
+import { isInDatacenters, isInPool, screen } from "../placement/filters.js";
+import { exclusivityOf, needsOf } from "../placement/needs.js";
+import type { Occupancy, Site } from "../placement/occupancy.js";
+import { isOfVersion } from "../reconciler/deployment.js";
+import type { UpdateVerdict } from "../reconciler/situation.js";
+
+type Judge = (allocation: Allocation) => UpdateVerdict;
+
+interface Context {
+  readonly tables: Tables;
+  readonly nodes: Occupancy;
+  readonly draft: Draft;
+}
+
+export function updateVerdicts(job: Job, context: Context): Judge {
+  const judges = new Map<string, Judge>();
+  return (allocation) => {
+    if (isOfVersion(allocation, job)) return "ignore";
+    const key = `${allocation.JobCreateIndex}/${allocation.JobVersion}/${allocation.TaskGroup}`;
+    const judge =
+      judges.get(key) ?? judgeFor(versionOf(context.tables, allocation), job, allocation.TaskGroup, context);
+    judges.set(key, judge);
+    return judge(allocation);
+  };
+}
+
+function judgeFor(before: Job, job: Job, groupName: string, { nodes, draft }: Context): Judge {
+  const group = groupOf(job, groupName);
+  // Nothing of a purged job lives on in its namesake.
+  if (!group || before.CreateIndex !== job.CreateIndex || replacesTasks(before, job, groupName))
+    return () => "destructive";
+
+  const needs = needsOf(job, group);
+  const reject = screen(needs);
+  const exclusivity = exclusivityOf(job, group);
+  // An ineligible node takes nothing new, but may keep what it has.
+  const suits = (site: Site): boolean => {
+    const { node } = site.room;
+    const isCrowded = exclusivity && draft.countAt(site, exclusivity === "group" ? groupName : undefined) > 1;
+    return isInPool(node, needs) && isInDatacenters(node, needs) && reject(node) === undefined && !isCrowded;
+  };
+  return (allocation) => {
+    if (isTerminal(allocation)) return "ignore";
+    const site = nodes.site(allocation.NodeID);
+    return site && suits(site) ? "in-place" : "destructive";
+  };
+}

@@ -1,0 +1,84 @@
+// When a failed allocation is tried again.
+import { after, type Duration, fromTimestamp, nanos, seconds, type UnixNanos, unixNanos } from "@drover/base";
+import type { Allocation, Reschedule, RescheduleTracker } from "@drover/model";
+import type { Booking, Situation } from "./situation.js";
+
+/** A timer may fire a little early by another server's clock. */
+const CLOCK_SLACK = seconds(1);
+/** Retries this close together share an evaluation. */
+const BOOKING_WINDOW = seconds(5);
+/** Of an unlimited policy's history, enough to work out the next delay and to show a pattern. */
+const KEPT_UNLIMITED_EVENTS = 5;
+
+export function retryOf(
+  allocation: Allocation,
+  policy: Reschedule | null,
+  { now, evaluationIds }: Pick<Situation, "now" | "evaluationIds">,
+): "now" | "never" | UnixNanos {
+  if (allocation.DesiredTransition.ForceReschedule) return "now";
+  if (allocation.ClientStatus !== "failed" || !policy || !isEligible(allocation, policy)) return "never";
+  const due = after(failureTime(allocation), nextDelay(allocation, policy));
+  return due <= after(now, CLOCK_SLACK) || evaluationIds.has(allocation.FollowupEvalID) ? "now" : due;
+}
+
+export function book(retries: readonly { allocation: Allocation; at: UnixNanos }[]): Booking[] {
+  const bookings: { at: UnixNanos; allocations: Allocation[] }[] = [];
+  for (const { allocation, at } of retries.toSorted((a, b) => a.at - b.at)) {
+    const open = bookings.at(-1);
+    if (open && at < after(open.at, BOOKING_WINDOW)) open.allocations.push(allocation);
+    else bookings.push({ at, allocations: [allocation] });
+  }
+  return bookings;
+}
+
+/** The history that the replacement of `failed` starts with. */
+export function historyAfter(
+  failed: Allocation,
+  policy: Reschedule | null,
+  now: UnixNanos,
+): RescheduleTracker {
+  const past = failed.RescheduleTracker?.Events ?? [];
+  const kept =
+    policy && !policy.Unlimited
+      ? past.filter(({ RescheduleTime }) => now - RescheduleTime <= policy.Interval)
+      : past.slice(-KEPT_UNLIMITED_EVENTS);
+  const Delay = policy ? nextDelay(failed, policy) : nanos(0);
+  return {
+    Events: [...kept, { RescheduleTime: now, PrevAllocID: failed.ID, PrevNodeID: failed.NodeID, Delay }],
+  };
+}
+
+function failureTime({ TaskStates, ModifyTime }: Allocation): UnixNanos {
+  const ends = Object.values(TaskStates).map(({ FinishedAt }) =>
+    FinishedAt ? fromTimestamp(FinishedAt) : 0,
+  );
+  return unixNanos(Math.max(0, ...ends) || ModifyTime);
+}
+
+function isEligible(allocation: Allocation, policy: Reschedule): boolean {
+  if (policy.Unlimited) return true;
+  const past = allocation.RescheduleTracker?.Events ?? [];
+  const failedAt = failureTime(allocation);
+  const recent = past.filter(({ RescheduleTime }) => failedAt - RescheduleTime < policy.Interval);
+  return (
+    recent.length < policy.Attempts && (past.length === 0 || nextDelay(allocation, policy) < policy.Interval)
+  );
+}
+
+function nextDelay(allocation: Allocation, policy: Reschedule): Duration {
+  const { Delay, DelayFunction, MaxDelay } = policy;
+  const past = allocation.RescheduleTracker?.Events ?? [];
+  const last = past.at(-1);
+  if (!last || DelayFunction === "constant") return Delay;
+
+  const grown =
+    DelayFunction === "exponential" ? last.Delay * 2 : fibonacci(past.at(-2)?.Delay, last.Delay, policy);
+  if (MaxDelay === 0 || grown <= MaxDelay) return nanos(grown);
+  const ranLongEnough = failureTime(allocation) - last.RescheduleTime > MaxDelay;
+  return ranLongEnough ? Delay : MaxDelay;
+}
+
+function fibonacci(older: Duration | undefined, last: Duration, { Delay, MaxDelay }: Reschedule): number {
+  const hasStartedAgain = older === MaxDelay && last === Delay;
+  return older === undefined || hasStartedAgain ? Delay : older + last;
+}
