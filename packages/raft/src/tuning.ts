@@ -5,6 +5,11 @@ export interface Tuning {
   readonly electionMs: number;
   /** The gap between followers' turns when the leader is known to be gone. */
   readonly staggerMs: number;
+  /**
+   * How long news of a commit waits for an append to carry it. No write or consistent read waits for
+   * that news, and sending it alone would cost two messages for every four that a write needs.
+   */
+  readonly commitNewsMs: number;
   /** How long work may wait with no progress before a server is unfit to lead. */
   readonly stallMs: number;
   /** How long the sender of a snapshot waits for the receiver to take more, or to sync it. */
@@ -25,6 +30,7 @@ export const DEFAULT_TUNING: Tuning = {
   heartbeatMs: 100,
   electionMs: 500,
   staggerMs: 30,
+commitNewsMs: 3,
   stallMs: 5000,
   snapshotPatienceMs: 30_000,
   upkeepMs: 5000,

@@ -167,7 +167,7 @@ export class Core {
       // Every message speaks for the term and the vote, so none leaves before they are synced.
       messages: this.#vote === this.#syncedVote ? this.#messages.splice(0) : [],
       errands: this.#errands.splice(0),
-      wakeAtMs: Math.min(this.leader?.heartbeatAtMs ?? this.#timer.dueAtMs, this.#reads.deadlineMs),
+      wakeAtMs: Math.min(this.leader?.wakeAtMs ?? this.#timer.dueAtMs, this.#reads.deadlineMs),
     };
   }
 

@@ -21,8 +21,8 @@ export class Leader {
   /** Rises when a read needs confirming. */
   round = 0;
   readonly replicas = new Map<string, Replica>();
-  heartbeatAtMs: number;
   readonly #context: Context;
+#heartbeatAtMs: number;
   readonly #commits = new StallWatch();
   /** Servers that the membership does not yet show as they are. */
   readonly #seen = new Map<string, Profile>();
@@ -35,14 +35,20 @@ export class Leader {
     this.#context = context;
     this.leaderId = context.id;
     this.term = term;
-    this.heartbeatAtMs = context.nowMs() + context.tuning.heartbeatMs;
+    this.#heartbeatAtMs = context.nowMs() + context.tuning.heartbeatMs;
     // A term opens by restating the membership. So the rule that each change waits for the last to commit
     // also keeps a leader from making one before it has committed in its own term.
     this.#appendMembership(context.log.membership.members);
     this.firstIndex = context.log.lastIndex;
   }
 
-  get transferring(): boolean {
+  get wakeAtMs(): number {
+let atMs = this.#heartbeatAtMs;
+for (const { newsAtMs } of this.replicas.values()) atMs = Math.min(atMs, newsAtMs);
+return atMs;
+}
+
+get transferring(): boolean {
     return this.#transfer !== undefined;
   }
 
@@ -90,9 +96,9 @@ export class Leader {
     const needsRound = this.#answerReads();
     if (needsRound) this.round++;
 
-    const due = nowMs >= this.heartbeatAtMs;
+    const due = nowMs >= this.#heartbeatAtMs;
     if (due) {
-      this.heartbeatAtMs = nowMs + tuning.heartbeatMs;
+      this.#heartbeatAtMs = nowMs + tuning.heartbeatMs;
       this.#recentCommitIndex = log.commitIndex;
     }
     for (const replica of this.replicas.values()) replica.flush(due || needsRound);
