@@ -1,8 +1,13 @@
+import { setMaxListeners } from "node:events";
 import { childOf, isAbort, untilAborted } from "@drover/base";
 
 /** Something that happens once, and stays so. */
 export class Latch {
-  readonly #controller = childOf(new AbortController().signal).controller;
+  readonly #controller = new AbortController();
+
+  constructor() {
+    setMaxListeners(0, this.#controller.signal);
+  }
 
   /** Aborts when the latch is set. */
   get signal(): AbortSignal {

@@ -130,9 +130,10 @@ class Conversation {
 
   #assign(assignments: Assignments): void {
     const { member } = this.#parts;
-    this.#listed ||= assignments.full && assignments.index >= member.hello().SeenIndex;
+    if (assignments.index < member.hello().SeenIndex) return;
+    this.#listed ||= assignments.full;
     // Changes mean nothing without the list that they build on.
-    if (this.#listed && assignments.index >= member.hello().SeenIndex) member.assign(assignments);
+    if (this.#listed) member.assign(assignments);
   }
 
   #answer(call: NodeCall): void {

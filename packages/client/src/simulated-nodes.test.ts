@@ -1,0 +1,58 @@
+import { rejection } from "@drover/base/testing";
+import { expect } from "chai";
+import { simulateNodes } from "./simulated-nodes.js";
+import { Rig, storedJob } from "./testing/rig.js";
+
+describe("simulated nodes", () => {
+  const nodes = { servers: ["s1"], cpuMhz: 4000, memoryMiB: 8192, racks: 20 };
+  let rig, controller;
+  beforeEach(() => ([rig, controller] = [new Rig(), new AbortController()]));
+
+  it("register over one connection, a bounded number at a time, and hang up if passive", async () => {
+    await rig.listen("s1");
+    const { network, ...world } = rig.world();
+    const dialled = [];
+    const connect = (address) => (dialled.push(address), network.connect(address));
+    const simulation = { ...nodes, count: 300, passive: true };
+    rig.network.cut("s1", "node");
+    const done = simulateNodes({ ...world, network: { connect } }, simulation, controller.signal);
+    await rig.settle();
+    expect(rig.servers.received).to.have.length(128);
+    rig.network.heal();
+    await rig.clock.run(done);
+    await rig.clock.advance(60_000);
+
+    const registered = rig.servers.received.map(({ message }) => message.Hello.Fingerprint);
+    expect(new Set(registered.map(({ ID }) => ID)).size).to.equal(300);
+    expect(registered.filter(({ Meta }) => Meta.rack === "r19")).to.have.length(15);
+    expect(registered[0].NodeResources).to.deep.include({
+      Cpu: { CpuShares: 4000 },
+      Disk: { DiskMB: 102_400 },
+    });
+    expect([dialled, rig.servers.sessions.size, rig.clock.pendingTimers]).to.eql([["s1:4647"], 0, 0]);
+  });
+
+  it("report allocations healthy, and complete once stopped, if active", async () => {
+    await rig.listen("s1");
+    let announced = 0;
+    const simulation = { ...nodes, count: 1, passive: false };
+    const done = simulateNodes(rig.world(), simulation, controller.signal, () => announced++);
+    await rig.place("a", storedJob("j"), { DeploymentID: "d" });
+    expect(rig.report("a")).to.include({ ClientStatus: "running", Healthy: true, DeploymentID: "d" });
+    await rig.clock.advance(6000);
+    rig.servers.stop("a");
+    await rig.settle();
+    expect([rig.report("a").ClientStatus, rig.state("a").State, announced]).to.eql(["complete", "dead", 1]);
+    expect(rig.servers.received.some(({ message }) => "Heartbeat" in message)).to.equal(true);
+    controller.abort();
+    await rig.clock.run(done);
+  });
+
+  it("say so when no server is there", async () => {
+    const done = simulateNodes(rig.world(), { ...nodes, count: 2, passive: true }, controller.signal);
+    expect(await rejection(rig.clock.run(done))).to.include({
+      message: "Cannot register with s1:4647.",
+      hint: "Nothing is listening at s1:4647.",
+    });
+  });
+});

@@ -1,0 +1,3 @@
+export { MemoryDisk } from "./memory-disk.js";
+export { MemoryMachine, type MachineSettings } from "./memory-machine.js";
+export { type Behaviour, type Script, ScriptedDriver, type ScriptedRun } from "./scripted-driver.js";

@@ -1,0 +1,108 @@
+import { posix } from "node:path";
+import { type Cancel, type Clock, compareText, DroverError, quote, type UnixNanos } from "@drover/base";
+import type { AllocationFolder, Disk, FileEntry } from "../files/folder.js";
+import { LOG_FOLDER, SHARED_FOLDER, type TaskPaths, taskPaths } from "../files/layout.js";
+
+/** Allocation folders in memory. They have no links, and do not hide secrets. */
+export class MemoryDisk implements Disk {
+  readonly #clock: Clock;
+  readonly #folders = new Map<string, MemoryFolder>();
+
+  constructor(clock: Clock) {
+    this.#clock = clock;
+  }
+
+  /** Those whose folders exist. */
+  get allocationIds(): string[] {
+    return [...this.#folders].filter(([, folder]) => folder.exists).map(([id]) => id);
+  }
+
+  folderOf(allocationId: string): MemoryFolder {
+    const folder = this.#folders.get(allocationId) ?? new MemoryFolder(this.#clock, `/alloc/${allocationId}`);
+    this.#folders.set(allocationId, folder);
+    return folder;
+  }
+}
+
+interface Item {
+  /** Undefined for a folder. */
+  readonly data: Buffer | undefined;
+  readonly modified: UnixNanos;
+}
+
+const absolute = (path: string): string => posix.resolve("/", path);
+
+class MemoryFolder implements AllocationFolder {
+  readonly #clock: Clock;
+  readonly #root: string;
+  readonly #items = new Map<string, Item>();
+  readonly #watchers = new Set<() => void>();
+
+  constructor(clock: Clock, root: string) {
+    this.#clock = clock;
+    this.#root = root;
+  }
+
+  get exists(): boolean {
+    return this.#items.size > 0;
+  }
+
+  append(path: string, text: string): void {
+    const before = this.#items.get(absolute(path))?.data ?? Buffer.alloc(0);
+    this.#put(path, Buffer.concat([before, Buffer.from(text)]));
+  }
+
+  pathsOf(taskName: string): TaskPaths {
+    return taskPaths(this.#root, taskName);
+  }
+
+  async create(): Promise<void> {
+    for (const path of ["/", SHARED_FOLDER, LOG_FOLDER]) this.#put(path, undefined);
+  }
+
+  async createTask(taskName: string): Promise<void> {
+    const { task, local, secrets } = taskPaths("/", taskName);
+    for (const path of [task, local, secrets]) this.#put(path, undefined);
+  }
+
+  async remove(): Promise<void> {
+    this.#items.clear();
+    for (const changed of this.#watchers) changed();
+  }
+
+  async list(path: string): Promise<FileEntry[]> {
+    if (this.#get(path).data) throw new DroverError("invalid", `${quote(path)} is not a directory`);
+    const children = [...this.#items.keys()].filter(
+      (child) => child !== "/" && posix.dirname(child) === absolute(path),
+    );
+    return Promise.all(children.sort(compareText).map((child) => this.stat(child)));
+  }
+
+  async stat(path: string): Promise<FileEntry> {
+    const { data, modified } = this.#get(path);
+    const mode = data ? "-rw-r--r--" : "drwxr-xr-x";
+    return { name: posix.basename(path), isFolder: !data, size: data?.length ?? 0, mode, modified };
+  }
+
+  async read(path: string, offset: number, maxBytes: number): Promise<{ data: Uint8Array; size: number }> {
+    const { data } = this.#get(path);
+    if (!data) throw new DroverError("invalid", `file ${quote(path)} is a directory`);
+    return { data: data.subarray(offset, offset + maxBytes), size: data.length };
+  }
+
+  watch(_path: string, onChange: () => void): Cancel {
+    this.#watchers.add(onChange);
+    return () => void this.#watchers.delete(onChange);
+  }
+
+  #get(path: string): Item {
+    const item = this.#items.get(absolute(path));
+    if (!item) throw new DroverError("not-found", `${quote(path)}: no such file or directory`);
+    return item;
+  }
+
+  #put(path: string, data: Buffer | undefined): void {
+    this.#items.set(absolute(path), { data, modified: this.#clock.now() });
+    for (const changed of this.#watchers) changed();
+  }
+}

@@ -1,0 +1,87 @@
+import type { Clock, Dictionary } from "@drover/base";
+import { MemoryStore } from "@drover/base/testing";
+import type { Driver, Run } from "../drivers/driver.js";
+import type { HostFacts } from "../fingerprint/host.js";
+import type { Host } from "../host/host.js";
+import { MemoryDisk } from "./memory-disk.js";
+import { type Script, ScriptedDriver } from "./scripted-driver.js";
+
+export interface MachineSettings {
+  readonly cpuMhz?: number;
+  readonly memoryMiB?: number;
+  readonly address?: string;
+  readonly attributes?: Dictionary<string>;
+  readonly script?: Script;
+}
+
+/** A client's machine in memory. Its clock must go on when an agent crashes, as its tasks do. */
+export class MemoryMachine {
+  readonly store = new MemoryStore();
+  readonly disk: MemoryDisk;
+  readonly driver: ScriptedDriver;
+  readonly #facts: HostFacts;
+  #process = { alive: true };
+
+  constructor(clock: Clock, settings: MachineSettings = {}) {
+    const { cpuMhz = 4000, memoryMiB = 8192, address: ip = "127.0.0.1", attributes, script } = settings;
+    this.disk = new MemoryDisk(clock);
+    this.driver = new ScriptedDriver(clock, this.disk, script);
+    this.#facts = {
+      attributes: { "kernel.name": "linux", "unique.network.ip-address": ip, ...attributes },
+      cpu: { totalMhz: cpuMhz, cores: [0] },
+      memoryMiB,
+      diskMiB: 102_400,
+      network: { device: "eth0", mac: "", speedMbits: 1000, addresses: [{ ip, family: "ipv4" }] },
+    };
+  }
+
+  /** The machine as a new agent process sees it. */
+  host(): Host {
+    const process = this.#process;
+    const mortalRun = (run: Run): Run => mortal(process, run, ["wait", "signal", "stop", "destroy"]);
+    const driver: Driver = mortal<Driver>(process, this.driver, ["fingerprint", "start", "recover"]);
+    return {
+      store: mortal(process, this.store, ["get", "write", "reclaim"]),
+      disk: { folderOf: (id) => mortal(process, this.disk.folderOf(id), ["create", "createTask", "remove"]) },
+      drivers: [
+        {
+          name: driver.name,
+          capabilities: driver.capabilities,
+          fingerprint: () => driver.fingerprint(),
+          start: (...args) => driver.start(...args).then(mortalRun),
+          recover: (...args) => driver.recover(...args).then((run) => run && mortalRun(run)),
+        },
+      ],
+      facts: this.#facts,
+      environment: { PATH: "/bin" },
+      close: () => Promise.resolve(),
+    };
+  }
+
+  /** Kills the agent: the hosts given out so far never answer again. Tasks go on. */
+  crash(): void {
+    this.#process.alive = false;
+    this.#process = { alive: true };
+  }
+
+  /** Also loses every task, and what the store had not synced. */
+  cutPower(): void {
+    this.crash();
+    this.store.loseUnsynced();
+    for (const run of this.driver.running) run.vanish();
+  }
+}
+
+/** The same object, but its `asynchronous` methods neither act nor answer once the process is dead. */
+function mortal<T extends object>(process: { alive: boolean }, target: T, asynchronous: (keyof T)[]): T {
+  const whileAlive = (): Promise<never> | undefined => (process.alive ? undefined : new Promise(() => {}));
+  return new Proxy(target, {
+    get(_, key) {
+      const member: unknown = target[key as keyof T];
+      if (typeof member !== "function") return member;
+      const call = (...args: unknown[]): unknown => Reflect.apply(member, target, args);
+      if (!asynchronous.includes(key as keyof T)) return call;
+      return (...args: unknown[]) => whileAlive() ?? Promise.resolve(call(...args)).finally(whileAlive);
+    },
+  });
+}

@@ -1,0 +1,126 @@
+// A driver whose tasks are timers. Like real ones, they belong to the machine and outlive the agent.
+import { constants } from "node:os";
+import { type Clock, type Duration, lookUp, sleep, toMillis } from "@drover/base";
+import type { Driver, DriverFingerprint, Run, RunExit, RunHandle, RunSpec } from "../drivers/driver.js";
+import { LOG_FOLDER, logFileName } from "../files/layout.js";
+import { Latch } from "../latch.js";
+import type { MemoryDisk } from "./memory-disk.js";
+
+/** By default a task starts at once, runs until it is stopped, and then ends at once. */
+export interface Behaviour {
+  /** How long `start` takes to return. The task runs from the beginning of that time. */
+  readonly startMs?: number;
+  readonly exitAfterMs?: number;
+  readonly exitCode?: number;
+  /** How long it takes to obey its kill signal. */
+  readonly stopMs?: number;
+}
+
+/** Throwing makes the start fail. */
+export type Script = (spec: RunSpec) => Behaviour;
+
+export class ScriptedDriver implements Driver {
+  /** So that ordinary jobs run on it. */
+  readonly name = "raw_exec";
+  readonly capabilities = { signals: true, fileIsolation: "none" } as const;
+  /** Every run there has been, oldest first. */
+  readonly runs: ScriptedRun[] = [];
+  script: Script;
+  health: DriverFingerprint = { health: "healthy", description: "Healthy", attributes: {} };
+  readonly #clock: Clock;
+  readonly #disk: MemoryDisk;
+
+  constructor(clock: Clock, disk: MemoryDisk, script: Script = () => ({})) {
+    this.#clock = clock;
+    this.#disk = disk;
+    this.script = script;
+  }
+
+  get running(): ScriptedRun[] {
+    return this.runs.filter((run) => run.isRunning);
+  }
+
+  async fingerprint(): Promise<DriverFingerprint> {
+    return this.health;
+  }
+
+  async start(spec: RunSpec, signal: AbortSignal): Promise<Run> {
+    const behaviour = this.script(spec);
+    const run = new ScriptedRun(this.#clock, this.#disk, spec, behaviour);
+    this.runs.push(run);
+    if (behaviour.startMs) await sleep(this.#clock, behaviour.startMs, signal);
+    return run;
+  }
+
+  async recover(runId: string): Promise<Run | undefined> {
+    return this.runs.findLast((run) => run.spec.runId === runId && !run.isForgotten);
+  }
+}
+
+export class ScriptedRun implements Run {
+  readonly handle: RunHandle = { version: 1, state: new Uint8Array() };
+  readonly spec: RunSpec;
+  /** Every signal that it was sent. */
+  readonly signals: string[] = [];
+  isForgotten = false;
+  readonly #clock: Clock;
+  readonly #disk: MemoryDisk;
+  readonly #stopMs: number;
+  readonly #ended = new Latch();
+  #exit: RunExit | undefined;
+
+  constructor(clock: Clock, disk: MemoryDisk, spec: RunSpec, behaviour: Behaviour) {
+    const { exitAfterMs, exitCode = 0, stopMs = 0 } = behaviour;
+    this.#clock = clock;
+    this.#disk = disk;
+    this.#stopMs = stopMs;
+    this.spec = spec;
+    if (exitAfterMs !== undefined) this.#later(exitAfterMs, () => this.exit(exitCode));
+  }
+
+  get isRunning(): boolean {
+    return !this.#ended.isSet;
+  }
+
+  print(text: string): void {
+    const { allocationId, taskName } = this.spec;
+    this.#disk.folderOf(allocationId).append(`${LOG_FOLDER}/${logFileName(taskName, "stdout", 0)}`, text);
+  }
+
+  exit(exitCode: number, signal = 0): void {
+    this.#exit ??= { exitCode, signal, at: this.#clock.now() };
+    this.#ended.set();
+  }
+
+  /** Ends it and leaves no outcome, as a power cut does. */
+  vanish(): void {
+    this.isForgotten = true;
+    this.exit(-1);
+  }
+
+  async wait(signal: AbortSignal): Promise<RunExit> {
+    await this.#ended.wait(signal);
+    return this.#exit as RunExit;
+  }
+
+  async signal(name: string): Promise<void> {
+    if (this.isRunning) this.signals.push(name);
+  }
+
+  async stop(how: { killSignal: string | undefined; timeout: Duration }, signal: AbortSignal): Promise<void> {
+    const { killSignal = "SIGINT", timeout } = how;
+    const number =
+      lookUp({ ...constants.signals }, this.#stopMs < toMillis(timeout) ? killSignal : "SIGKILL") ?? 0;
+    await this.signal(killSignal);
+    this.#later(Math.min(this.#stopMs, toMillis(timeout)), () => this.exit(128 + number, number));
+    await this.wait(signal);
+  }
+
+  async destroy(): Promise<void> {
+    this.isForgotten = true;
+  }
+
+  #later(delayMs: number, act: () => void): void {
+    if (this.isRunning) this.#ended.signal.addEventListener("abort", this.#clock.after(delayMs, act));
+  }
+}
