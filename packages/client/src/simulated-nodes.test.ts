@@ -8,12 +8,15 @@ describe("simulated nodes", () => {
   let rig, controller;
   beforeEach(() => ([rig, controller] = [new Rig(), new AbortController()]));
 
-  it("register over one connection, a bounded number at a time, and hang up if passive", async () => {
+  it("register over few connections, a bounded number at a time, and hang up if passive", async () => {
     await rig.listen("s1");
     const { network, ...world } = rig.world();
-    const dialled = [];
-    const connect = (address) => (dialled.push(address), network.connect(address));
-    const simulation = { ...nodes, count: 300, passive: true };
+    const connections = { opened: 0, closed: 0 };
+    const connect = (address) => {
+      connections.opened++;
+      return { ...network.connect(address), close: () => connections.closed++ };
+    };
+    const simulation = { ...nodes, count: 600, passive: true };
     rig.network.cut("s1", "node");
     const done = simulateNodes({ ...world, network: { connect } }, simulation, controller.signal);
     await rig.settle();
@@ -23,13 +26,17 @@ describe("simulated nodes", () => {
     await rig.clock.advance(60_000);
 
     const registered = rig.servers.received.map(({ message }) => message.Hello.Fingerprint);
-    expect(new Set(registered.map(({ ID }) => ID)).size).to.equal(300);
-    expect(registered.filter(({ Meta }) => Meta.rack === "r19")).to.have.length(15);
+    expect(new Set(registered.map(({ ID }) => ID)).size).to.equal(600);
+    expect(registered.filter(({ Meta }) => Meta.rack === "r19")).to.have.length(30);
     expect(registered[0].NodeResources).to.deep.include({
       Cpu: { CpuShares: 4000 },
       Disk: { DiskMB: 102_400 },
     });
-    expect([dialled, rig.servers.sessions.size, rig.clock.pendingTimers]).to.eql([["s1:4647"], 0, 0]);
+    expect([connections, rig.servers.sessions.size, rig.clock.pendingTimers]).to.eql([
+      { opened: 2, closed: 2 },
+      0,
+      0,
+    ]);
   });
 
   it("report allocations healthy, and complete once stopped, if active", async () => {

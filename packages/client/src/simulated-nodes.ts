@@ -15,12 +15,12 @@ import {
   isClientTerminal,
   isTerminal,
 } from "@drover/model";
-import type { Connection } from "@drover/rpc";
 import { reportOf } from "./allocations/report.js";
 import { describeNode } from "./fingerprint/node.js";
 import { Latch } from "./latch.js";
 import type { Member } from "./session/conversation.js";
 import { type ClientWorld, Session } from "./session/session.js";
+import { SharedConnections } from "./session/shared-connections.js";
 import * as transitions from "./tasks/transitions.js";
 
 const REGISTERING_AT_ONCE = 128;
@@ -48,14 +48,9 @@ export async function simulateNodes(
   signal: AbortSignal,
   onRegistered: () => void = () => {},
 ): Promise<void> {
-  const connections = new Map<string, Connection>();
-  const connect = (address: string): Connection => {
-    const shared = connections.get(address) ?? outer.network.connect(address);
-    connections.set(address, shared);
-    return { open: (method, whileOpen) => shared.open(method, whileOpen), close() {} };
-  };
+  const network = new SharedConnections(outer.network);
   // Each session would say the same as all the others.
-  const world = { ...outer, log: silentLogger, network: { connect } };
+  const world = { ...outer, log: silentLogger, network };
 
   try {
     await withScope(signal, async (scope) => {
@@ -79,7 +74,7 @@ export async function simulateNodes(
       onRegistered();
     });
   } finally {
-    for (const connection of connections.values()) connection.close();
+    network.close();
   }
 }
 
