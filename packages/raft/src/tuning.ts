@@ -30,7 +30,7 @@ export const DEFAULT_TUNING: Tuning = {
   heartbeatMs: 100,
   electionMs: 500,
   staggerMs: 30,
-commitNewsMs: 3,
+  commitNewsMs: 3,
   stallMs: 5000,
   snapshotPatienceMs: 30_000,
   upkeepMs: 5000,

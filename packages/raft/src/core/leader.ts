@@ -22,7 +22,7 @@ export class Leader {
   round = 0;
   readonly replicas = new Map<string, Replica>();
   readonly #context: Context;
-#heartbeatAtMs: number;
+  #heartbeatAtMs: number;
   readonly #commits = new StallWatch();
   /** Servers that the membership does not yet show as they are. */
   readonly #seen = new Map<string, Profile>();
@@ -43,12 +43,12 @@ export class Leader {
   }
 
   get wakeAtMs(): number {
-let atMs = this.#heartbeatAtMs;
-for (const { newsAtMs } of this.replicas.values()) atMs = Math.min(atMs, newsAtMs);
-return atMs;
-}
+    let atMs = this.#heartbeatAtMs;
+    for (const { newsAtMs } of this.replicas.values()) atMs = Math.min(atMs, newsAtMs);
+    return atMs;
+  }
 
-get transferring(): boolean {
+  get transferring(): boolean {
     return this.#transfer !== undefined;
   }
 

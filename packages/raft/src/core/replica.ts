@@ -16,8 +16,8 @@ export class Replica {
   /** At first the time of election, so that a new leader has a full timeout to hear from it. */
   heardAtMs: number;
   /** When the follower is to be told of a commit, if no append has done so by then. */
-newsAtMs = Infinity;
-readonly #context: Context;
+  newsAtMs = Infinity;
+  readonly #context: Context;
   readonly #id: string;
   readonly #leader: { readonly term: number; readonly round: number };
   #nextIndex: number;
@@ -82,7 +82,7 @@ readonly #context: Context;
   /** Sends what the follower lacks, as far as the window allows; failing that, what it should hear. */
   flush(heartbeat: boolean): void {
     const { log, tuning } = this.#context;
-    
+
     while (this.#wantsEntries && this.#nextIndex >= log.cachedIndex)
       this.#send(log.slice(this.#nextIndex, log.lastIndex, tuning.batchBytes));
     if (this.#wantsEntries) this.#load();
@@ -117,19 +117,22 @@ readonly #context: Context;
       attempt: this.#attempt,
     });
     this.#toldCommitIndex = log.commitIndex;
-this.newsAtMs = Infinity;
+    this.newsAtMs = Infinity;
     this.#nextIndex += entries.length;
     if (entries.length > 0) this.#inFlight.push(this.#nextIndex - 1);
   }
 
   #tellCommit(): void {
     const index = Math.min(this.#context.log.commitIndex, this.matchIndex);
-    if (index <= this.#toldCommitIndex) { this.newsAtMs = Infinity; return; }
-const nowMs = this.#context.nowMs();
-this.newsAtMs = Math.min(this.newsAtMs, nowMs + this.#context.tuning.commitNewsMs);
-if (nowMs < this.newsAtMs) return;
-this.newsAtMs = Infinity;
-this.#toldCommitIndex = index;
+    if (index <= this.#toldCommitIndex) {
+      this.newsAtMs = Infinity;
+      return;
+    }
+    const nowMs = this.#context.nowMs();
+    this.newsAtMs = Math.min(this.newsAtMs, nowMs + this.#context.tuning.commitNewsMs);
+    if (nowMs < this.newsAtMs) return;
+    this.newsAtMs = Infinity;
+    this.#toldCommitIndex = index;
     this.#context.send(this.#id, { type: "committed", index });
   }
 

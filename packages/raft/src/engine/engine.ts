@@ -120,7 +120,7 @@ export class Engine {
     const { core } = this.#parts;
     this.#cluster.introduce();
     const { write, messages, errands, wakeAtMs } = core.takeWork();
-    
+
     for (const message of messages) this.#cluster.mesh.send(message.to, message);
     if (write) this.#parts.spawn("write", () => this.#write(write));
     for (const errand of errands)
@@ -128,8 +128,8 @@ export class Engine {
         errand.type === "load" ? this.#load(errand) : this.#snapshots.send(errand, signal),
       );
     // After the write has begun: waking the other thread can cost this one its core.
-this.#feed.advance();
-// The status goes first, so that whoever retries a failed proposal knows that the leader has changed.
+    this.#feed.advance();
+    // The status goes first, so that whoever retries a failed proposal knows that the leader has changed.
     this.#publishStatus();
     this.#proposals.abandonStale();
     this.#snapshots.takeIfDue();

@@ -56,7 +56,7 @@ export class Discovery {
   /** Where the other servers of this one's cluster are, or may be. */
   get addresses(): Set<string> {
     if (!this.#clusterId) return new Set();
-    if (this.#owner.settled()) this.#acquaintances.clear();
+    if (this.#owner.settled()) this.#forgetAllButMoved();
     return this.#known;
   }
 
@@ -80,9 +80,10 @@ export class Discovery {
   /** Looks for other servers whenever this one needs them. Rejects if `maxAttempts` find none. */
   async run(signal: AbortSignal): Promise<never> {
     const { addresses, intervalMs, maxAttempts } = this.#options.join;
-    for (let failures = 0; ;) {
+    // The first look is always taken: it tells of servers that have formed a cluster apart from this one.
+    for (let failures = 0, first = true; ; first = false) {
       this.#hasNews = false;
-      if (!this.#owner.settled()) await this.#look(signal);
+      if (first || !this.#owner.settled()) await this.#look(signal);
       const alone = !this.#clusterId && this.#acquaintances.size === 0;
       if (alone && addresses.length > 0) {
         if (++failures === maxAttempts) throw gaveUp(addresses, failures);
@@ -104,6 +105,14 @@ export class Discovery {
       if (id !== this.#owner.self.id) known.add(raftAddress);
     known.delete(this.#owner.self.raftAddress);
     return known;
+  }
+
+  /** Until a member's new address is committed, that is the only way to reach it. */
+  #forgetAllButMoved(): void {
+    for (const [address, id] of this.#acquaintances) {
+      const member = this.#owner.members().find((each) => each.id === id);
+      if (!member || member.raftAddress === address) this.#acquaintances.delete(address);
+    }
   }
 
   async #look(signal: AbortSignal): Promise<void> {
@@ -225,6 +234,8 @@ export class Discovery {
   #note(address: string, id: string | undefined): void {
     if (address === this.#owner.self.raftAddress || this.#acquaintances.size >= MAX_ACQUAINTANCES) return;
     if (id !== undefined && this.#acquaintances.get(address) === id) return;
+    for (const [former, each] of this.#acquaintances)
+      if (id !== undefined && each === id) this.#acquaintances.delete(former);
     this.#acquaintances.set(address, id);
     this.#hasNews ||= !this.#clusterId;
     this.#news.notify();

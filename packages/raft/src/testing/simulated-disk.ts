@@ -1,8 +1,7 @@
 import { type Clock, type KeyValueStore, type Random, sleep } from "@drover/base";
 import type { Disk } from "../storage/disk.js";
 import { MemoryDisk } from "../storage/memory-disk.js";
-
-const FOREVER = new AbortController().signal;
+import { FOREVER } from "./forever.js";
 
 /** A disk on a simulated clock. It outlives the processes that use it. */
 export class SimulatedDisk {

@@ -1,0 +1,147 @@
+import { expect } from "chai";
+import { numbered, scenario } from "./simulation/scenario.js";
+
+const options = { snapshotThreshold: 20, trailingEntries: 5 };
+const hasSnapshot = ({ disk }) => disk.contents.files.has("snapshot");
+
+async function storedEntries({ disk }) {
+  const keys = [];
+  for await (const [key] of disk.contents.store.entries({ from: "entry/", to: "entry0" })) keys.push(key);
+  return keys;
+}
+
+/** Leaves one follower down, and further behind than the leader's log reaches. */
+async function leaveBehind(cluster, count) {
+  await cluster.settle();
+  const [behind] = cluster.followers;
+  behind.crash();
+  await cluster.clock.advance(2000);
+  await cluster.write(...numbered("w", count));
+  return behind;
+}
+
+describe("Raft: snapshots", () => {
+  scenario(
+    "the log is trimmed, and a restart restores the snapshot and replays the rest",
+    { servers: 1, options },
+    async (cluster) => {
+      const server = await cluster.settle();
+      await cluster.write(...numbered("w", 110));
+      await cluster.clock.advance(6000);
+      expect((await storedEntries(server)).length).to.be.within(5, 30);
+      server.crash();
+      server.start();
+      await cluster.settle();
+      expect(server.ledger.commands).to.eql(numbered("w", 110));
+      expect(server.ledger.restores).to.equal(1);
+    },
+  );
+
+  scenario(
+    "a large state is not written out again for a few small writes",
+    { servers: 1, options },
+    async (cluster) => {
+      await cluster.settle();
+      await cluster.write("x".repeat(100_000), ...numbered("w", 150));
+      expect(cluster.trace.filter((line) => line.includes("took a snapshot"))).to.have.length(1);
+    },
+  );
+
+  scenario(
+    "a follower that is not far behind catches up from the leader's disk",
+    { servers: 3, tuning: { cacheBytes: 1000, batchBytes: 1000 } },
+    async (cluster) => {
+      const behind = await leaveBehind(cluster, 60);
+      behind.start();
+      await cluster.settle();
+      expect(behind.ledger.commands).to.eql(numbered("w", 60));
+      expect(behind.ledger.restores).to.equal(0);
+    },
+  );
+
+  scenario(
+    "under steady writes, a slow follower catches up with one snapshot",
+    { servers: 3, options, tuning: { batchBytes: 4096 } },
+    async (cluster) => {
+      const behind = await leaveBehind(cluster, 100);
+      behind.disk.delay = { minMs: 100, maxMs: 100 };
+      behind.start();
+      for (const command of numbered("x", 400)) {
+        await cluster.write(command);
+        await cluster.clock.advance(5);
+      }
+      await cluster.settle();
+      expect(behind.ledger.commands).to.have.length(500);
+      expect(cluster.trace.filter((line) => line.includes("sent a snapshot"))).to.have.length(1);
+    },
+  );
+
+  scenario(
+    "a server recovers from a crash at any step of taking one",
+    { servers: 1, options },
+    async (cluster) => {
+      for (let delayMs = 0; delayMs < 8; delayMs += 0.25) {
+        const server = await cluster.settle();
+        await cluster.clock.run(Promise.all(numbered("w", 25).map((command) => server.propose(command))));
+        await cluster.clock.advance(delayMs);
+        server.crash();
+        server.start();
+      }
+      expect((await cluster.settle()).ledger.commands).to.have.length(32 * 25);
+    },
+  );
+
+  scenario(
+    "a deposed leader recovers from a crash at any step of installing one, and drops its own entries",
+    { servers: 3, options },
+    async (cluster) => {
+      for (let delayMs = 0; delayMs < 16; delayMs++) {
+        const old = await cluster.settle();
+        cluster.network.isolate(old.name);
+        await cluster.clock.run(
+          Promise.allSettled(numbered("lost", 60).map((command) => old.propose(command))),
+        );
+        old.crash();
+        await cluster.clock.advance(2000);
+        await cluster.write(...numbered("w", 40));
+        cluster.network.heal();
+        old.start();
+        await cluster.until("it hears of the new term", () => old.up && old.raft.status.leader);
+        await cluster.clock.advance(delayMs);
+        old.crash();
+        old.start();
+        await cluster.settle();
+        expect(old.ledger.commands.slice(-41)).to.include.members(numbered("w", 40));
+      }
+      expect(cluster.referee.history.join()).not.to.include("lost");
+    },
+  );
+
+  scenario(
+    "one that is slow to take causes no election, and holds up no write",
+    { servers: 3, options },
+    async (cluster) => {
+      const leader = await cluster.settle();
+      leader.ledger.snapshot = function* () {
+        for (let slice = 0; slice < 10_000; slice++) yield Buffer.from("[]");
+      };
+      await cluster.write(...numbered("w", 100));
+      await cluster.clock.advance(1000);
+      expect(hasSnapshot(leader)).to.equal(false);
+      await cluster.until("it is saved", () => hasSnapshot(leader));
+      expect(cluster.referee.leaders.size).to.equal(1);
+    },
+  );
+
+  scenario("a damaged one is never sent on", { servers: 3, options }, async (cluster) => {
+    const behind = await leaveBehind(cluster, 100);
+    await cluster.clock.advance(100);
+    const { leader } = cluster;
+    leader.disk.contents.files.get("snapshot")[2][10] ^= 1;
+    behind.start();
+    await cluster.until("the leader stops", () => !leader.up);
+    expect(leader.faults.splice(0)[0].message).to.include("The snapshot in memory is damaged");
+    await cluster.settle([behind]);
+    expect(behind.ledger.commands).to.eql(numbered("w", 100));
+  });
+});
