@@ -8,16 +8,30 @@ export interface Param<T> {
   readonly expects: string;
 }
 
+/** One with no fallback. The SDK's types insist on it. */
+export interface RequiredParam<T> extends Param<T> {
+  readonly required: true;
+}
+
 export type Params = Readonly<Record<string, Param<unknown>>>;
 export type ValuesOf<P extends Params> = { readonly [K in keyof P]: P[K] extends Param<infer T> ? T : never };
 
 export const text = (fallback = ""): Param<string> => ({ read: (sent) => sent || fallback, expects: "text" });
 
-export const required = (): Param<string> => ({ read: (sent) => sent || undefined, expects: "given" });
+export const required = (): RequiredParam<string> => ({
+  read: (sent) => sent || undefined,
+  expects: "given",
+  required: true,
+});
 
 export const choice = <const T extends string>(choices: readonly T[], fallback?: T): Param<T> => ({
   read: (sent) => (sent ? choices.find((one) => one === sent) : fallback),
   expects: `one of ${choices.filter(Boolean).map(quote).join(", ")}`,
+});
+
+export const requiredChoice = <const T extends string>(choices: readonly T[]): RequiredParam<T> => ({
+  ...choice(choices),
+  required: true,
 });
 
 /** Sent with no value, as in `?stale`, it is true. */

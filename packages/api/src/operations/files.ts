@@ -1,6 +1,6 @@
 // An allocation's files and logs. `id` is the allocation, and `path` is relative to its folder.
 import { bytes, json, type Operation } from "../operation.js";
-import { choice, count, flag, required, text } from "../params.js";
+import { choice, count, flag, required, requiredChoice, text } from "../params.js";
 import type { FileInfo, StreamFrame } from "../views/files.js";
 
 const readsFiles = { kind: "node", permission: "namespace:read-fs" } as const;
@@ -42,7 +42,7 @@ export const fileOperations = {
     params: {
       id: required(),
       task: required(),
-      type: choice(["stdout", "stderr"]),
+      type: requiredChoice(["stdout", "stderr"]),
       ...from,
       follow: flag(),
       plain: flag(),
