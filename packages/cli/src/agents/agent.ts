@@ -1,0 +1,91 @@
+import {
+  type AgentAddresses,
+  type AgentConfig,
+  type AgentFlags,
+  loadAgentConfig,
+  logSettingsOf,
+  startAgent,
+} from "@drover/agent";
+import { createLogger, untilAborted, VERSION } from "@drover/base";
+import { defineCommand } from "../command-line/command.js";
+import { type Flag, lacking, repeated, text, toggle } from "../command-line/flags.js";
+import { properties } from "../terminal/layout.js";
+import { bold, type Text } from "../terminal/text.js";
+import { interruption } from "./interruption.js";
+
+const settings = {
+  server: toggle("Be a server."),
+  client: toggle("Be a client."),
+  "data-dir": text("path", "Where to keep state."),
+  bind: text("address", "The address to listen on."),
+  node: text("name", "This agent's name. Default: the host's."),
+  region: text("name", "This agent's region. Default: global."),
+  dc: text("name", "This agent's datacenter. Default: dc1."),
+  "log-level": text("level", "trace, debug, info, warn or error."),
+  "log-json": toggle("Log in JSON."),
+  "bootstrap-expect": text("n", "Server: wait for this many servers before the first election."),
+  join: repeated("address", "Server: another server to join."),
+  "retry-join": repeated("address", "Server: the same as -join."),
+  servers: text("addresses", "Client: the servers' RPC addresses, with commas between."),
+  "alloc-dir": text("path", "Client: where to keep allocations' files."),
+  "state-dir": text("path", "Client: where to keep its own state."),
+  "node-class": text("name", "Client: the node's class."),
+  "node-pool": text("name", "Client: the node's pool."),
+  meta: repeated("key=value", "Client: metadata for constraints."),
+  "network-interface": text("name", "Client: the interface whose addresses tasks get."),
+  // The configuration warns of these or refuses them, as it does their settings in a file.
+  "acl-enabled": toggle(""),
+  encrypt: text("key", ""),
+  "plugin-dir": text("path", ""),
+  rejoin: toggle(""),
+  "retry-interval": text("duration", ""),
+  "retry-max": text("n", ""),
+} satisfies { [F in keyof AgentFlags]-?: Flag<AgentFlags[F]> };
+
+export const command = defineCommand({
+  args: [],
+  details: "SIGINT or SIGTERM stops it gracefully, and a second one at once.",
+  flags: {
+    dev: toggle("Be a server and a client on loopback, keeping nothing afterwards."),
+    config: repeated(
+      "path",
+      "A configuration file, or a folder of them. Later ones win, and flags win over all.",
+    ),
+    ...settings,
+    ...lacking("dev-connect", "dev-consul", "dev-vault"),
+  },
+  async run({ flags, terminal }) {
+    const { config, warnings } = loadAgentConfig({ paths: flags.config, dev: flags.dev, flags });
+    const logSettings = logSettingsOf(config);
+    const log = (await createLogger(logSettings)).child({ module: "agent" });
+    for (const warning of warnings) log.warn(warning);
+
+    const interrupted = interruption();
+    process.on("SIGHUP", () =>
+      log.warn("SIGHUP changes nothing: restart the agent to load its configuration again"),
+    );
+    const agent = await startAgent(config, { dev: flags.dev });
+    // Whatever collects JSON logs expects nothing else among them.
+    if (!logSettings.json) terminal.print(banner(config, agent));
+
+    await Promise.race([agent.ended, untilAborted(interrupted)]);
+    log.info("stopping");
+    await agent.stop();
+    await agent.ended;
+  },
+});
+
+function banner(
+  { NodeName, Region, Datacenter, Server, Client }: AgentConfig,
+  { addresses: { advertise }, nodeId }: { addresses: AgentAddresses; nodeId: string | undefined },
+): Text[] {
+  const roles = [Server.Enabled && "server", Client.Enabled && "client"].filter(Boolean).join(" and ");
+  const facts = properties([
+    ["Name", `${NodeName} (region ${Region}, datacenter ${Datacenter})`],
+    nodeId !== undefined && ["Node ID", nodeId],
+    ["HTTP", `http://${advertise.http}`],
+    Server.Enabled && ["RPC", advertise.rpc],
+    Server.Enabled && ["Peers", advertise.serf],
+  ]);
+  return [bold(`==> drover v${VERSION} has started as a ${roles}`), ...facts.map((line) => `    ${line}`)];
+}

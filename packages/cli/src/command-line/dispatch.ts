@@ -1,0 +1,98 @@
+// From the words of a command line to an exit code. Every failure ends here, as one message.
+import { closest, explain, quote } from "@drover/base";
+import { type Streams, Terminal } from "../terminal/terminal.js";
+import type { Command, CommandTable, Invocation, Listing } from "./command.js";
+import { type Flags, parseFlags, toggle, UsageError } from "./flags.js";
+import { helpFor, overview } from "./help.js";
+
+const HELP = /^(--?h(elp)?|help)$/;
+const VERSION = /^--?v(ersion)?$/;
+
+const everywhere = {
+  "no-color": toggle("Never use colour. NO_COLOR in the environment does the same."),
+  "force-color": toggle("Use colour even when the output is not a terminal."),
+  help: toggle("Show this text."),
+  h: toggle(""),
+};
+
+export interface Shell extends Streams {
+  readonly env: Invocation<Flags>["env"];
+}
+
+export async function dispatch(
+  commands: CommandTable,
+  words: readonly string[],
+  shell: Shell,
+): Promise<number> {
+  const [first = "", ...rest] = words;
+  if (VERSION.test(first)) return dispatch(commands, ["version", ...rest], shell);
+  if (HELP.test(first) && rest.length > 0) return dispatch(commands, [...rest, "-help"], shell);
+
+  for (const [name, listing] of Object.entries(commands)) {
+    const path = name.split(" ");
+    if (path.every((word, i) => word === words[i]))
+      return execute(name, listing, words.slice(path.length), shell);
+    if (listing.alias === first) return execute(name, listing, rest, shell);
+  }
+  return guide(commands, words, new Terminal(shell));
+}
+
+async function execute(
+  name: string,
+  listing: Listing,
+  words: readonly string[],
+  shell: Shell,
+): Promise<number> {
+  const { command } = await listing.load();
+  const flags = { ...command.flags, ...everywhere };
+  let terminal = new Terminal(shell);
+  try {
+    const { values, args } = parseFlags(flags, words);
+    const { env } = shell;
+    const never = values["no-color"] || env.NO_COLOR || env.NOMAD_CLI_NO_COLOR || env.TERM === "dumb";
+    const always = values["force-color"] || env.NOMAD_CLI_FORCE_COLOR;
+    terminal = new Terminal(shell, { colour: !never && Boolean(always || shell.stdout.isTTY) });
+    if (values.help || values.h) {
+      terminal.print(helpFor(name, listing, { ...command, flags }));
+      return 0;
+    }
+    checkArguments(command, args);
+    return (await command.run({ flags: values, args, env, terminal })) ?? 0;
+  } catch (error) {
+    terminal.complain(explain(error));
+    if (error instanceof UsageError) terminal.complain(`For help, run: drover ${name} -help`);
+    return command.failureCode ?? 1;
+  }
+}
+
+function checkArguments({ args: declared }: Command, args: readonly string[]): void {
+  const missing = declared[args.length];
+  if (missing?.startsWith("<")) throw new UsageError(`This command needs ${missing}.`);
+  const extra = args[declared.length];
+  if (extra !== undefined && !declared.at(-1)?.endsWith("...")) {
+    const takes = declared.length > 0 ? `only ${declared.join(" ")}` : "no arguments";
+    throw new UsageError(`Unexpected ${quote(extra)}: this command takes ${takes}.`);
+  }
+}
+
+/** For words that name no command: a list of commands, or the one that was probably meant. */
+function guide(commands: CommandTable, words: readonly string[], terminal: Terminal): number {
+  const names = Object.keys(commands);
+  const family = names.some((name) => name.startsWith(`${words[0]} `)) ? words[0] : undefined;
+  const next = words[family ? 1 : 0];
+  if (next === undefined || HELP.test(next)) {
+    terminal.print(overview(commands, family));
+    return next === undefined ? 1 : 0;
+  }
+  const typed = family ? `${family} ${next}` : next;
+  const firstWords = Object.entries(commands).flatMap(([name, { alias }]) =>
+    [name.replace(/ .*/, ""), alias ?? []].flat(),
+  );
+  const guess =
+    closest(words.slice(0, 2).join(" "), names) ?? (family ? undefined : closest(next, firstWords));
+  terminal.complain(
+    `This version of drover has no command ${quote(typed)}.${guess ? ` Did you mean ${quote(guess)}?` : ""}`,
+  );
+  terminal.complain(`For a list, run: drover ${family ? `${family} ` : ""}-help`);
+  return 1;
+}

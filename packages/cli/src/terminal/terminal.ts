@@ -1,0 +1,72 @@
+// All that a command says goes through here, where users' text is made safe to show.
+import { once } from "node:events";
+import { createInterface } from "node:readline";
+import type { Readable, Writable } from "node:stream";
+import { buffer } from "node:stream/consumers";
+import { render, type Style, styled, type Text } from "./text.js";
+
+export interface Streams {
+  readonly stdin: Readable;
+  readonly stdout: Writable & { readonly isTTY?: boolean };
+  readonly stderr: Writable & { readonly isTTY?: boolean };
+}
+
+export class Terminal {
+  readonly #streams: Streams;
+  readonly #colour: boolean;
+
+  constructor(streams: Streams, { colour = false } = {}) {
+    this.#streams = streams;
+    this.#colour = colour;
+  }
+
+  print(lines: Text | readonly Text[]): void {
+    this.#streams.stdout.write(
+      [lines]
+        .flat()
+        .map((line) => `${render(line, this.#colour)}\n`)
+        .join(""),
+    );
+  }
+
+  printJson(value: unknown): void {
+    this.print(JSON.stringify(value, null, 4).split("\n"));
+  }
+
+  /** To standard error. The message may have several lines. */
+  complain(message: string, style: Style = "red"): void {
+    const { stderr } = this.#streams;
+    const colour = this.#colour && stderr.isTTY === true;
+    stderr.write(
+      message
+        .split("\n")
+        .map((line) => `${render(styled(style, line), colour)}\n`)
+        .join(""),
+    );
+  }
+
+  /** Passes on a file or a log untouched, no faster than it is read. */
+  async copy(
+    chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
+    to: "stdout" | "stderr" = "stdout",
+  ): Promise<void> {
+    const stream = this.#streams[to];
+    for await (const chunk of chunks) if (!stream.write(chunk)) await once(stream, "drain");
+  }
+
+  readAll(): Promise<Uint8Array> {
+    return buffer(this.#streams.stdin);
+  }
+
+  /** Gives "" if the input ends first. */
+  async ask(question: string): Promise<string> {
+    this.#streams.stdout.write(`${render(question, false)} `);
+    const lines = createInterface({ input: this.#streams.stdin });
+    try {
+      for await (const line of lines) return line.trim();
+      return "";
+    } finally {
+      lines.close();
+    }
+  }
+}

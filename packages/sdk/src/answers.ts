@@ -1,0 +1,52 @@
+// Answers in JSON: one at a time, or followed through blocking queries.
+import { text } from "node:stream/consumers";
+import { Backoff, DroverError, hasCode, systemClock, systemRandom } from "@drover/base";
+import type { Answer } from "./drover.js";
+import { ADDRESS_HINT } from "./errors.js";
+import { type Call, exchange } from "./exchange.js";
+
+/** Long enough for an election, or for an agent to restart. */
+const OUTAGE_PATIENCE_MS = 30_000;
+
+export async function ask(call: Call): Promise<Answer<unknown>> {
+  const { headers, body } = await exchange(call);
+  const json = await text(body);
+  try {
+    return {
+      value: JSON.parse(json),
+      index: Number(headers["x-nomad-index"] ?? 0),
+      nextToken: headers["x-nomad-nexttoken"]?.toString() || undefined,
+    };
+  } catch (cause) {
+    const message = `The answer from ${call.settings.address.origin} is not JSON.`;
+    throw new DroverError("internal", message, { hint: ADDRESS_HINT, cause });
+  }
+}
+
+export async function* watch(call: Call): AsyncIterable<unknown> {
+  let answer = await ask(call);
+  let seen = call.input.index;
+  for (;;) {
+    if (answer.index !== seen) yield answer.value;
+    seen = answer.index;
+    // An index of 0 would not block.
+    answer = await askThroughOutage({ ...call, input: { ...call.input, index: Math.max(answer.index, 1) } });
+  }
+}
+
+async function askThroughOutage(call: Call): Promise<Answer<unknown>> {
+  const backoff = new Backoff({ clock: systemClock, random: systemRandom }, { firstMs: 50, maxMs: 1000 });
+  let deadlineMs: number | undefined;
+  for (;;) {
+    try {
+      // A retry does not block, so that a later outage is not counted as part of this one.
+      return await ask(
+        deadlineMs === undefined ? call : { ...call, input: { ...call.input, index: undefined } },
+      );
+    } catch (error) {
+      deadlineMs ??= systemClock.monotonicMs() + OUTAGE_PATIENCE_MS;
+      if (!hasCode(error, "unavailable") || systemClock.monotonicMs() > deadlineMs) throw error;
+    }
+    await backoff.wait(call.signal ?? new AbortController().signal);
+  }
+}

@@ -1,0 +1,57 @@
+// The client's type, derived from the table of operations: `jobs.read` there is `drover.jobs.read` here.
+import type { OperationName, operations, ParamsOf, ResultOf, WrittenBodyOf } from "@drover/api";
+import type { Duration } from "@drover/base";
+
+export interface CallOptions {
+  readonly signal?: AbortSignal | undefined;
+}
+
+export interface Answer<T> {
+  readonly value: T;
+  /** Pass it as `index` to wait for a newer answer. */
+  readonly index: number;
+  /** Pass it as `next_token` for the next page. Undefined on the last. */
+  readonly nextToken: string | undefined;
+}
+
+type Declared<N extends OperationName> = (typeof operations)[N]["params"];
+
+type Needed<N extends OperationName> = {
+  [K in keyof Declared<N>]: Declared<N>[K] extends { required: true } ? K : never;
+}[keyof Declared<N>];
+
+/** A duration is text, such as "30s". */
+type Typed<T> = T extends Duration ? string : Exclude<T, null>;
+
+/** Parameters and the body's fields, side by side. They cannot clash: only the latter have capitals. */
+type Input<N extends OperationName, P = ParamsOf<N>> = Pick<P, Needed<N> & keyof P> & {
+  // Whether a stream comes in frames is the client's own business.
+  readonly [K in Exclude<keyof P, Needed<N> | "plain">]?: Typed<P[K]> | undefined;
+} & (WrittenBodyOf<N> extends undefined ? unknown : WrittenBodyOf<N>);
+
+type Call<N extends OperationName, R> = [Needed<N>, WrittenBodyOf<N>] extends [never, undefined]
+  ? (input?: Input<N>, options?: CallOptions) => R
+  : (input: Input<N>, options?: CallOptions) => R;
+
+interface Blocking<N extends OperationName> {
+  readonly withMeta: Call<N, Promise<Answer<ResultOf<N>>>>;
+  /** Yields the answer now, and again each time that it may have changed. */
+  readonly watch: Call<N, AsyncIterable<ResultOf<N>>>;
+}
+
+/** The operations whose answer is a stream. */
+export type Streamed = {
+  [N in OperationName]: ResultOf<N> extends Uint8Array | AsyncIterable<unknown> ? N : never;
+}[OperationName];
+
+type Method<N extends OperationName> = N extends Streamed
+  ? Call<N, AsyncIterable<Uint8Array>>
+  : Call<N, Promise<ResultOf<N>>> & (N extends OperationName<"read"> ? Blocking<N> : unknown);
+
+type Family<N> = N extends `${infer F}.${string}` ? F : never;
+
+export type Drover = {
+  readonly [F in Family<OperationName>]: {
+    readonly [N in OperationName as N extends `${F}.${infer Verb}` ? Verb : never]: Method<N>;
+  };
+};

@@ -1,0 +1,109 @@
+// One request and its response, over node:http: global fetch takes longer to load than most commands take to run.
+import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
+import { text } from "node:stream/consumers";
+import { type Operation, type OperationName, operations, urlOf } from "@drover/api";
+import { type Dictionary, DroverError, quote } from "@drover/base";
+import { cutOff, refusal, unreachable } from "./errors.js";
+import type { Settings } from "./settings.js";
+
+const CONNECT_TIMEOUT_MS = 10_000;
+
+export interface Call {
+  readonly settings: Settings;
+  readonly name: OperationName;
+  readonly input: Dictionary<unknown>;
+  readonly signal: AbortSignal | undefined;
+}
+
+export interface Response {
+  readonly headers: IncomingHttpHeaders;
+  /** Leaving it early closes the connection. */
+  readonly body: AsyncIterable<Uint8Array>;
+}
+
+/** Rejects with a `DroverError`, or with the signal's reason. So does the body. */
+export async function exchange(call: Call): Promise<Response> {
+  const response = await send(call);
+  const { statusCode = 0, headers } = response;
+  const body = chunksOf(response, call);
+  // The health check gives its usual answer with a failing status, for load balancers.
+  const isVerdict = call.name === "agent.health" && headers["content-type"]?.startsWith("application/json");
+  if (statusCode === 200 || isVerdict) return { headers, body };
+  throw refusal(call.settings.address, statusCode, headers["x-drover-error"]?.toString(), await text(body));
+}
+
+async function send(call: Call): Promise<IncomingMessage> {
+  const { address, token } = call.settings;
+  const { method, url, payload } = encode(call);
+  const secure = address.protocol === "https:";
+  const { request } = await (secure ? import("node:https") : import("node:http"));
+  call.signal?.throwIfAborted();
+
+  return new Promise((resolve, reject) => {
+    const outgoing = request(address, {
+      method,
+      path: address.pathname.replace(/\/+$/, "") + url,
+      headers: {
+        ...(token !== undefined && { "X-Nomad-Token": token }),
+        ...(payload !== undefined && { "Content-Type": "application/json" }),
+      },
+      signal: call.signal,
+      timeout: CONNECT_TIMEOUT_MS,
+    });
+    let connected = false;
+    let answered = false;
+    outgoing.on("socket", (socket) => {
+      connected = outgoing.reusedSocket;
+      if (!connected) socket.once(secure ? "secureConnect" : "connect", () => (connected = true));
+    });
+    // Once connected, silence is normal: blocking queries and followed logs wait.
+    outgoing.on("timeout", () => connected || outgoing.destroy(new Error("timed out")));
+    outgoing.on("response", (response) => {
+      answered = true;
+      resolve(response);
+    });
+    outgoing.on("error", (error) => {
+      if (answered) return;
+      // The agent may close an idle connection just as it is used again.
+      if (outgoing.reusedSocket && !changes(call)) resolve(send(call));
+      else reject(connected || call.signal?.aborted ? failure(call, error) : unreachable(address, error));
+    });
+    outgoing.end(payload);
+  });
+}
+
+function encode({ settings, name, input }: Call): {
+  method: string;
+  url: string;
+  payload: string | undefined;
+} {
+  const operation: Operation = operations[name];
+  const given = Object.entries(input).filter(([, value]) => value !== undefined);
+  const params = given.filter(([key]) => Object.hasOwn(operation.params, key));
+  const fields = given.filter(([key]) => !Object.hasOwn(operation.params, key));
+  if (!operation.body && fields[0])
+    throw new DroverError("invalid", `${name} has no parameter ${quote(fields[0][0])}.`);
+  const { namespace, region } = settings;
+  return {
+    ...urlOf(name, { namespace, region, ...Object.fromEntries(params) }),
+    payload: operation.body && JSON.stringify(Object.fromEntries(fields)),
+  };
+}
+
+async function* chunksOf(response: AsyncIterable<Uint8Array>, call: Call): AsyncIterable<Uint8Array> {
+  try {
+    yield* response;
+  } catch (error) {
+    throw failure(call, error);
+  }
+}
+
+function failure(call: Call, cause: unknown): unknown {
+  return call.signal?.aborted
+    ? call.signal.reason
+    : cutOff(call.settings.address, cause, { changes: changes(call) });
+}
+
+function changes({ name }: Call): boolean {
+  return operations[name].kind === "write";
+}
