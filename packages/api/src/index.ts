@@ -1,3 +1,4 @@
+export type * from "./gateway.js";
 export { ALL_NAMESPACES, blocking, type Kind, listing, type Operation } from "./operation.js";
 export type { ValuesOf } from "./params.js";
 export * from "./request.js";
@@ -10,3 +11,4 @@ export type * from "./views/files.js";
 export type * from "./views/jobs.js";
 export type * from "./views/nodes.js";
 export * from "./views/search.js";
+export * from "./warnings.js";

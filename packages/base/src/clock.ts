@@ -32,6 +32,16 @@ export function abortable<T>(
   });
 }
 
+/** Settles as `work` does, or rejects on abort and leaves it to end unwatched. */
+export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  const ignore = (): void => {};
+  const settled = work.then(ignore, ignore);
+  return abortable<void>(signal, (resolve) => {
+    void settled.then(resolve);
+    return ignore;
+  }).then(() => work);
+}
+
 export function sleep(clock: Clock, delayMs: number, signal: AbortSignal): Promise<void> {
   return abortable(signal, (resolve) => clock.after(delayMs, resolve));
 }

@@ -64,7 +64,7 @@ export const command = defineCommand({
     process.on("SIGHUP", () =>
       log.warn("SIGHUP changes nothing: restart the agent to load its configuration again"),
     );
-    const agent = await startAgent(config, { dev: flags.dev });
+    const agent = await startAgent(config);
     // Whatever collects JSON logs expects nothing else among them.
     if (!logSettings.json) terminal.print(banner(config, agent));
 

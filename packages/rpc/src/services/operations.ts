@@ -1,7 +1,7 @@
-import type { Dictionary, UnixNanos } from "@drover/base";
+import { childOf, type Dictionary, type UnixNanos } from "@drover/base";
 import { sharedMethod } from "../calls/batches.js";
 import { drover } from "../generated/messages.js";
-import { method } from "../network.js";
+import { type Connection, method } from "../network.js";
 import { recordCodec } from "../record-codec.js";
 
 const { v1 } = drover;
@@ -42,3 +42,20 @@ export const streamOperation = method(
   recordCodec<StreamRequest>(v1.StreamRequest),
   recordCodec<{ readonly Chunk: Uint8Array }>(v1.StreamPart),
 );
+
+/** The body of an operation that a node answers. Stopping early ends the stream. */
+export async function* streamFrom(
+  connection: Connection,
+  request: StreamRequest,
+  signal: AbortSignal,
+): AsyncGenerator<Uint8Array, void> {
+  const { controller, release } = childOf(signal);
+  try {
+    const stream = connection.open(streamOperation, controller.signal);
+    stream.send(request);
+    for await (const { Chunk } of stream) yield Chunk;
+  } finally {
+    controller.abort();
+    release();
+  }
+}

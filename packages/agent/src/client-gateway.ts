@@ -1,0 +1,109 @@
+// How an agent with no server of its own gets the cluster's answers: from any server that responds.
+import {
+  type Answer,
+  type Gateway,
+  isOperation,
+  type OperationName,
+  parseParams,
+  type Request,
+} from "@drover/api";
+import { type Clock, DroverError, explain, hasCode, toMillis, unixNanos, withDeadline } from "@drover/base";
+import {
+  type Connection,
+  ConnectionRefused,
+  type ForwardedOperation,
+  forwardOperation,
+  type Invoke,
+  type Network,
+  sharedCaller,
+  streamFrom,
+} from "@drover/rpc";
+
+/** Longer than a server waits out an election, so that only a frozen one is given up on. */
+const SILENCE_MS = 10_000;
+
+interface Link {
+  readonly connection: Connection;
+  readonly forward: Invoke<ForwardedOperation, Answer>;
+}
+
+export class ClientGateway implements Gateway {
+  readonly #world: { readonly clock: Clock; readonly network: Network };
+  readonly #servers: () => readonly string[];
+  readonly #links = new Map<string, Link>();
+  readonly #open = new AbortController();
+  /** Moves on whenever a server fails to answer. */
+  #favourite = 0;
+
+  constructor(world: { clock: Clock; network: Network }, servers: () => readonly string[]) {
+    this.#world = world;
+    this.#servers = servers;
+  }
+
+  answer({ name, params, body }: Request, signal: AbortSignal): Promise<Answer> {
+    const operation = { Name: name, Params: params, Body: body, RequestID: "", Deadline: unixNanos(0) };
+    const blocking = isOperation(name, "read") ? parseParams(name, params) : undefined;
+    const timeoutMs = SILENCE_MS + (blocking?.index ? toMillis(blocking.wait) : 0);
+    const reason = (): Error => new DroverError("outcome-unknown", "The server did not answer.");
+    return this.#tryEach(!isOperation(name, "write"), ({ forward }) =>
+      withDeadline({ clock: this.#world.clock, signal, timeoutMs, reason }, (inTime) =>
+        forward(operation, inTime),
+      ),
+    );
+  }
+
+  async *stream(
+    { name, params }: Request<OperationName<"node">>,
+    signal: AbortSignal,
+  ): AsyncIterable<Uint8Array> {
+    const { first, chunks } = await this.#tryEach(true, async ({ connection }) => {
+      const opened = streamFrom(connection, { Name: name, Params: params, Direct: false }, signal);
+      return { first: await opened.next(), chunks: opened };
+    });
+    if (!first.done) yield first.value;
+    yield* chunks;
+  }
+
+  close(): void {
+    this.#open.abort();
+    for (const { connection } of this.#links.values()) connection.close();
+  }
+
+  /** What may have arrived is tried elsewhere only if it `canRepeat`. */
+  async #tryEach<T>(canRepeat: boolean, attempt: (link: Link) => Promise<T>): Promise<T> {
+    const servers = this.#servers();
+    const start = this.#favourite;
+    const failures: string[] = [];
+    for (let turn = start; turn < start + servers.length; turn++) {
+      try {
+        return await attempt(this.#linkTo(servers[turn % servers.length] as string));
+      } catch (error) {
+        if (!(error instanceof ConnectionRefused) && !hasCode(error, "outcome-unknown")) throw error;
+        this.#favourite = turn + 1;
+        if (error.code === "outcome-unknown" && !canRepeat) throw error;
+        failures.push(explain(error));
+      }
+    }
+    throw new DroverError("unavailable", "This client cannot reach any server.", {
+      hint: failures.join("\n"),
+    });
+  }
+
+  #linkTo(address: string): Link {
+    const known = this.#links.get(address);
+    if (known) return known;
+    const { clock, network } = this.#world;
+    const connection = network.connect(address);
+    const sizeOf = ({ Body }: ForwardedOperation): number => Body.length;
+    const forward = sharedCaller({
+      connection,
+      method: forwardOperation,
+      clock,
+      signal: this.#open.signal,
+      sizeOf,
+    });
+    const link = { connection, forward };
+    this.#links.set(address, link);
+    return link;
+  }
+}

@@ -1,0 +1,72 @@
+// Sends each request to whoever answers its kind of operation.
+import type { IncomingMessage, ServerResponse } from "node:http";
+import {
+  isOperation,
+  type OperationName,
+  operations,
+  type ParamsOf,
+  parseParams,
+  type Request,
+} from "@drover/api";
+import { DroverError, isAbort, lookUp, quote } from "@drover/base";
+import { answerLocally, statusOf } from "../local-operations.js";
+import type { Roles } from "../roles.js";
+import { readRequest } from "./requests.js";
+import { headersOf, sendError, sendJson, sendStream } from "./responses.js";
+
+export async function dispatch(
+  roles: Roles,
+  incoming: IncomingMessage,
+  response: ServerResponse,
+): Promise<void> {
+  const gone = new AbortController();
+  response.once("close", () => response.writableFinished || gone.abort());
+  try {
+    await respond(roles, await readRequest(incoming), response, gone.signal);
+  } catch (err) {
+    if (isAbort(err, gone.signal)) return;
+    if (!(err instanceof DroverError)) roles.log.error({ err, url: incoming.url }, "a request failed");
+    sendError(response, err);
+  }
+}
+
+async function respond(
+  roles: Roles,
+  request: Request,
+  response: ServerResponse,
+  signal: AbortSignal,
+): Promise<void> {
+  const { name, params } = request;
+  requireRegion(lookUp(params, "region"), roles.config.Region);
+  const pretty = !["0", "false"].includes(lookUp(params, "pretty") ?? "false");
+
+  if (isOperation(name, "node")) {
+    const isPlain = name === "files.logs" && parseParams(name, params).plain;
+    const { contentType } = operations[isPlain ? "files.cat" : name].returns;
+    await sendStream(response, contentType, nodeStream(roles, { ...request, name }, signal), signal);
+  } else if (isOperation(name, "agent")) {
+    const result = await answerLocally(roles, { ...request, name });
+    sendJson(response, JSON.stringify(result), { pretty, status: statusOf(name, result) });
+  } else {
+    const answer = await roles.gateway.answer(request, signal);
+    sendJson(response, answer.Json, { pretty, headers: headersOf(answer) });
+  }
+}
+
+/** A client answers for its own allocations even with no server in reach. */
+function nodeStream(
+  { client, gateway }: Roles,
+  request: Request<OperationName<"node">>,
+  signal: AbortSignal,
+): AsyncIterable<Uint8Array> {
+  const params = parseParams(request.name, request.params);
+  if (!client?.hasAllocation(params.id)) return gateway.stream(request, signal);
+  const run = <N extends OperationName<"node">>(name: N, given: ParamsOf<N>): AsyncIterable<Uint8Array> =>
+    client.handlers[name](given, signal);
+  return run(request.name, params);
+}
+
+function requireRegion(wanted: string | undefined, own: string): void {
+  if (!wanted || wanted === own || wanted === "global") return;
+  throw new DroverError("invalid", `No path to region ${quote(wanted)}: this cluster is ${quote(own)}.`);
+}

@@ -1,0 +1,34 @@
+// From an HTTP request to an operation's.
+import type { IncomingMessage } from "node:http";
+import { matchRoute, MOST_BODY_BYTES, type Operation, operations, type Request } from "@drover/api";
+import { DroverError } from "@drover/base";
+
+const NO_BODY = new Uint8Array();
+
+export async function readRequest(incoming: IncomingMessage): Promise<Request> {
+  const { url = "/", method = "GET" } = incoming;
+  const mark = url.indexOf("?");
+  const { name, params } = matchRoute(method, mark < 0 ? url : url.slice(0, mark));
+  const query = mark < 0 ? {} : Object.fromEntries(new URLSearchParams(url.slice(mark + 1)));
+  const operation: Operation = operations[name];
+  return { name, params: { ...query, ...params }, body: operation.body ? await readBody(incoming) : NO_BODY };
+}
+
+function readBody(incoming: IncomingMessage): Promise<Uint8Array> {
+  return new Promise((resolve, reject) => {
+    if (Number(incoming.headers["content-length"]) > MOST_BODY_BYTES) throw tooLarge();
+    const chunks: Buffer[] = [];
+    let length = 0;
+    incoming.on("data", (chunk: Buffer) => {
+      length += chunk.length;
+      if (length <= MOST_BODY_BYTES) chunks.push(chunk);
+      else reject(tooLarge());
+    });
+    incoming.on("end", () => resolve(Buffer.concat(chunks)));
+    incoming.on("error", () => reject(new DroverError("invalid", "The request's body was cut short.")));
+  });
+}
+
+function tooLarge(): DroverError {
+  return new DroverError("too-large", `A request's body can be at most ${MOST_BODY_BYTES >> 20} MiB.`);
+}

@@ -1,0 +1,63 @@
+// From an operation's outcome to an HTTP response.
+import { once } from "node:events";
+import type { OutgoingHttpHeaders, ServerResponse } from "node:http";
+import type { Answer } from "@drover/api";
+import { DroverError, errorStatuses, explain } from "@drover/base";
+
+/** Users' text must never be taken for a page. */
+const ALWAYS = { "X-Content-Type-Options": "nosniff" };
+
+export function sendJson(
+  response: ServerResponse,
+  json: string,
+  {
+    status = 200,
+    pretty = false,
+    headers = {},
+  }: { status?: number; pretty?: boolean; headers?: OutgoingHttpHeaders },
+): void {
+  const text = pretty ? `${JSON.stringify(JSON.parse(json), null, 4)}\n` : json;
+  send(response, status, { ...headers, "Content-Type": "application/json" }, text);
+}
+
+export function headersOf({ Index, NextToken, KnownLeader }: Answer): OutgoingHttpHeaders {
+  if (Index === 0) return {};
+  return {
+    "X-Nomad-Index": Index,
+    "X-Nomad-KnownLeader": String(KnownLeader),
+    "X-Nomad-LastContact": 0,
+    // A header carries bytes, and a token can hold a job's ID.
+    ...(NextToken !== "" && { "X-Nomad-NextToken": Buffer.from(NextToken).toString("latin1") }),
+  };
+}
+
+/** The status waits for the first chunk, so that an early failure is still an error response. */
+export async function sendStream(
+  response: ServerResponse,
+  contentType: string,
+  chunks: AsyncIterable<Uint8Array>,
+  signal: AbortSignal,
+): Promise<void> {
+  const begin = (): void => {
+    if (!response.headersSent)
+      response.writeHead(200, { ...ALWAYS, "Content-Type": contentType }).flushHeaders();
+  };
+  for await (const chunk of chunks) {
+    begin();
+    if (chunk.length > 0 && !response.write(chunk)) await once(response, "drain", { signal });
+  }
+  begin();
+  response.end();
+}
+
+export function sendError(response: ServerResponse, error: unknown): void {
+  // Ending the body in the usual way would pass a part off as the whole.
+  if (response.headersSent) return void response.destroy();
+  const code = error instanceof DroverError ? error.code : "internal";
+  const headers = { "Content-Type": "text/plain; charset=utf-8", "X-Drover-Error": code };
+  send(response, errorStatuses[code].http, headers, explain(error));
+}
+
+function send(response: ServerResponse, status: number, headers: OutgoingHttpHeaders, text: string): void {
+  response.writeHead(status, { ...ALWAYS, ...headers, "Content-Length": Buffer.byteLength(text) }).end(text);
+}

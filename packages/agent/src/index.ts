@@ -1,0 +1,3 @@
+export { type Agent, startAgent } from "./agent.js";
+export * from "./config/index.js";
+export { runSimulatedNodes } from "./simulated-nodes.js";

@@ -1,0 +1,87 @@
+// The operations that an agent answers by itself.
+import {
+  type AgentHealth,
+  describeWarnings,
+  type Health,
+  type InputOf,
+  type OperationName,
+  parseRequest,
+  type Request,
+  type ResultOf,
+} from "@drover/api";
+import { DroverError, FEATURE_LEVEL, VERSION } from "@drover/base";
+import { readJobFile } from "@drover/jobspec";
+import { invalid, Job, parseJob, spellOut, type WrittenJob } from "@drover/model";
+import type { Roles } from "./roles.js";
+
+type LocalName = OperationName<"agent">;
+
+const handlers: {
+  readonly [N in LocalName]: (roles: Roles, input: InputOf<N>) => ResultOf<N> | Promise<ResultOf<N>>;
+} = {
+  "agent.self": async ({ config, server, client }) => ({
+    config: { ...config, Version: { Version: VERSION } },
+    member: server?.member() ?? null,
+    stats: {
+      ...(await server?.stats()),
+      ...(client && { client: client.stats() }),
+      runtime: {
+        arch: process.arch,
+        "kernel.name": process.platform,
+        version: `node ${process.version}`,
+        feature_level: String(FEATURE_LEVEL),
+      },
+    },
+  }),
+
+  "agent.health": ({ server, client }, { params: { type } }) => ({
+    ...((type === "" ? server : type === "server") && {
+      server: health("server", server?.hasLeader(), "no leader"),
+    }),
+    ...((type === "" ? client : type === "client") && {
+      client: health("client", client?.isConnected(), "no known servers"),
+    }),
+  }),
+
+  "jobs.validate"(_, { body }) {
+    if (!body.Job) throw new DroverError("invalid", "Job must be specified");
+    const { problems, warnings } = parseJob(body.Job);
+    const errors = problems.map(({ description }) => description);
+    return {
+      DriverConfigValidated: true,
+      ValidationErrors: errors.length > 0 ? errors : null,
+      Error: errors.length > 0 ? invalid("The job", errors).message : "",
+      Warnings: describeWarnings(warnings),
+    };
+  },
+
+  "jobs.parse"(_, { body: { JobHCL, Variables, Canonicalize } }) {
+    const files = Variables === "" ? [] : [{ name: "variables", bytes: Buffer.from(Variables) }];
+    const file = readJobFile({ name: "input.hcl", bytes: Buffer.from(JobHCL), variables: { files } });
+    if (!Canonicalize) return spellOut(Job, file.job);
+    file.check();
+    return parseJob(file.job).record as WrittenJob;
+  },
+};
+
+export async function answerLocally<N extends LocalName>(
+  roles: Roles,
+  request: Request<N>,
+): Promise<ResultOf<N>> {
+  return handlers[request.name](roles, parseRequest(request));
+}
+
+/** Load balancers judge an agent's health by the status alone. */
+export function statusOf(name: LocalName, result: unknown): number {
+  const isAiling =
+    name === "agent.health" && Object.values(result as AgentHealth).some(({ ok }: Health) => !ok);
+  return isAiling ? 500 : 200;
+}
+
+/** `isWell` is undefined if the agent does not have the role. */
+function health(role: string, isWell: boolean | undefined, ailment: string): Health {
+  return {
+    ok: isWell === true,
+    message: isWell ? "ok" : isWell === undefined ? `${role} not enabled` : ailment,
+  };
+}

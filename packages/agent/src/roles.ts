@@ -1,0 +1,97 @@
+// An agent's server and client, started as its configuration says.
+import { join } from "node:path";
+import type { Gateway } from "@drover/api";
+import { FEATURE_LEVEL, type Logger, toMillis, VERSION } from "@drover/base";
+import type { Client, Host } from "@drover/client";
+import type { Server, ServerWorld } from "@drover/server";
+import { addressesOf, type AgentConfig, isRawExecEnabled, logSettingsOf } from "./config/index.js";
+
+export interface Roles {
+  readonly config: AgentConfig;
+  readonly log: Logger;
+  readonly server: Server | undefined;
+  readonly client: Client | undefined;
+  readonly gateway: Gateway;
+}
+
+// Each role's code is loaded only by an agent that has it.
+
+export async function startServerRole(world: ServerWorld, config: AgentConfig): Promise<Server> {
+  const [{ startServer }, { startRaft }] = await Promise.all([
+    import("@drover/server"),
+    import("@drover/raft"),
+  ]);
+  const { Server: settings, DataDir } = config;
+  const { bind, advertise, peers } = addressesOf(config);
+  const self = {
+    name: config.NodeName,
+    region: config.Region,
+    datacenter: config.Datacenter,
+    raftAddress: advertise.serf,
+    rpcAddress: advertise.rpc,
+    build: VERSION,
+    featureLevel: FEATURE_LEVEL,
+  };
+  const raftOptions = {
+    self,
+    bindAddress: bind.serf,
+    folder: DataDir === "" ? undefined : join(DataDir, "server"),
+    bootstrapExpect: settings.BootstrapExpect,
+    join: {
+      addresses: peers,
+      intervalMs: toMillis(settings.ServerJoin.RetryInterval),
+      maxAttempts: settings.ServerJoin.RetryMaxAttempts,
+    },
+    snapshotThreshold: settings.RaftSnapshotThreshold,
+    trailingEntries: settings.RaftTrailingLogs,
+  };
+  const heartbeats = {
+    ttl: settings.MinHeartbeatTTL,
+    grace: settings.HeartbeatGrace,
+    failoverTtl: settings.FailoverHeartbeatTTL,
+  };
+  return startServer(world, { self, bindAddress: bind.rpc, heartbeats }, (machine) =>
+    startRaft(raftOptions, machine, { log: world.log, logSettings: logSettingsOf(config) }),
+  );
+}
+
+export async function openClientHost(
+  world: ServerWorld,
+  config: AgentConfig,
+  dataDir: string,
+): Promise<Host> {
+  const { openHost } = await import("@drover/client");
+  const { Client: settings } = config;
+  return openHost(world, {
+    dataDir,
+    stateDir: settings.StateDir,
+    allocDir: settings.AllocDir,
+    options: settings.Options,
+    networkInterface: settings.NetworkInterface,
+    cpuTotalMhz: settings.CpuCompute,
+    memoryTotalMiB: settings.MemoryMB,
+    rawExec: { enabled: isRawExecEnabled(config) },
+  });
+}
+
+export async function startClientRole(world: ServerWorld, config: AgentConfig, host: Host): Promise<Client> {
+  const { startClient } = await import("@drover/client");
+  const { Client: settings } = config;
+  const { CPU, MemoryMB, DiskMB, ReservedPorts } = settings.Reserved;
+  const { advertise, servers } = addressesOf(config);
+  return startClient(world, host, {
+    servers: config.Server.Enabled ? [advertise.rpc, ...servers] : servers,
+    name: config.NodeName,
+    region: config.Region,
+    datacenter: config.Datacenter,
+    nodeClass: settings.NodeClass,
+    nodePool: settings.NodePool,
+    meta: settings.Meta,
+    httpAddress: advertise.http,
+    reserved: { cpuMhz: CPU, memoryMiB: MemoryMB, diskMiB: DiskMB, ports: ReservedPorts },
+    minDynamicPort: settings.MinDynamicPort,
+    maxDynamicPort: settings.MaxDynamicPort,
+    maxKillTimeout: settings.MaxKillTimeout,
+    stopTasksOnExit: config.DevMode,
+  });
+}

@@ -1,0 +1,29 @@
+import type { Duration, World } from "@drover/base";
+import type { ReplicatedState, Verdict } from "@drover/fsm";
+import type { Raft, RaftOptions } from "@drover/raft";
+import type { Network } from "@drover/rpc";
+
+export interface ServerWorld extends World {
+  readonly network: Network;
+}
+
+export interface ServerOptions {
+  readonly self: RaftOptions["self"];
+  /** `host:port` to listen on for clients, forwarded operations and plans. */
+  readonly bindAddress: string;
+  readonly heartbeats: {
+    /** How long a node's lease lasts. */
+    readonly ttl: Duration;
+    /** How much longer a silent node is waited for. */
+    readonly grace: Duration;
+    /** How long nodes have to find a new leader. */
+    readonly failoverTtl: Duration;
+  };
+}
+
+/** What every part of a server is given. */
+export interface ServerContext extends ServerWorld {
+  readonly options: ServerOptions;
+  readonly state: ReplicatedState;
+  readonly raft: Raft<Verdict>;
+}

@@ -1,0 +1,50 @@
+// What a server offers on its RPC port.
+import { isOperation, type OperationName } from "@drover/api";
+import {
+  type Endpoint,
+  endpoint,
+  forwardOperation,
+  nodeAnswer,
+  nodeRelay,
+  nodeSession,
+  sharedEndpoint,
+  streamOperation,
+  submitPlan,
+} from "@drover/rpc";
+import { type ServerGateway, unknownOperation } from "./gateway.js";
+import type { Succession } from "./leadership/succession.js";
+import { askNode, askOwnNode, type NodeRoute } from "./sessions/node-route.js";
+
+const NO_BODY = new Uint8Array();
+
+export function endpointsOf(context: NodeRoute, gateway: ServerGateway, succession: Succession): Endpoint[] {
+  return [
+    endpoint(nodeSession, (stream, { signal }) => context.sessions.serve(stream, signal)),
+    endpoint(nodeAnswer, (stream) => context.calls.receive(stream)),
+    sharedEndpoint(context, nodeRelay, (message, signal) => succession.leadership.relay(message, signal)),
+    sharedEndpoint(context, submitPlan, (submission) => succession.leadership.applier.submit(submission)),
+    sharedEndpoint(
+      context,
+      forwardOperation,
+      (operation, signal) => {
+        // A write that has an ID is already being seen through by the server that sent it.
+        if (operation.RequestID !== "") return succession.leadership.write(operation, signal);
+        const { Name, Params: params, Body: body } = operation;
+        return gateway.answer({ name: Name as OperationName, params, body }, signal);
+      },
+      ({ Json }) => Json.length,
+    ),
+    endpoint(streamOperation, async (stream, { signal }) => {
+      for await (const { Name: name, Params: params, Direct } of stream) {
+        if (!isOperation(name, "node")) throw unknownOperation(name);
+        for await (const Chunk of (Direct ? askOwnNode : askNode)(
+          context,
+          { name, params, body: NO_BODY },
+          signal,
+        ))
+          if (!stream.send({ Chunk })) await stream.writable();
+        return;
+      }
+    }),
+  ];
+}

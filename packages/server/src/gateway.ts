@@ -1,0 +1,53 @@
+// Where operations enter a server, from its own agent or from another.
+import { type Gateway, isOperation, type OperationName, type Request } from "@drover/api";
+import { after, DroverError, millis, quote, unixNanos, type UnixNanos } from "@drover/base";
+import type { OperationAnswer } from "@drover/rpc";
+import { PATIENCE_MS } from "./leader-route.js";
+import { runRead } from "./operations/reads.js";
+import { statusHandlers } from "./operations/status.js";
+import { askNode, type NodeRoute } from "./sessions/node-route.js";
+
+export class ServerGateway implements Gateway {
+  readonly #context: NodeRoute;
+  #lastEntryMs: number;
+
+  constructor(context: NodeRoute) {
+    this.#context = context;
+    this.#lastEntryMs = context.clock.monotonicMs();
+  }
+
+  changed(): void {
+    this.#lastEntryMs = this.#context.clock.monotonicMs();
+  }
+
+  async answer({ name, params, body }: Request, signal: AbortSignal): Promise<OperationAnswer> {
+    const context = this.#context;
+    const { route, random } = context;
+    if (isOperation(name, "read")) return runRead(context, route, { name, params, body }, signal);
+    if (isOperation(name, "write")) {
+      const Deadline = after(this.#clusterTime(), millis(PATIENCE_MS));
+      const operation = { Name: name, Params: params, Body: body, RequestID: random.uuid(), Deadline };
+      return route.reach(signal, (leader, inTime) => leader.write(operation, inTime));
+    }
+    if (!isOperation(name, "server")) throw unknownOperation(name);
+    const Json = JSON.stringify(await statusHandlers[name](context));
+    return { Json, Index: 0, NextToken: "", KnownLeader: route.leader !== undefined };
+  }
+
+  stream(request: Request<OperationName<"node">>, signal: AbortSignal): AsyncIterable<Uint8Array> {
+    return askNode(this.#context, request, signal);
+  }
+
+  /** Deadlines are judged by the log's time, so a server whose own clock is behind must not go by that. */
+  #clusterTime(): UnixNanos {
+    const { clock, state } = this.#context;
+    const byLog = after(state.time, millis(clock.monotonicMs() - this.#lastEntryMs));
+    return unixNanos(Math.max(clock.now(), byLog));
+  }
+}
+
+export function unknownOperation(name: string): DroverError {
+  return new DroverError("invalid", `This server does not answer the operation ${quote(name)}.`, {
+    hint: "It may run an older version than the agent that was asked.",
+  });
+}

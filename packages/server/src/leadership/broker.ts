@@ -1,0 +1,165 @@
+// Hands out evaluations: one run per job at a time, which serves all of that job's that are due.
+import {
+  between,
+  type Cancel,
+  fromTimestamp,
+  Heap,
+  Notifier,
+  present,
+  toMillis,
+  type World,
+} from "@drover/base";
+import type { Changes, Tables } from "@drover/fsm";
+import { type Evaluation, isClientTerminal, jobKey, type JobRef, takesPlacements } from "@drover/model";
+
+/** Bounds the entry that ends them. */
+const MOST_MERGED = 1000;
+
+export interface Lease extends JobRef {
+  readonly token: string;
+  /** Newest first. */
+  readonly evaluationIds: readonly [string, ...string[]];
+  /** Setbacks since the job last got a new evaluation. The holder counts them. */
+  readonly setbacks: { conflicts: number; failures: number };
+}
+
+/** A job that has evaluations due. */
+interface Backlog {
+  readonly key: string;
+  readonly due: Map<string, Evaluation>;
+  readonly setbacks: Lease["setbacks"];
+  isQueued: boolean;
+  lease: Lease | undefined;
+  /** Whether room has appeared since the lease was taken, too late for its run to have seen it. */
+  missedRoom: boolean;
+}
+
+export class Broker {
+  readonly #world: World;
+  readonly #backlogs = new Map<string, Backlog>();
+  readonly #leased = new Set<Backlog>();
+  readonly #queue = new Heap<{ backlog: Backlog; priority: number; turn: number }>(
+    (a, b) => b.priority - a.priority || a.turn - b.turn,
+  );
+  readonly #arrivals = new Notifier();
+  /** By job. */
+  readonly #blocked = new Map<string, Evaluation>();
+  readonly #delayed = new Map<string, Cancel>();
+  #turns = 0;
+
+  constructor(world: World, { evaluations }: Tables) {
+    this.#world = world;
+    const open = [...evaluations.by("openStatus", "pending"), ...evaluations.by("openStatus", "blocked")];
+    for (const evaluation of open.sort((a, b) => a.CreateIndex - b.CreateIndex)) this.#track(evaluation);
+    // The last leader may not have acted on all that it saw.
+    this.roomAppeared();
+  }
+
+  changed({ evaluations, nodes, allocations }: Changes): void {
+    for (const { before, after } of evaluations) {
+      if (before?.Status === after?.Status) continue;
+      if (before) this.#forget(before);
+      if (after) this.#track(after);
+    }
+    const hasRoom =
+      nodes.some(({ after }) => after && takesPlacements(after)) ||
+      allocations.some(
+        ({ before, after }) => before && !isClientTerminal(before) && (!after || isClientTerminal(after)),
+      );
+    if (hasRoom) this.roomAppeared();
+  }
+
+  /** Gives every blocked job another run. */
+  roomAppeared(): void {
+    for (const backlog of this.#leased) backlog.missedRoom = true;
+    for (const evaluation of this.#blocked.values()) this.#add(evaluation);
+  }
+
+  async next(signal: AbortSignal): Promise<Lease> {
+    for (;;) {
+      await this.#arrivals.until(() => this.#queue.size > 0, signal);
+      const { backlog } = present(this.#queue.pop(), "the queue has a job");
+      backlog.isQueued = false;
+      const [newest, ...older] = [...backlog.due.values()].sort((a, b) => b.CreateIndex - a.CreateIndex);
+      if (!newest) {
+        this.#backlogs.delete(backlog.key);
+        continue;
+      }
+      const { Namespace, JobID, ID } = newest;
+      const evaluationIds = [ID, ...older.slice(0, MOST_MERGED).map((one) => one.ID)] as const;
+      backlog.lease = {
+        Namespace,
+        JobID,
+        token: this.#world.random.uuid(),
+        evaluationIds,
+        setbacks: backlog.setbacks,
+      };
+      backlog.missedRoom = false;
+      this.#leased.add(backlog);
+      return backlog.lease;
+    }
+  }
+
+  leaseOn(job: JobRef): Lease | undefined {
+    return this.#backlogs.get(jobKey(job))?.lease;
+  }
+
+  /** Unless they were `served`, its evaluations are handed out again. */
+  release(lease: Lease, served: boolean): void {
+    const backlog = present(this.#backlogs.get(jobKey(lease)), "a lease keeps its backlog");
+    this.#leased.delete(backlog);
+    backlog.lease = undefined;
+    if (served) for (const id of lease.evaluationIds) backlog.due.delete(id);
+    const blocked = this.#blocked.get(backlog.key);
+    if (blocked && backlog.missedRoom) backlog.due.set(blocked.ID, blocked);
+    if (backlog.due.size > 0) this.#enqueue(backlog);
+    else this.#backlogs.delete(backlog.key);
+  }
+
+  close(): void {
+    for (const cancel of this.#delayed.values()) cancel();
+  }
+
+  #track(evaluation: Evaluation): void {
+    const { ID, Status, WaitUntil } = evaluation;
+    if (Status === "blocked") this.#blocked.set(jobKey(evaluation), evaluation);
+    if (Status !== "pending") return;
+    const { clock } = this.#world;
+    const admit = (): void =>
+      void Object.assign(this.#add(evaluation).setbacks, { conflicts: 0, failures: 0 });
+    if (WaitUntil === undefined) admit();
+    else this.#delayed.set(ID, clock.after(toMillis(between(clock.now(), fromTimestamp(WaitUntil))), admit));
+  }
+
+  #forget(evaluation: Evaluation): void {
+    const key = jobKey(evaluation);
+    if (this.#blocked.get(key)?.ID === evaluation.ID) this.#blocked.delete(key);
+    this.#backlogs.get(key)?.due.delete(evaluation.ID);
+    this.#delayed.get(evaluation.ID)?.();
+    this.#delayed.delete(evaluation.ID);
+  }
+
+  #add(evaluation: Evaluation): Backlog {
+    const key = jobKey(evaluation);
+    const backlog = this.#backlogs.get(key) ?? {
+      key,
+      due: new Map(),
+      setbacks: { conflicts: 0, failures: 0 },
+      isQueued: false,
+      lease: undefined,
+      missedRoom: false,
+    };
+    this.#backlogs.set(key, backlog);
+    backlog.due.set(evaluation.ID, evaluation);
+    if (!backlog.lease) this.#enqueue(backlog);
+    return backlog;
+  }
+
+  #enqueue(backlog: Backlog): void {
+    if (backlog.isQueued) return;
+    backlog.isQueued = true;
+    const priority = [...backlog.due.values()].reduce((highest, one) => Math.max(highest, one.Priority), 0);
+    this.#queue.push({ backlog, priority, turn: this.#turns++ });
+    this.#arrivals.notify();
+  }
+}

@@ -1,0 +1,67 @@
+// Marks nodes down when they fall silent. A heartbeat costs no log entry.
+import { type Cancel, type Scope, sleep, toMillis } from "@drover/base";
+import type { Term } from "./commit.js";
+
+const STALL_CHECK_MS = 1000;
+
+export class Heartbeats {
+  readonly #term: Term;
+  readonly #scope: Scope;
+  readonly #timers = new Map<string, Cancel>();
+  readonly #patienceMs: number;
+  #lastAwakeMs: number;
+  /** When this process last came back from a pause, during which it could hear nobody. */
+  #resumedMs = -Infinity;
+
+  constructor(term: Term, scope: Scope) {
+    const { ttl, grace, failoverTtl } = term.options.heartbeats;
+    this.#term = term;
+    this.#scope = scope;
+    this.#patienceMs = toMillis(ttl) + toMillis(grace);
+    this.#lastAwakeMs = term.clock.monotonicMs();
+    for (const { ID, Status } of term.state.tables.nodes.scan())
+      if (Status !== "down") this.#expect(ID, toMillis(failoverTtl));
+    scope.spawn("stalls", (signal) => this.#watchForStalls(signal));
+  }
+
+  heardFrom(nodeId: string): void {
+    this.#expect(nodeId, this.#patienceMs);
+  }
+
+  #expect(nodeId: string, withinMs: number): void {
+    if (this.#scope.signal.aborted) return;
+    this.#timers.get(nodeId)?.();
+    this.#timers.set(
+      nodeId,
+      this.#term.clock.after(withinMs, () => this.#expire(nodeId)),
+    );
+  }
+
+  #expire(NodeID: string): void {
+    const owedMs = this.#patienceMs - this.#listeningMs();
+    if (owedMs > 0) return this.#expect(NodeID, owedMs);
+    this.#timers.delete(NodeID);
+    this.#term.log.warn({ node_id: NodeID }, "a node missed its heartbeat");
+    this.#scope.spawn("expiry", async () => {
+      await this.#term.commit("node.status", { NodeID, Status: "down", Message: "Node heartbeat missed" });
+    });
+  }
+
+  #listeningMs(): number {
+    const nowMs = this.#term.clock.monotonicMs();
+    if (nowMs - this.#lastAwakeMs > 2 * STALL_CHECK_MS) this.#resumedMs = nowMs;
+    this.#lastAwakeMs = nowMs;
+    return nowMs - this.#resumedMs;
+  }
+
+  async #watchForStalls(signal: AbortSignal): Promise<void> {
+    try {
+      for (;;) {
+        await sleep(this.#term.clock, STALL_CHECK_MS, signal);
+        this.#listeningMs();
+      }
+    } finally {
+      for (const cancel of this.#timers.values()) cancel();
+    }
+  }
+}

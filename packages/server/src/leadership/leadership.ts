@@ -1,0 +1,56 @@
+// All that exists only while this server leads. It is rebuilt from the tables for each term.
+import { formatAddress, parseAddress, type Scope } from "@drover/base";
+import { type PlanSubmission, sharedCaller, submitPlan } from "@drover/rpc";
+import { NodeIndex } from "@drover/scheduler";
+import type { ServerContext } from "../context.js";
+import type { Leader } from "../leader-route.js";
+import { runWrite } from "../operations/writes.js";
+import { Broker } from "./broker.js";
+import { committer, type Term } from "./commit.js";
+import { DeploymentWatcher } from "./deployment-watcher.js";
+import { Heartbeats } from "./heartbeats.js";
+import { attend } from "./node-desk.js";
+import { PlanApplier } from "./plan-applier.js";
+import { runSchedulers } from "./scheduling.js";
+
+export interface Leadership extends Leader {
+  readonly applier: PlanApplier;
+}
+
+/** Starts the duties in `scope`, which must end with the term. `ownAddress` is where this server listens. */
+export function lead(context: ServerContext, raftTerm: number, ownAddress: string, scope: Scope): Leadership {
+  const { state, clock, network } = context;
+  const { signal } = scope;
+  const term: Term = { ...context, signal, commit: committer(context, raftTerm, signal) };
+  const nodes = new NodeIndex(state.tables);
+  const broker = new Broker(context, state.tables);
+  const applier = new PlanApplier(term, broker);
+  const deployments = new DeploymentWatcher(term);
+  const heartbeats = new Heartbeats(term, scope);
+  for (const follower of [nodes, applier, broker, deployments]) state.follow(follower, signal);
+
+  const connection = network.connect(dialable(ownAddress));
+  const submit = sharedCaller({ connection, method: submitPlan, clock, signal, sizeOf: roughSize });
+  scope.spawn("deployments", () => deployments.run(signal));
+  scope.spawn("schedulers", () =>
+    runSchedulers({ ...term, broker, nodes, applier, submit }, scope).finally(() => {
+      broker.close();
+      connection.close();
+    }),
+  );
+  return {
+    signal,
+    applier,
+    write: (operation, wanted) => runWrite({ ...term, nodes }, operation, wanted),
+    relay: (message) => attend(term, heartbeats, message),
+  };
+}
+
+function dialable(bound: string): string {
+  const { host, port } = parseAddress(bound, 0);
+  return formatAddress({ host: host === "0.0.0.0" ? "127.0.0.1" : host === "::" ? "::1" : host, port });
+}
+
+function roughSize({ Plan: { Patches, Placements } }: PlanSubmission): number {
+  return 200 * Placements.reduce((count, { Allocations }) => count + Allocations.length, Patches.length);
+}

@@ -1,0 +1,63 @@
+// The leader's answers to what nodes say, whichever server they said it to.
+import { createHash } from "node:crypto";
+import { type Dictionary, DroverError, quote } from "@drover/base";
+import { requireOwner } from "@drover/fsm";
+import { type AllocationReport, type Fingerprint, isEqual, type Node } from "@drover/model";
+import type { Acknowledgement, Hello, Relayed } from "@drover/rpc";
+import type { Term } from "./commit.js";
+import type { Heartbeats } from "./heartbeats.js";
+
+const MOST_REPORTS_PER_ENTRY = 256;
+
+export async function attend(term: Term, heartbeats: Heartbeats, message: Relayed): Promise<Acknowledgement> {
+  if ("Hello" in message) await register(term, heartbeats, message.Hello);
+  else if ("Heartbeat" in message) await renew(term, heartbeats, message.Heartbeat.NodeID);
+  else if ("Reports" in message) await record(term, message.Reports.NodeID, message.Reports.Allocations);
+  return { TTL: term.options.heartbeats.ttl, Index: term.state.index };
+}
+
+async function register({ state, commit }: Term, heartbeats: Heartbeats, hello: Hello): Promise<void> {
+  const { Fingerprint: fingerprint } = hello;
+  const SecretHash = createHash("sha256").update(hello.Secret).digest("hex");
+  requireComplete(hello);
+  requireOwner(state.tables, fingerprint.ID, SecretHash);
+  heartbeats.heardFrom(fingerprint.ID);
+  const known = state.tables.nodes.get(fingerprint.ID);
+  if (known?.Status === "ready" && describes(fingerprint, known)) return;
+  await commit("node.register", { Fingerprint: fingerprint, SecretHash });
+}
+
+async function renew({ state, commit }: Term, heartbeats: Heartbeats, NodeID: string): Promise<void> {
+  const node = state.tables.nodes.get(NodeID);
+  if (!node) throw new DroverError("not-found", `Node ${quote(NodeID)} is not registered.`);
+  heartbeats.heardFrom(NodeID);
+  if (node.Status === "ready") return;
+  await commit("node.status", { NodeID, Status: "ready", Message: "Node reregistered by heartbeat" });
+}
+
+async function record({ commit }: Term, NodeID: string, reports: readonly AllocationReport[]): Promise<void> {
+  for (let from = 0; from < reports.length; from += MOST_REPORTS_PER_ENTRY) {
+    const Allocations = reports.slice(from, from + MOST_REPORTS_PER_ENTRY);
+    const odd = Allocations.find(
+      ({ ClientStatus }) => !["pending", "running", "complete", "failed", "lost"].includes(ClientStatus),
+    );
+    if (odd) throw new DroverError("invalid", `A node cannot report the status ${quote(odd.ClientStatus)}.`);
+    await commit("allocation.report", { NodeID, Allocations });
+  }
+}
+
+/** Any part of a message can be left out on the wire, and what enters the log is read by every later leader. */
+function requireComplete({ Fingerprint: fingerprint, Secret }: Hello): void {
+  const { ID, NodeResources: total, ReservedResources: kept } = (fingerprint as Fingerprint | null) ?? {};
+  const sizes = [total, kept].flatMap((one) => [one?.Cpu, one?.Memory, one?.Disk]);
+  if ([ID, Secret, kept?.Networks, ...sizes].every(Boolean)) return;
+  throw new DroverError(
+    "invalid",
+    "A node must give its ID, its secret, and its total and reserved resources.",
+  );
+}
+
+function describes(fingerprint: Fingerprint, node: Node): boolean {
+  const row = node as unknown as Dictionary<unknown>;
+  return Object.entries(fingerprint).every(([key, value]) => isEqual(value, row[key]));
+}

@@ -1,0 +1,123 @@
+// Runs the scheduler on what the broker hands out. Plans are made one at a time, so none competes with
+// another for room, and many are on their way to the log at once.
+import {
+  after,
+  breathe,
+  type Clock,
+  hasCode,
+  messageOf,
+  minutes,
+  Notifier,
+  type Scope,
+  sleep,
+  toTimestamp,
+} from "@drover/base";
+import { currentJob } from "@drover/fsm";
+import { isEqual } from "@drover/model";
+import type { Invoke, PlanSubmission } from "@drover/rpc";
+import { type NodeIndex, type Schedule, schedule } from "@drover/scheduler";
+import type { Broker, Lease } from "./broker.js";
+import type { Term } from "./commit.js";
+import type { PlanApplier } from "./plan-applier.js";
+
+const MOST_IN_FLIGHT = 128;
+const RUNS_BETWEEN_PAUSES = 16;
+/** A plan that is refused this often in a row, with no change to its job, is a failure. */
+const MOST_CONFLICTS = 10;
+const MOST_DELIVERIES = 3;
+const REDELIVERY_MS = 1000;
+const RETRY_AFTER_FAILURE = minutes(1);
+
+export interface Scheduling extends Term {
+  readonly broker: Broker;
+  readonly nodes: NodeIndex;
+  readonly applier: Pick<PlanApplier, "close">;
+  readonly submit: Invoke<PlanSubmission, unknown>;
+}
+
+export async function runSchedulers(context: Scheduling, scope: Scope): Promise<void> {
+  const landings = new Notifier();
+  let inFlight = 0;
+  for (let runs = 1; ; runs++) {
+    await landings.until(() => inFlight < MOST_IN_FLIGHT, scope.signal);
+    const lease = await context.broker.next(scope.signal);
+    const planning = plan(context, lease);
+    inFlight++;
+    scope.spawn("evaluation", () =>
+      seeThrough(context, lease, planning).finally(() => {
+        inFlight--;
+        landings.notify();
+      }),
+    );
+    await planning.catch(() => {});
+    if (runs % RUNS_BETWEEN_PAUSES === 0) await breathe(context.clock);
+  }
+}
+
+/** Runs a long computation, letting other work in at each of its pauses. */
+export async function politely<T>(clock: Clock, work: Generator<void, T>, signal: AbortSignal): Promise<T> {
+  for (let step = work.next(); ; step = work.next()) {
+    if (step.done) return step.value;
+    await breathe(clock);
+    signal.throwIfAborted();
+  }
+}
+
+async function plan({ state, nodes, clock, signal }: Scheduling, lease: Lease): Promise<Schedule> {
+  const { tables, index } = state;
+  const brief = { ...lease, job: currentJob(tables, lease), tables, index, nodes, now: clock.now() };
+  const made = await politely(clock, schedule(brief), signal);
+  for (const part of made.parts) nodes.reserve(part);
+  return made;
+}
+
+async function seeThrough(context: Scheduling, lease: Lease, planning: Promise<Schedule>): Promise<void> {
+  let served = true;
+  try {
+    await submit(context, lease, await planning);
+  } catch (error) {
+    context.signal.throwIfAborted();
+    served = await recover(context, lease, error);
+  }
+  context.broker.release(lease, served);
+}
+
+async function submit(context: Scheduling, lease: Lease, made: Schedule): Promise<void> {
+  if (isStillBlocked(context, lease, made)) return;
+  try {
+    for (const Plan of made.parts) await context.submit({ Plan, Token: lease.token }, context.signal);
+  } finally {
+    await context.applier.close(lease);
+    const unused = made.parts.filter((part) => context.nodes.release(part));
+    if (unused.length > 0) context.broker.roomAppeared();
+  }
+}
+
+/** A blocked evaluation that has nothing new to say costs no log entry. */
+function isStillBlocked({ state }: Scheduling, { evaluationIds }: Lease, made: Schedule): boolean {
+  if (evaluationIds.length > 1 || made.changesAnything) return false;
+  const evaluation = state.tables.evaluations.get(evaluationIds[0]);
+  return evaluation?.Status === "blocked" && isEqual(evaluation.FailedTGAllocs, made.outcome.FailedTGAllocs);
+}
+
+/** Tells whether the lease's evaluations have been ended. */
+async function recover(
+  { log, clock, commit, signal }: Scheduling,
+  lease: Lease,
+  err: unknown,
+): Promise<boolean> {
+  const { setbacks, evaluationIds: IDs } = lease;
+  if (hasCode(err, "conflict") && ++setbacks.conflicts < MOST_CONFLICTS) return false;
+  log.error({ err, eval_id: IDs[0], job_id: lease.JobID }, "an evaluation failed");
+  if (++setbacks.failures < MOST_DELIVERIES) {
+    await sleep(clock, REDELIVERY_MS, signal);
+    return false;
+  }
+  const Reason = `evaluation reached delivery limit (${MOST_DELIVERIES}): ${messageOf(err)}`;
+  await commit("evaluation.fail", {
+    IDs,
+    Reason,
+    RetryAt: toTimestamp(after(clock.now(), RETRY_AFTER_FAILURE)),
+  });
+  return true;
+}

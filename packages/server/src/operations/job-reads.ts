@@ -1,0 +1,85 @@
+import { ALL_NAMESPACES } from "@drover/api";
+import { type JobHead, latestDeployment, type Tables, versionOf, versionsOf } from "@drover/fsm";
+import { diffJobs, jobKey, type JobRef, jobVersionKey, type JobVersionRef } from "@drover/model";
+import { allocationStub } from "../views/allocations.js";
+import { jobStub, jobView, summaryView } from "../views/jobs.js";
+import { found, page, type ReadHandlers, type Under } from "./reading.js";
+
+interface JobParams {
+  readonly namespace: string;
+  readonly id: string;
+}
+
+export const jobReads: ReadHandlers<Under<"jobs">> = {
+  "jobs.list"(tables, { params }) {
+    const { namespace: Namespace, prefix, next_token, meta } = params;
+    const keyPrefix = Namespace === ALL_NAMESPACES ? "" : jobKey({ Namespace, JobID: prefix });
+    // A token is `namespace.id`, and a namespace has no dots.
+    return page(tables.jobs.scan(keyPrefix, next_token.replace(".", "\0")), params, {
+      keep: ({ JobID }) => JobID.startsWith(prefix),
+      show: (head) => jobStub(tables, head, meta),
+      tokenOf: (head) => `${head.Namespace}.${head.JobID}`,
+    });
+  },
+
+  "jobs.read"(tables, { params }) {
+    const head = headOf(tables, params);
+    return jobView(versionOf(tables, head), head);
+  },
+
+  "jobs.summary": (tables, { params }) => summaryView(tables, headOf(tables, params)),
+
+  "jobs.versions"(tables, { params }) {
+    const head = found(tables.jobs.get(jobKey(refOf(params))), "job versions");
+    const Versions = versionsOf(tables, head).map((version) => jobView(version, head));
+    const diffs = (): ReturnType<typeof diffJobs>[] =>
+      Versions.slice(0, -1).map((newer, i) => diffJobs(Versions[i + 1] ?? null, newer));
+    return { Versions, Diffs: params.diffs ? diffs() : null };
+  },
+
+  "jobs.submission"(tables, { params }) {
+    const head = headOf(tables, params);
+    const ref = { ...head, JobVersion: params.version ?? head.JobVersion };
+    const { Submission } = found(tables.submissions.get(jobVersionKey(ref)), "job source");
+    const { Namespace, ID: JobID, Version, JobModifyIndex } = versionOf(tables, ref);
+    return { ...Submission, Namespace, JobID, Version, JobModifyIndex };
+  },
+
+  "jobs.allocations": (tables, { params }) =>
+    tables.allocations
+      .by("job", jobKey(refOf(params)))
+      .filter(isShown(tables, params))
+      .map((allocation) => allocationStub(tables, allocation)),
+
+  "jobs.evaluations": (tables, { params }) =>
+    tables.evaluations.by("job", jobKey(refOf(params))).sort(newestFirst),
+
+  "jobs.deployments": (tables, { params }) =>
+    tables.deployments
+      .by("job", jobKey(refOf(params)))
+      .filter(isShown(tables, params))
+      .sort(newestFirst),
+
+  "jobs.latestDeployment"(tables, { params }) {
+    const deployment = latestDeployment(tables, refOf(params));
+    return deployment && isShown(tables, params)(deployment) ? deployment : null;
+  },
+};
+
+function refOf({ namespace, id }: JobParams): JobRef {
+  return { Namespace: namespace, JobID: id };
+}
+
+function headOf(tables: Tables, params: JobParams): JobHead {
+  return found(tables.jobs.get(jobKey(refOf(params))), "job");
+}
+
+/** What a purged job left behind is hidden once another job has its name. */
+function isShown(tables: Tables, params: JobParams & { all?: boolean }): (row: JobVersionRef) => boolean {
+  const head = tables.jobs.get(jobKey(refOf(params)));
+  return (row) => params.all || !head || row.JobCreateIndex === head.JobCreateIndex;
+}
+
+function newestFirst(a: { CreateIndex: number }, b: { CreateIndex: number }): number {
+  return b.CreateIndex - a.CreateIndex;
+}

@@ -1,0 +1,100 @@
+import { describeWarnings, type InputOf, type JobPlan, type JobReceipt } from "@drover/api";
+import { DroverError, quote } from "@drover/base";
+import { type CommandResult, currentJob, nextVersion } from "@drover/fsm";
+import { accepted, DEFAULT_NAMESPACE, diffJobs, type Job, parseJob, refTo } from "@drover/model";
+import { type NodeIndex, schedule } from "@drover/scheduler";
+import type { Term } from "../leadership/commit.js";
+import { politely } from "../leadership/scheduling.js";
+
+/** Its `commit` takes effect once, however often the request is retried; its `signal` is the caller's. */
+export interface WriteContext extends Term {
+  readonly nodes: NodeIndex;
+}
+
+interface Written<T> {
+  readonly index: number;
+  readonly result: T;
+}
+
+type CarriesJob = InputOf<"jobs.register" | "jobs.update" | "jobs.plan">;
+
+export const jobWrites = {
+  "jobs.register": register,
+  "jobs.update": register,
+
+  async "jobs.stop"(
+    { commit }: WriteContext,
+    { params }: InputOf<"jobs.stop">,
+  ): Promise<Written<JobReceipt>> {
+    const { namespace: Namespace, id: JobID, purge: Purge, eval_priority: EvalPriority } = params;
+    if (EvalPriority > 100) throw new DroverError("invalid", "eval_priority must be between 1 and 100.");
+    return receipt(await commit("job.stop", { Namespace, JobID, Purge, EvalPriority }), "");
+  },
+
+  /** Runs the scheduler as if the job had been registered, and keeps nothing. */
+  async "jobs.plan"(context: WriteContext, input: InputOf<"jobs.plan">): Promise<Written<JobPlan>> {
+    const { raft, state, nodes, clock, random, signal } = context;
+    const { spec, Warnings } = admit(context, input);
+    await raft.readBarrier(signal);
+
+    const { tables, index } = state;
+    const now = clock.now();
+    const current = currentJob(tables, refTo(spec));
+    const job = nextVersion(current, spec, { index: index + 1, now });
+    const brief = { ...refTo(job), job, evaluationIds: [random.uuid()] as const, tables, index, nodes, now };
+    const { counts, outcome } = await politely(clock, schedule(brief), signal);
+    const result = {
+      Annotations: { DesiredTGUpdates: counts },
+      Diff: input.body.Diff ? diffJobs(current ?? null, job, counts) : null,
+      FailedTGAllocs: Object.keys(outcome.FailedTGAllocs).length > 0 ? outcome.FailedTGAllocs : null,
+      JobModifyIndex: current?.JobModifyIndex ?? 0,
+      Warnings,
+    };
+    return { index, result };
+  },
+};
+
+async function register(
+  context: WriteContext,
+  input: InputOf<"jobs.register" | "jobs.update">,
+): Promise<Written<JobReceipt>> {
+  const { spec, Warnings } = admit(context, input);
+  const { Submission, EnforceIndex, JobModifyIndex, EvalPriority } = input.body;
+  const CheckIndex = EnforceIndex ? JobModifyIndex : null;
+  return receipt(
+    await context.commit("job.register", { Job: spec, Submission, CheckIndex, EvalPriority }),
+    Warnings,
+  );
+}
+
+/** The job in a request, complete and checked, in the namespace and region that it is to run in. */
+function admit({ options }: WriteContext, { params, body }: CarriesJob): { spec: Job; Warnings: string } {
+  if (!body.Job) throw new DroverError("invalid", "Job must be specified");
+  const parsed = parseJob(body.Job);
+  const job = accepted("The job", parsed);
+  if ("id" in params && params.id !== job.ID)
+    throw new DroverError(
+      "invalid",
+      `Job ID ${quote(job.ID)} does not match ${quote(params.id)} in the URL.`,
+    );
+
+  const Namespace = params.namespace || body.Namespace || job.Namespace;
+  if (Namespace !== DEFAULT_NAMESPACE)
+    throw new DroverError("invalid", `job ${quote(job.ID)} is in nonexistent namespace ${quote(Namespace)}`);
+  const { region } = options.self;
+  // "global" is what a job says when it does not care.
+  const wanted = body.Region || job.Region;
+  if (wanted !== region && wanted !== "global")
+    throw new DroverError("invalid", `No path to region ${quote(wanted)}: this cluster is ${quote(region)}.`);
+  return { spec: { ...job, Namespace, Region: region }, Warnings: describeWarnings(parsed.warnings) };
+}
+
+function receipt(
+  { index, result }: Written<CommandResult<"job.register">>,
+  Warnings: string,
+): Written<JobReceipt> {
+  return {
+    index,
+    result: { ...result, EvalCreateIndex: result.EvalID === "" ? 0 : index, Index: index, Warnings },
+  };
+}

@@ -1,0 +1,51 @@
+// What the handlers of reads have in common.
+import { ALL_NAMESPACES, type InputOf, type OperationName, type ResultOf } from "@drover/api";
+import { DroverError } from "@drover/base";
+import type { Tables } from "@drover/fsm";
+
+/** Part of a list, and where the next part starts. */
+export class Page<Items> {
+  readonly items: Items;
+  readonly nextToken: string;
+
+  constructor(items: Items, nextToken: string) {
+    this.items = items;
+    this.nextToken = nextToken;
+  }
+}
+
+/** Each is synchronous, and may be run again whenever something that it read changes. */
+export type ReadHandlers<Names extends OperationName<"read"> = OperationName<"read">> = {
+  readonly [N in Names]: (tables: Tables, input: InputOf<N>) => ResultOf<N> | Page<ResultOf<N>>;
+};
+
+export type Under<Prefix extends string> = Extract<OperationName<"read">, `${Prefix}.${string}`>;
+
+/** `noun` is the word in Nomad's message, which tools match. */
+export function found<T>(row: T | undefined, noun: string): T {
+  if (row === undefined) throw new DroverError("not-found", `${noun} not found`);
+  return row;
+}
+
+/** Draws no more rows than the page needs. */
+export function page<Row, Item>(
+  rows: Iterable<Row>,
+  { per_page }: { readonly per_page: number },
+  how: { keep?: (row: Row) => boolean; show: (row: Row) => Item; tokenOf: (row: Row) => string },
+): Page<Item[]> {
+  const items: Item[] = [];
+  for (const row of rows) {
+    if (how.keep && !how.keep(row)) continue;
+    if (per_page > 0 && items.length === per_page) return new Page(items, how.tokenOf(row));
+    items.push(how.show(row));
+  }
+  return new Page(items, "");
+}
+
+export function isIn(namespace: string): (row: { readonly Namespace: string }) => boolean {
+  return (row) => namespace === ALL_NAMESPACES || row.Namespace === namespace;
+}
+
+export function idOf({ ID }: { readonly ID: string }): string {
+  return ID;
+}

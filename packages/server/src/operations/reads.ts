@@ -1,0 +1,89 @@
+// Answers a read from this server's own state: linearizable unless it is `stale`, and blocking if asked.
+import { type InputOf, type OperationName, parseRequest, type Request } from "@drover/api";
+import { abortable, type Clock, DroverError, hasCode, minutes, toMillis } from "@drover/base";
+import type { Observed, Tables } from "@drover/fsm";
+import type { OperationAnswer } from "@drover/rpc";
+import type { ServerContext } from "../context.js";
+import type { LeaderRoute } from "../leader-route.js";
+import { clusterReads } from "./cluster-reads.js";
+import { jobReads } from "./job-reads.js";
+import { Page, type ReadHandlers } from "./reading.js";
+import { schedulingReads } from "./scheduling-reads.js";
+
+const LONGEST_WAIT_MS = toMillis(minutes(10));
+
+const handlers: ReadHandlers = { ...jobReads, ...schedulingReads, ...clusterReads };
+
+export async function runRead(
+  context: ServerContext,
+  route: LeaderRoute,
+  request: Request<OperationName<"read">>,
+  signal: AbortSignal,
+): Promise<OperationAnswer> {
+  const { state, clock } = context;
+  const input = parseRequest(request);
+  const { index, wait, stale } = input.params;
+  const endMs = clock.monotonicMs() + Math.min(toMillis(wait) || LONGEST_WAIT_MS / 2, LONGEST_WAIT_MS);
+
+  for (let confirmed: AbortSignal | undefined; ;) {
+    // Without a leader this server could wait for ever on news that it will never get.
+    if (!stale && (!confirmed || confirmed.aborted)) confirmed = await catchUp(context, route, signal);
+    const observed = state.observe((tables) => attempt(request.name, tables, input));
+    const leftMs = endMs - clock.monotonicMs();
+    if (observed.index > index || leftMs <= 0) return answerOf(observed, route.leader !== undefined);
+    await change(observed, { clock, leftMs, confirmed }, signal);
+  }
+}
+
+/** Resolves once all that was committed before the call is applied here, with that leader's signal. */
+export function catchUp(
+  { raft }: ServerContext,
+  route: LeaderRoute,
+  signal: AbortSignal,
+): Promise<AbortSignal> {
+  return route
+    .reach(signal, (leader, inTime) => raft.readBarrier(inTime).then(() => leader.signal))
+    .catch((error: unknown) => {
+      // A read has no effect to be in doubt about.
+      throw hasCode(error, "outcome-unknown")
+        ? new DroverError("unavailable", "No cluster leader.", error)
+        : error;
+    });
+}
+
+/** That something is missing is an answer too, and one that can be waited on. */
+function attempt<N extends OperationName<"read">>(name: N, tables: Tables, input: InputOf<N>): unknown {
+  try {
+    return handlers[name](tables, input);
+  } catch (error) {
+    if (hasCode(error, "not-found")) return error;
+    throw error;
+  }
+}
+
+function answerOf({ value, index }: Observed<unknown>, KnownLeader: boolean): OperationAnswer {
+  if (value instanceof DroverError) throw value;
+  const { items, nextToken }: Page<unknown> = value instanceof Page ? value : new Page(value, "");
+  return { Json: JSON.stringify(items), Index: index, NextToken: nextToken, KnownLeader };
+}
+
+/** Resolves when the answer may have changed, the time is up, or the leader is lost. */
+function change(
+  observed: Observed<unknown>,
+  { clock, leftMs, confirmed }: { clock: Clock; leftMs: number; confirmed: AbortSignal | undefined },
+  signal: AbortSignal,
+): Promise<void> {
+  return abortable(signal, (resolve) => {
+    const wake = (): void => {
+      cancel();
+      resolve();
+    };
+    const cancels = [observed.watch(wake), clock.after(confirmed?.aborted ? 0 : leftMs, wake)];
+    const cancel = (): void => {
+      for (const one of cancels) one();
+      confirmed?.removeEventListener("abort", wake);
+    };
+    confirmed?.addEventListener("abort", wake);
+    return cancel;
+  });
+}

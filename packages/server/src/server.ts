@@ -1,0 +1,78 @@
+// A server: the replicated state, the RPC port, and the leader's duties whenever it leads.
+import type { Gateway, ServerMember } from "@drover/api";
+import { childOf, type Dictionary, withScope } from "@drover/base";
+import { ReplicatedState, type Verdict } from "@drover/fsm";
+import type { Raft, StateMachine } from "@drover/raft";
+import type { ServerContext, ServerOptions, ServerWorld } from "./context.js";
+import { endpointsOf } from "./endpoints.js";
+import { ServerGateway } from "./gateway.js";
+import { LeaderRoute } from "./leader-route.js";
+import { Succession } from "./leadership/succession.js";
+import { ownMember, serverStats } from "./operations/status.js";
+import { NodeCalls } from "./sessions/node-calls.js";
+import { Sessions } from "./sessions/sessions.js";
+
+export interface Server {
+  readonly gateway: Gateway;
+  hasLeader(): boolean;
+  member(): ServerMember;
+  stats(): Promise<Dictionary<Dictionary<string>>>;
+  /** If it leads, has another server take over, so that stopping it costs no election. */
+  handOver(): Promise<void>;
+  /** Resolves after `stop`, and rejects with a fault that the server cannot outlive. */
+  readonly ended: Promise<void>;
+  stop(): Promise<void>;
+}
+
+export async function startServer(
+  world: ServerWorld,
+  options: ServerOptions,
+  startRaft: (machine: StateMachine<Verdict>) => Promise<Raft<Verdict>>,
+): Promise<Server> {
+  const state = new ReplicatedState();
+  const raft = await startRaft(state);
+  const context: ServerContext = {
+    ...world,
+    log: world.log.child({ module: "server" }),
+    options,
+    state,
+    raft,
+  };
+  const route = new LeaderRoute(context);
+  const parts = { ...context, route, sessions: new Sessions(context, route), calls: new NodeCalls(context) };
+  const gateway = new ServerGateway(parts);
+  const succession = new Succession(context, route);
+  const listener = await world.network
+    .listen(options.bindAddress, endpointsOf(parts, gateway, succession))
+    .catch(async (error: unknown) => {
+      await raft.stop();
+      throw error;
+    });
+
+  const { controller: running } = childOf(new AbortController().signal);
+  const ended = withScope(running.signal, (scope) => {
+    state.follow(parts.sessions, scope.signal);
+    state.follow(gateway, scope.signal);
+    scope.spawn("succession", () => succession.run(scope, listener.address));
+    scope.spawn("raft", () => raft.ended);
+    const close = (): void => {
+      listener.close();
+      void raft.stop();
+    };
+    scope.signal.addEventListener("abort", close, { once: true });
+  });
+
+  return {
+    gateway,
+    ended,
+    hasLeader: () => route.leader !== undefined,
+    member: () => ownMember(context),
+    stats: () => serverStats(context),
+    handOver: () => raft.transferLeadership(running.signal).catch(() => {}),
+    stop() {
+      running.abort();
+      // A failure is for whoever watches `ended`.
+      return ended.catch(() => {});
+    },
+  };
+}

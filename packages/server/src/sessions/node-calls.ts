@@ -1,0 +1,62 @@
+// Asks a node for an operation's answer, down its session. Servers never dial clients.
+import type { Request } from "@drover/api";
+import { abortable, DroverError, unlessAborted, withDeadline, type World } from "@drover/base";
+import { type AnswerPart, fromFailure } from "@drover/rpc";
+import type { Session } from "./sessions.js";
+
+const ANSWER_TIMEOUT_MS = 10_000;
+
+interface Answer {
+  readonly parts: AsyncIterator<AnswerPart>;
+  /** Ends the node's stream. */
+  readonly finish: () => void;
+}
+
+export class NodeCalls {
+  readonly #world: World;
+  readonly #waiting = new Map<string, (answer: Answer) => void>();
+
+  constructor(world: World) {
+    this.#world = world;
+  }
+
+  async *call(session: Session, { name, params }: Request, signal: AbortSignal): AsyncIterable<Uint8Array> {
+    const { clock, random } = this.#world;
+    const ID = random.uuid();
+    const reason = (): Error => new DroverError("unavailable", "The allocation's node did not answer.");
+    const { parts, finish } = await withDeadline(
+      { clock, signal, timeoutMs: ANSWER_TIMEOUT_MS, reason },
+      (inTime) =>
+        abortable<Answer>(inTime, (resolve) => {
+          this.#waiting.set(ID, resolve);
+          session.call({ ID, Operation: name, Params: params });
+          return () => this.#waiting.delete(ID);
+        }),
+    );
+    try {
+      for (;;) {
+        const part = await unlessAborted(parts.next().catch(brokenOff), signal);
+        if (part.done) return brokenOff();
+        if ("Chunk" in part.value) yield part.value.Chunk;
+        else if ("Failure" in part.value) throw fromFailure(part.value.Failure);
+        else if ("End" in part.value) return;
+      }
+    } finally {
+      finish();
+    }
+  }
+
+  /** Hands a node's stream to the call that waits for it, and settles when that call is done with it. */
+  async receive(stream: AsyncIterable<AnswerPart>): Promise<void> {
+    const parts = stream[Symbol.asyncIterator]();
+    const first = await parts.next();
+    const id = !first.done && "CallID" in first.value ? first.value.CallID : "";
+    const deliver = this.#waiting.get(id);
+    this.#waiting.delete(id);
+    if (deliver) await new Promise<void>((finish) => deliver({ parts, finish }));
+  }
+}
+
+function brokenOff(): never {
+  throw new DroverError("unavailable", "The connection to the allocation's node broke.");
+}

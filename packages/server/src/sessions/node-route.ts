@@ -1,0 +1,100 @@
+// The way to the node that holds an allocation, through whichever server holds its session.
+import { type OperationName, parseParams, type Request } from "@drover/api";
+import { childOf, DroverError, quote, unlessAborted, withDeadline } from "@drover/base";
+import type { Allocation } from "@drover/model";
+import { streamFrom } from "@drover/rpc";
+import type { ServerContext } from "../context.js";
+import type { LeaderRoute } from "../leader-route.js";
+import { catchUp } from "../operations/reads.js";
+import type { NodeCalls } from "./node-calls.js";
+import type { Sessions } from "./sessions.js";
+
+const SEARCH_TIMEOUT_MS = 5000;
+/** The first chunk between servers, which only says that the session is held there. */
+const HELD_HERE = new Uint8Array();
+
+type NodeRequest = Request<OperationName<"node">>;
+
+export interface NodeRoute extends ServerContext {
+  readonly route: LeaderRoute;
+  readonly sessions: Sessions;
+  readonly calls: NodeCalls;
+}
+
+export async function* askNode(
+  context: NodeRoute,
+  request: NodeRequest,
+  signal: AbortSignal,
+): AsyncIterable<Uint8Array> {
+  const allocation = await find(context, request, signal);
+  const session = context.sessions.of(allocation.NodeID);
+  if (session) yield* context.calls.call(session, request, signal);
+  else yield* askOtherServers(context, request, allocation, signal);
+}
+
+/** For another server, which is asking all of them. */
+export async function* askOwnNode(
+  context: NodeRoute,
+  request: NodeRequest,
+  signal: AbortSignal,
+): AsyncIterable<Uint8Array> {
+  const allocation = await find(context, request, signal);
+  const session = context.sessions.of(allocation.NodeID);
+  if (!session) throw unreachable(allocation);
+  yield HELD_HERE;
+  yield* context.calls.call(session, request, signal);
+}
+
+async function find(
+  context: NodeRoute,
+  { name, params }: NodeRequest,
+  signal: AbortSignal,
+): Promise<Allocation> {
+  const { id } = parseParams(name, params);
+  if (!context.state.tables.allocations.get(id)) await catchUp(context, context.route, signal);
+  const allocation = context.state.tables.allocations.get(id);
+  if (!allocation) throw new DroverError("not-found", `Unknown allocation ${quote(id)}`);
+  return allocation;
+}
+
+/** All at once, so that a frozen server holds nothing up. */
+async function* askOtherServers(
+  { raft, network, clock }: NodeRoute,
+  { name: Name, params: Params }: NodeRequest,
+  allocation: Allocation,
+  signal: AbortSignal,
+): AsyncIterable<Uint8Array> {
+  const { members, selfId } = raft.status;
+  const asked = members
+    .filter(({ id }) => id !== selfId)
+    .map(({ rpcAddress }) => {
+      const { controller, release } = childOf(signal);
+      const connection = network.connect(rpcAddress);
+      const hangUp = (): void => {
+        controller.abort();
+        release();
+        connection.close();
+      };
+      return { chunks: streamFrom(connection, { Name, Params, Direct: true }, controller.signal), hangUp };
+    });
+  try {
+    const reason = (): Error => unreachable(allocation);
+    const holder = Promise.any(asked.map((one) => one.chunks.next().then(() => one))).catch(() =>
+      Promise.reject(reason()),
+    );
+    const chosen = await withDeadline({ clock, signal, timeoutMs: SEARCH_TIMEOUT_MS, reason }, (inTime) =>
+      unlessAborted(holder, inTime),
+    );
+    for (const other of asked) if (other !== chosen) other.hangUp();
+    yield* chosen.chunks;
+  } finally {
+    for (const { hangUp } of asked) hangUp();
+  }
+}
+
+function unreachable({ NodeID, NodeName }: Allocation): DroverError {
+  return new DroverError(
+    "unavailable",
+    `No path to node ${quote(NodeName)} (${NodeID}): it is not connected to any server.`,
+  );
+}

@@ -1,0 +1,153 @@
+// The nodes whose sessions this server holds. What they say goes on to the leader, and their
+// allocations come down from this server's own state.
+import { DroverError, type Scope, unlessAborted, withScope } from "@drover/base";
+import type { Changes } from "@drover/fsm";
+import type {
+  Acknowledgement,
+  ClientMessage,
+  Hello,
+  NodeCall,
+  Relayed,
+  ServerMessage,
+  Stream,
+} from "@drover/rpc";
+import type { ServerContext } from "../context.js";
+import type { LeaderRoute } from "../leader-route.js";
+import { catchUp } from "../operations/reads.js";
+import { AssignmentFeed } from "./assignment-feed.js";
+
+type SessionStream = Stream<ServerMessage, ClientMessage>;
+
+export interface Session {
+  readonly signal: AbortSignal;
+  call(call: NodeCall): void;
+}
+
+interface Held extends Session {
+  readonly feed: AssignmentFeed;
+  close(): void;
+}
+
+export class Sessions {
+  readonly #context: ServerContext;
+  readonly #route: LeaderRoute;
+  readonly #byNode = new Map<string, Held>();
+
+  constructor(context: ServerContext, route: LeaderRoute) {
+    this.#context = context;
+    this.#route = route;
+  }
+
+  of(nodeId: string): Session | undefined {
+    return this.#byNode.get(nodeId);
+  }
+
+  changed({ allocations }: Changes): void {
+    if (this.#byNode.size === 0) return;
+    for (const { before, after } of allocations) {
+      const allocation = after ?? before;
+      // A node has no need to hear its own reports back.
+      if (allocation && before?.AllocModifyIndex !== after?.AllocModifyIndex)
+        this.#byNode.get(allocation.NodeID)?.feed.changed(allocation.ID);
+    }
+  }
+
+  replaced(): void {
+    for (const { feed } of this.#byNode.values()) feed.replaced();
+  }
+
+  /** Settles when the node hangs up, when something that it sent is refused, or when a newer session takes over. */
+  serve(stream: SessionStream, caller: AbortSignal): Promise<void> {
+    return withScope(caller, async (scope) => {
+      // Reading ends only with the stream, and the stream only once this has settled.
+      await unlessAborted(this.#listen(stream, scope), scope.signal);
+      scope.close();
+    });
+  }
+
+  async #listen(stream: SessionStream, scope: Scope): Promise<void> {
+    let NodeID: string | undefined;
+    let isReporting = false;
+    for await (const message of stream) {
+      scope.signal.throwIfAborted();
+      if ("Hello" in message) {
+        const { Fingerprint } = message.Hello;
+        if (NodeID !== undefined && NodeID !== Fingerprint?.ID) throw outOfTurn("speak for one node");
+        await this.#requireSameHistory(message.Hello, scope.signal);
+        const { Index } = await this.#renew(stream, message, scope.signal);
+        if (NodeID === undefined)
+          scope.spawn("assignments", () => this.#assign(stream, message.Hello, Index, scope));
+        NodeID = Fingerprint.ID;
+      } else if (NodeID === undefined) throw outOfTurn("start with a hello");
+      else if ("Heartbeat" in message) await this.#renew(stream, { Heartbeat: { NodeID } }, scope.signal);
+      else if ("Reports" in message) {
+        if (isReporting) throw outOfTurn("wait for one report's receipt before the next");
+        const { Sequence, Allocations } = message.Reports;
+        const relayed = { Reports: { NodeID, Allocations } };
+        isReporting = true;
+        // Apart from heartbeats, which must not wait behind a write.
+        scope.spawn("reports", async (signal) => {
+          await this.#relay(relayed, signal);
+          isReporting = false;
+          stream.send({ Recorded: { Sequence } });
+        });
+      }
+    }
+  }
+
+  /** A node that is ahead of the log was told things by a cluster whose data is gone. */
+  async #requireSameHistory({ SeenIndex }: Hello, signal: AbortSignal): Promise<void> {
+    const { raft } = this.#context;
+    if (SeenIndex > raft.appliedIndex) await catchUp(this.#context, this.#route, signal);
+    if (SeenIndex <= raft.appliedIndex) return;
+    throw new DroverError(
+      "conflict",
+      `This node has seen index ${SeenIndex}, which this cluster has not reached.`,
+      {
+        hint: "It belonged to another cluster. To join this one, stop its tasks and empty its data_dir.",
+      },
+    );
+  }
+
+  async #renew(stream: SessionStream, message: Relayed, signal: AbortSignal): Promise<Acknowledgement> {
+    const acknowledgement = await this.#relay(message, signal);
+    const Servers = this.#context.raft.status.members.map(({ rpcAddress }) => rpcAddress);
+    stream.send({ Alive: { TTL: acknowledgement.TTL, Servers } });
+    return acknowledgement;
+  }
+
+  #relay(message: Relayed, signal: AbortSignal): Promise<Acknowledgement> {
+    return this.#route.reach(signal, (leader, inTime) => leader.relay(message, inTime));
+  }
+
+  async #assign(stream: SessionStream, hello: Hello, leaderIndex: number, scope: Scope): Promise<void> {
+    const { raft, state } = this.#context;
+    const { signal } = scope;
+    const { ID } = hello.Fingerprint;
+    await raft.applied(Math.max(leaderIndex, hello.SeenIndex), signal);
+
+    const feed = new AssignmentFeed(state, ID);
+    const held: Held = {
+      feed,
+      signal,
+      call: (Call) => void stream.send({ Call }),
+      close: () => scope.close(),
+    };
+    this.#byNode.get(ID)?.close();
+    this.#byNode.set(ID, held);
+    try {
+      for (;;) {
+        const update = await feed.next(signal);
+        // Unlike the state's own index, this one is the same on every server that has come as far.
+        const Assignments = { ...update, Index: Math.max(update.Index, raft.appliedIndex) };
+        if (!stream.send({ Assignments })) await unlessAborted(stream.writable(), signal);
+      }
+    } finally {
+      if (this.#byNode.get(ID) === held) this.#byNode.delete(ID);
+    }
+  }
+}
+
+function outOfTurn(rule: string): DroverError {
+  return new DroverError("invalid", `A session must ${rule}.`);
+}

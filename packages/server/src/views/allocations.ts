@@ -1,0 +1,60 @@
+import type { AllocationStub, AllocationView, FlatResources } from "@drover/api";
+import { mapValues } from "@drover/base";
+import { type Tables, versionOf } from "@drover/fsm";
+import { type AllocatedTaskResources, type Allocation, jobKey } from "@drover/model";
+import { jobView } from "./jobs.js";
+
+export function allocationStub(
+  tables: Tables,
+  allocation: Allocation,
+  { resources = false, task_states = true } = {},
+): AllocationStub {
+  return {
+    ID: allocation.ID,
+    EvalID: allocation.EvalID,
+    Name: allocation.Name,
+    Namespace: allocation.Namespace,
+    NodeID: allocation.NodeID,
+    NodeName: allocation.NodeName,
+    JobID: allocation.JobID,
+    JobType: versionOf(tables, allocation).Type,
+    JobVersion: allocation.JobVersion,
+    TaskGroup: allocation.TaskGroup,
+    AllocatedResources: resources ? allocation.AllocatedResources : undefined,
+    DesiredStatus: allocation.DesiredStatus,
+    DesiredDescription: allocation.DesiredDescription,
+    DesiredTransition: allocation.DesiredTransition,
+    ClientStatus: allocation.ClientStatus,
+    ClientDescription: allocation.ClientDescription,
+    TaskStates: task_states ? allocation.TaskStates : null,
+    DeploymentStatus: allocation.DeploymentStatus,
+    FollowupEvalID: allocation.FollowupEvalID,
+    NextAllocation: allocation.NextAllocation,
+    RescheduleTracker: allocation.RescheduleTracker,
+    CreateIndex: allocation.CreateIndex,
+    ModifyIndex: allocation.ModifyIndex,
+    CreateTime: allocation.CreateTime,
+    ModifyTime: allocation.ModifyTime,
+  };
+}
+
+export function allocationView(tables: Tables, { Score, ...allocation }: Allocation): AllocationView {
+  const { Tasks, Shared } = allocation.AllocatedResources;
+  return {
+    ...allocation,
+    Job: jobView(versionOf(tables, allocation), tables.jobs.get(jobKey(allocation))),
+    Metrics: { ...allocation.Metrics, ScoreMetaData: [{ NodeID: allocation.NodeID, ...Score }] },
+    Resources: flatten(Object.values(Tasks), Shared.DiskMB),
+    TaskResources: mapValues(Tasks, (task) => flatten([task], 0)),
+  };
+}
+
+function flatten(tasks: readonly AllocatedTaskResources[], DiskMB: number): FlatResources {
+  return {
+    CPU: tasks.reduce((sum, { Cpu }) => sum + Cpu.CpuShares, 0),
+    Cores: 0,
+    MemoryMB: tasks.reduce((sum, { Memory }) => sum + Memory.MemoryMB, 0),
+    MemoryMaxMB: 0,
+    DiskMB,
+  };
+}
