@@ -1,5 +1,5 @@
 import type { Dictionary } from "@drover/base";
-import type { Allocation, Job, JobType, NodeScore, PlacementMetrics } from "@drover/model";
+import type { Allocation, Job, JobType, Network, NodeScore, PlacementMetrics } from "@drover/model";
 
 export interface AllocationStub extends Pick<
   Allocation,
@@ -40,7 +40,15 @@ export interface FlatResources {
   readonly DiskMB: number;
 }
 
+/** The group's network with its ports filled in: an older spelling of `Ports`, which Nomad's CLI still reads. */
+export interface AllocatedNetwork extends Pick<Network, "Mode" | "ReservedPorts" | "DynamicPorts"> {
+  readonly IP: string;
+}
+
 export interface AllocationView extends Omit<Allocation, "Metrics" | "Score"> {
+  readonly AllocatedResources: Allocation["AllocatedResources"] & {
+    readonly Shared: { readonly Networks: readonly AllocatedNetwork[] };
+  };
   /** The version that it runs. */
   readonly Job: Job;
   readonly Metrics: PlacementMetrics & {

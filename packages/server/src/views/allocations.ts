@@ -1,7 +1,14 @@
-import type { AllocationStub, AllocationView, FlatResources } from "@drover/api";
+import type { AllocatedNetwork, AllocationStub, AllocationView, FlatResources } from "@drover/api";
 import { mapValues } from "@drover/base";
 import { type Tables, versionOf } from "@drover/fsm";
-import { type AllocatedTaskResources, type Allocation, jobKey } from "@drover/model";
+import {
+  type AllocatedPort,
+  type AllocatedTaskResources,
+  type Allocation,
+  groupOf,
+  jobKey,
+  type Network,
+} from "@drover/model";
 import { jobView } from "./jobs.js";
 
 export function allocationStub(
@@ -40,12 +47,29 @@ export function allocationStub(
 
 export function allocationView(tables: Tables, { Score, ...allocation }: Allocation): AllocationView {
   const { Tasks, Shared } = allocation.AllocatedResources;
+  const job = versionOf(tables, allocation);
+  const Networks =
+    groupOf(job, allocation.TaskGroup)?.Networks.map((one) => filledIn(one, Shared.Ports)) ?? [];
   return {
     ...allocation,
-    Job: jobView(versionOf(tables, allocation), tables.jobs.get(jobKey(allocation))),
+    AllocatedResources: { Tasks, Shared: { ...Shared, Networks } },
+    Job: jobView(job, tables.jobs.get(jobKey(allocation))),
     Metrics: { ...allocation.Metrics, ScoreMetaData: [{ NodeID: allocation.NodeID, ...Score }] },
     Resources: flatten(Object.values(Tasks), Shared.DiskMB),
     TaskResources: mapValues(Tasks, (task) => flatten([task], 0)),
+  };
+}
+
+function filledIn(
+  { Mode, ReservedPorts, DynamicPorts }: Network,
+  ports: readonly AllocatedPort[],
+): AllocatedNetwork {
+  const valueOf = (label: string): number => ports.find(({ Label }) => Label === label)?.Value ?? 0;
+  return {
+    Mode,
+    IP: ports[0]?.HostIP ?? "",
+    ReservedPorts,
+    DynamicPorts: DynamicPorts.map((port) => ({ ...port, Value: valueOf(port.Label) })),
   };
 }
 
