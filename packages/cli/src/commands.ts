@@ -1,9 +1,43 @@
 import type { CommandTable } from "./command-line/command.js";
 
 export const commands: CommandTable = {
+  "job run": { summary: "Run a new job, or update one", alias: "run", load: () => import("./jobs/run.js") },
+  "job plan": {
+    summary: "Show what running a job would change",
+    alias: "plan",
+    load: () => import("./jobs/plan.js"),
+  },
+  "job validate": {
+    summary: "Check a job file",
+    alias: "validate",
+    load: () => import("./jobs/validate.js"),
+  },
+  "job status": { summary: "List jobs, or describe one", load: () => import("./jobs/status.js") },
+  "job inspect": {
+    summary: "Print a job as it is stored",
+    alias: "inspect",
+    load: () => import("./jobs/inspect.js"),
+  },
+  "job stop": { summary: "Stop jobs", alias: "stop", load: () => import("./jobs/stop.js") },
+  "job start": { summary: "Start a stopped job", alias: "start", load: () => import("./jobs/start.js") },
+  "alloc status": { summary: "Describe an allocation", load: () => import("./allocations/status.js") },
+  "alloc logs": {
+    summary: "Print a task's logs",
+    alias: "logs",
+    load: () => import("./allocations/logs.js"),
+  },
+  "alloc fs": {
+    summary: "List or print an allocation's files",
+    alias: "fs",
+    load: () => import("./allocations/fs.js"),
+  },
+  "node status": { summary: "List nodes, or describe one", load: () => import("./nodes/status.js") },
+  "server members": { summary: "List the servers", load: () => import("./agents/members.js") },
+  status: { summary: "Describe whatever has an ID", load: () => import("./status.js") },
   agent: { summary: "Run a server, a client or both", load: () => import("./agents/agent.js") },
+  "agent-info": { summary: "Print an agent's own figures", load: () => import("./agents/agent-info.js") },
   "simulate nodes": {
-    summary: "Register nodes that run nothing, to load a cluster's servers",
+    summary: "Register nodes that run nothing, for load tests",
     load: () => import("./agents/simulate-nodes.js"),
   },
   version: { summary: "Print the version", load: () => import("./version.js") },

@@ -1,5 +1,6 @@
 import { isOperation, type OperationName, operations } from "@drover/api";
 import { type Dictionary, lookUp } from "@drover/base";
+import { DEFAULT_NAMESPACE } from "@drover/model";
 import { ask, watch } from "./answers.js";
 import type { CallOptions, Drover, Streamed } from "./drover.js";
 import { type Call, exchange } from "./exchange.js";
@@ -29,7 +30,7 @@ export function connect(options: ConnectOptions = {}): Drover {
     const [family = "", verb = ""] = name.split(".");
     (families[family] ??= {})[verb] = methodFor(name, settings);
   }
-  return families as unknown as Drover;
+  return { ...families, namespace: settings.namespace ?? DEFAULT_NAMESPACE } as Drover;
 }
 
 function methodFor(name: OperationName, settings: Settings): Method {

@@ -51,6 +51,9 @@ type Method<N extends OperationName> = N extends Streamed
 type Family<N> = N extends `${infer F}.${string}` ? F : never;
 
 export type Drover = {
+  /** The one that calls use unless they name another. */
+  readonly namespace: string;
+} & {
   readonly [F in Family<OperationName>]: {
     readonly [N in OperationName as N extends `${F}.${infer Verb}` ? Verb : never]: Method<N>;
   };

@@ -52,7 +52,16 @@ export const command = defineCommand({
       "A configuration file, or a folder of them. Later ones win, and flags win over all.",
     ),
     ...settings,
-    ...lacking("dev-connect", "dev-consul", "dev-vault"),
+    ...lacking(
+      "dev-connect",
+      "dev-consul",
+      "dev-vault",
+      "log-include-location",
+      "eventlog",
+      "eventlog-level",
+    ),
+    ...lacking("raft-protocol", "preferred-address-family", "network-speed", "client-intro-token"),
+    ...lacking("host-volumes-dir", "host-volume-plugin-dir", "acl-replication-token", "consul-*", "vault-*"),
   },
   async run({ flags, terminal }) {
     const { config, warnings } = loadAgentConfig({ paths: flags.config, dev: flags.dev, flags });

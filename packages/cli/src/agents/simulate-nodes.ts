@@ -1,6 +1,7 @@
 import { runSimulatedNodes } from "@drover/agent";
 import { defineCommand } from "../command-line/command.js";
 import { text, toggle, UsageError, whole } from "../command-line/flags.js";
+import { counted } from "../terminal/format.js";
 import { interruption } from "./interruption.js";
 
 export const command = defineCommand({
@@ -21,7 +22,7 @@ export const command = defineCommand({
     await runSimulatedNodes(
       { servers, count, cpuMhz: cpu, memoryMiB: memory, racks, passive },
       interruption(),
-      () => terminal.print(`Registered ${count} simulated node${count === 1 ? "" : "s"}.`),
+      () => terminal.print(`Registered ${counted(count, "simulated node")}.`),
     );
   },
 });

@@ -55,7 +55,10 @@ export const whole = <I extends number | undefined>(help: string, initial: I): F
   },
 });
 
-/** Nomad's flags that this version lacks. Ignoring one would do something other than what was asked. */
+/**
+ * Nomad's flags that this version lacks. Ignoring one would do something other than what was asked.
+ * `vault-*` stands for all that begin so.
+ */
 export function lacking<N extends string>(...names: N[]): Record<N, Flag<undefined>> {
   const flag: Flag<undefined> = {
     help: "",
@@ -82,7 +85,7 @@ export function parseFlags<F extends Flags>(
       args.push(word);
       continue;
     }
-    const flag = lookUp(flags, name) ?? unknownFlag(name, flags);
+    const flag = lookUp(flags, name) ?? lookUp(flags, name.replace(/-.*/s, "-*")) ?? unknownFlag(name, flags);
     const given = attached ?? (flag.placeholder === undefined ? "true" : rest.next().value);
     if (given === undefined) throw new UsageError(`-${name} needs a value.`);
     values[name] = flag.read(given, name, values[name]);

@@ -58,13 +58,13 @@ export class Terminal {
     return buffer(this.#streams.stdin);
   }
 
-  /** Gives "" if the input ends first. */
-  async ask(question: string): Promise<string> {
+  /** Gives undefined if the input ends first. */
+  async ask(question: string): Promise<string | undefined> {
     this.#streams.stdout.write(`${render(question, false)} `);
     const lines = createInterface({ input: this.#streams.stdin });
     try {
       for await (const line of lines) return line.trim();
-      return "";
+      return undefined;
     } finally {
       lines.close();
     }

@@ -1,0 +1,48 @@
+import { compareText, formatAddress } from "@drover/base";
+import { clusterCommand, formatFlags } from "../cluster/cluster-command.js";
+import { toggle } from "../command-line/flags.js";
+import { inOrder } from "../terminal/format.js";
+import { tableOf } from "../terminal/layout.js";
+
+export const command = clusterCommand({
+  args: [],
+  flags: {
+    verbose: toggle("Show each server's feature level, as Protocol, and its tags."),
+    detailed: toggle(""),
+    ...formatFlags,
+  },
+  async run({ drover, terminal, flags }) {
+    const [{ Members }, leader] = await Promise.all([drover.agent.members(), drover.status.leader()]);
+    const members = Members.toSorted((a, b) => compareText(a.Name, b.Name)).map((member) => {
+      const { rpc_addr: host = member.Addr, port } = member.Tags;
+      return { member, tags: member.Tags, leads: formatAddress({ host, port: Number(port) }) === leader };
+    });
+    if (flags.json)
+      return terminal.printJson(
+        members.map(({ member, tags, leads }) => ({ ...member, Tags: { ...tags, Leader: String(leads) } })),
+      );
+
+    const verbose = flags.verbose || flags.detailed;
+    terminal.print(
+      tableOf(members, [
+        ["Name", ({ member }) => member.Name],
+        ["Address", ({ member }) => member.Addr],
+        ["Port", ({ member }) => member.Port],
+        ["Status", ({ member }) => member.Status],
+        ["Leader", ({ leads }) => leads],
+        verbose && ["Protocol", ({ tags }) => tags.feature_level ?? ""],
+        ["Raft Version", ({ tags }) => tags.raft_vsn ?? ""],
+        ["Build", ({ tags }) => tags.build ?? ""],
+        ["Datacenter", ({ tags }) => tags.dc ?? ""],
+        ["Region", ({ tags }) => tags.region ?? ""],
+        verbose && [
+          "Tags",
+          ({ tags }) =>
+            inOrder(tags)
+              .map((tag) => tag.join("="))
+              .join(","),
+        ],
+      ]),
+    );
+  },
+});

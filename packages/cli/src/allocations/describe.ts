@@ -1,0 +1,145 @@
+import { formatAddress, fromTimestamp, lookUp, quote } from "@drover/base";
+import { groupOf, type TaskState } from "@drover/model";
+import type { Allocation, Drover } from "@drover/sdk";
+import {
+  type Detail,
+  inOrder,
+  localTime,
+  mebibytes,
+  relativeTime,
+  shortId,
+  when,
+} from "../terminal/format.js";
+import { properties, section, table, tableOf } from "../terminal/layout.js";
+import type { Text } from "../terminal/text.js";
+
+export async function describeAllocation(
+  drover: Drover,
+  allocation: Allocation,
+  detail: Detail,
+): Promise<Text[]> {
+  const { DeploymentID, DeploymentStatus, NextAllocation, Metrics } = allocation;
+  const { verbose } = detail;
+  const healthy = DeploymentStatus?.Healthy;
+  const retry = await nextRescheduling(drover, allocation);
+  return [
+    ...properties([
+      ["ID", allocation.ID],
+      ["Eval ID", shortId(allocation.EvalID, detail)],
+      ["Name", allocation.Name],
+      ["Node ID", shortId(allocation.NodeID, detail)],
+      ["Node Name", allocation.NodeName],
+      ["Job ID", allocation.JobID],
+      ["Job Version", allocation.JobVersion],
+      ["Client Status", allocation.ClientStatus],
+      ["Client Description", allocation.ClientDescription],
+      ["Desired Status", allocation.DesiredStatus],
+      ["Desired Description", allocation.DesiredDescription],
+      ["Created", when(allocation.CreateTime, detail)],
+      ["Modified", when(allocation.ModifyTime, detail)],
+      DeploymentID !== "" && ["Deployment ID", shortId(DeploymentID, detail)],
+      DeploymentID !== "" && [
+        "Deployment Health",
+        healthy === undefined ? "unset" : healthy ? "healthy" : "unhealthy",
+      ],
+      DeploymentStatus?.Canary === true && ["Canary", true],
+      NextAllocation !== "" && ["Replacement Alloc ID", shortId(NextAllocation, detail)],
+      retry !== undefined && ["Reschedule Eligibility", retry],
+      verbose && ["Evaluated Nodes", Metrics.NodesEvaluated],
+      verbose && ["Filtered Nodes", Metrics.NodesFiltered],
+      verbose && ["Exhausted Nodes", Metrics.NodesExhausted],
+      verbose && ["Failures", Metrics.CoalescedFailures],
+    ]),
+    ...section("Allocation Addresses:", addresses(allocation)),
+    ...inOrder(allocation.TaskStates).flatMap(([name, state]) => describeTask(allocation, name, state)),
+    ...section("Placement Metrics", verbose ? scores(allocation) : []),
+  ];
+}
+
+export function outlineAllocation(allocation: Allocation, detail: Detail): Text[] {
+  const tasks = tableOf(inOrder(allocation.TaskStates), [
+    ["Name", ([name]) => name],
+    ["State", ([, { State }]) => State],
+    ["Last Event", ([, { Events }]) => Events.at(-1)?.Type ?? ""],
+    ["Time", ([, { Events }]) => localTime(Events.at(-1)?.Time)],
+    ["Lifecycle", () => "main"],
+  ]);
+  return [
+    ...properties([
+      ["ID", allocation.ID],
+      ["Name", allocation.Name],
+      ["Created", when(allocation.CreateTime, detail)],
+      ["Modified", when(allocation.ModifyTime, detail)],
+    ]),
+    ...section("Tasks", tasks),
+  ];
+}
+
+async function nextRescheduling(
+  drover: Drover,
+  { FollowupEvalID, NextAllocation }: Allocation,
+): Promise<string | undefined> {
+  if (!FollowupEvalID || NextAllocation) return undefined;
+  const { Status, WaitUntil } = await drover.evaluations.read({ id: FollowupEvalID });
+  return Status === "pending" && WaitUntil ? relativeTime(fromTimestamp(WaitUntil)) : undefined;
+}
+
+function addresses({ AllocatedResources, Job, TaskGroup }: Allocation): string[] {
+  const ports = AllocatedResources.Shared.Ports;
+  if (ports.length === 0) return [];
+  const networks = groupOf(Job, TaskGroup)?.Networks ?? [];
+  const dynamic = new Set(networks.flatMap(({ DynamicPorts }) => DynamicPorts.map(({ Label }) => Label)));
+  return tableOf(ports, [
+    ["Label", ({ Label }) => `*${Label}`],
+    ["Dynamic", ({ Label }) => (dynamic.has(Label) ? "yes" : "no")],
+    [
+      "Address",
+      ({ HostIP: host, Value: port, To }) => formatAddress({ host, port }) + (To > 0 ? ` -> ${To}` : ""),
+    ],
+  ]);
+}
+
+function describeTask(
+  { AllocatedResources: { Tasks, Shared } }: Allocation,
+  name: string,
+  state: TaskState,
+): Text[] {
+  const given = lookUp(Tasks, name);
+  const amounts = given
+    ? [`${given.Cpu.CpuShares} MHz`, mebibytes(given.Memory.MemoryMB), mebibytes(Shared.DiskMB)]
+    : [];
+  return [
+    ...section(`Task ${quote(name)} is ${quote(state.State)}`, [
+      "Task Resources:",
+      ...table([["CPU", "Memory", "Disk"], amounts]),
+    ]),
+    "",
+    "Task Events:",
+    ...properties([
+      ["Started At", localTime(state.StartedAt)],
+      ["Finished At", localTime(state.FinishedAt)],
+      ["Total Restarts", state.Restarts],
+      ["Last Restart", localTime(state.LastRestart)],
+    ]),
+    "",
+    "Recent Events:",
+    ...tableOf(state.Events.toReversed(), [
+      ["Time", ({ Time }) => localTime(Time)],
+      ["Type", ({ Type }) => Type],
+      ["Description", ({ DisplayMessage }) => DisplayMessage],
+    ]),
+  ];
+}
+
+function scores({ Metrics: { ScoreMetaData } }: Allocation): string[] {
+  const scorers = [...new Set(ScoreMetaData.flatMap(({ Scores }) => Object.keys(Scores)))].sort();
+  const rounded = (score = 0): number => Number(score.toPrecision(3));
+  return table([
+    ["Node", ...scorers, "final score"],
+    ...ScoreMetaData.map(({ NodeID, Scores, NormScore }) => [
+      NodeID,
+      ...scorers.map((name) => rounded(Scores[name])),
+      rounded(NormScore),
+    ]),
+  ]);
+}

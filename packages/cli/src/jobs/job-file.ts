@@ -1,0 +1,61 @@
+// What `run`, `plan` and `validate` share: a job file and its variables, from the command line.
+import { readFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { DroverError, messageOf, quote, systemCode } from "@drover/base";
+import { filesIn, type JobFile, readJobFile } from "@drover/jobspec";
+import type { Invocation } from "../command-line/command.js";
+import { lacking, repeated, toggle, UsageError } from "../command-line/flags.js";
+import type { Terminal } from "../terminal/terminal.js";
+
+const STDIN = "-";
+
+const REASONS: Partial<Record<string, string>> = {
+  ENOENT: "there is no such file",
+  EISDIR: "it is a folder",
+  EACCES: "permission denied",
+};
+
+export const jobFileFlags = {
+  var: repeated("name=value", "Set one of the job's variables."),
+  "var-file": repeated("path", "Set variables from a file, in HCL or JSON."),
+  "hcl2-strict": toggle("Refuse to set a variable that the job does not declare. Default: true.", true),
+  json: toggle("Read the file as JSON. One that starts with { needs no flag."),
+  ...lacking("hcl1", "policy-override", "consul-*", "vault-*"),
+};
+
+export async function loadJobFile({
+  args: [path = ""],
+  flags,
+  env,
+  terminal,
+}: Invocation<typeof jobFileFlags>): Promise<JobFile> {
+  const variables = {
+    flags: Object.fromEntries(flags.var.map(splitAssignment)),
+    files: flags["var-file"].map(read),
+    strict: flags["hcl2-strict"],
+    env,
+  };
+  const file = path === STDIN ? { name: "standard input", bytes: await terminal.readAll() } : read(path);
+  return readJobFile({ ...file, json: flags.json, variables, files: filesIn(dirname(path)) });
+}
+
+/** An agent finds again what the file's own check found, but cannot say where. Its warnings only fill in. */
+export function showWarnings(terminal: Terminal, own: readonly string[], agents: string): void {
+  const warnings = own.join("\n") || agents.trim();
+  if (warnings !== "") terminal.complain(`Job Warnings:\n${warnings}\n`, "yellow");
+}
+
+function splitAssignment(assignment: string): [string, string] {
+  const at = assignment.indexOf("=");
+  if (at < 1) throw new UsageError(`-var takes name=value; got ${quote(assignment)}.`);
+  return [assignment.slice(0, at), assignment.slice(at + 1)];
+}
+
+function read(name: string): { name: string; bytes: Uint8Array } {
+  try {
+    return { name, bytes: readFileSync(name) };
+  } catch (cause) {
+    const reason = REASONS[systemCode(cause) ?? ""] ?? messageOf(cause);
+    throw new DroverError("invalid", `Cannot read ${quote(name)}: ${reason}.`, { cause });
+  }
+}

@@ -1,0 +1,42 @@
+import { Job, spellOut } from "@drover/model";
+import { clusterCommand, verboseFlag } from "../cluster/cluster-command.js";
+import { lacking, toggle, whole } from "../command-line/flags.js";
+import { detachFlag, followRollout } from "../scheduling/monitor.js";
+import { jobFileFlags, loadJobFile, showWarnings } from "./job-file.js";
+
+export const command = clusterCommand({
+  args: ["<path>"],
+  details: `The path - is standard input. It follows the job's evaluation and then its deployment, and exits with 0
+    on success, 2 if something found no node, and 1 on any other failure.`,
+  flags: {
+    ...detachFlag,
+    "check-index": whole(
+      "Run it only if the job is still at the index that a plan showed. 0 means that it must be new.",
+      undefined,
+    ),
+    "eval-priority": whole("The evaluation's priority, if not the job's.", undefined),
+    output: toggle("Print the job as JSON, and submit nothing."),
+    ...jobFileFlags,
+    ...verboseFlag,
+    ...lacking("preserve-counts", "preserve-resources", "ui"),
+  },
+  async run(invocation) {
+    const { drover, terminal, flags } = invocation;
+    const file = await loadJobFile(invocation);
+    if (flags.output) return terminal.printJson({ Job: spellOut(Job, file.job) });
+
+    const { warnings } = file.check();
+    const { EvalID, Warnings } = await drover.jobs.register({
+      namespace: file.job.Namespace || undefined,
+      Job: file.job,
+      Submission: file.submission,
+      EnforceIndex: flags["check-index"] !== undefined,
+      JobModifyIndex: flags["check-index"],
+      EvalPriority: flags["eval-priority"],
+    });
+    showWarnings(terminal, warnings, Warnings);
+    if (EvalID && !flags.detach) return followRollout(invocation, EvalID, flags);
+    terminal.print(["Job registration successful", ...(EvalID ? [`Evaluation ID: ${EvalID}`] : [])]);
+    return 0;
+  },
+});

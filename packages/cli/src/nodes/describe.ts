@@ -1,0 +1,78 @@
+import { type Capacity, isClientTerminal } from "@drover/model";
+import type { Allocation, Drover, Node } from "@drover/sdk";
+import { allocationTable } from "../allocations/listing.js";
+import { type Detail, inOrder, localTime, mebibytes } from "../terminal/format.js";
+import { properties, section, table, tableOf } from "../terminal/layout.js";
+import type { Text } from "../terminal/text.js";
+
+export async function describeNode(
+  drover: Drover,
+  id: string,
+  detail: Detail & { short?: boolean },
+): Promise<Text[]> {
+  const [node, allocations] = await Promise.all([
+    drover.nodes.read({ id }),
+    drover.nodes.allocations({ id }),
+  ]);
+  const { verbose, short = false } = detail;
+  const drivers = inOrder(node.Drivers).map(([name, driver]) => ({ name, ...driver }));
+  const detected = drivers
+    .filter(({ Detected }) => Detected)
+    .map(({ name, Healthy }) => (Healthy ? name : `${name} (unhealthy)`));
+  const basics = properties([
+    ["ID", node.ID],
+    ["Name", node.Name],
+    ["Node Pool", node.NodePool],
+    ["Class", node.NodeClass],
+    ["DC", node.Datacenter],
+    ["Drain", node.Drain],
+    ["Eligibility", node.SchedulingEligibility],
+    ["Status", node.Status],
+    (short || !verbose) && [short ? "Drivers" : "Driver Status", detected.join(",")],
+  ]);
+  const placed = section("Allocations", allocationTable(allocations, detail));
+  if (short) return [...basics, ...placed];
+
+  const driverTable = tableOf(drivers, [
+    ["Driver", ({ name }) => name],
+    ["Detected", ({ Detected }) => Detected],
+    ["Healthy", ({ Healthy }) => Healthy],
+    ["Message", ({ HealthDescription }) => HealthDescription],
+  ]);
+  const events = tableOf(node.Events.toReversed(), [
+    ["Time", ({ Timestamp }) => localTime(Timestamp)],
+    ["Subsystem", ({ Subsystem }) => Subsystem],
+    ["Message", ({ Message }) => Message],
+  ]);
+  return [
+    ...basics,
+    ...section("Drivers", verbose ? driverTable : []),
+    ...section("Node Events", events),
+    ...section(
+      "Allocated Resources",
+      allocated(
+        node,
+        allocations.filter((one) => !isClientTerminal(one)),
+      ),
+    ),
+    ...placed,
+    ...section("Attributes", verbose ? properties(inOrder(node.Attributes)) : []),
+    ...section("Meta", verbose ? properties(inOrder(node.Meta)) : []),
+  ];
+}
+
+function allocated({ NodeResources, ReservedResources }: Node, live: readonly Allocation[]): string[] {
+  const offered = (amount: (capacity: Capacity) => number): number =>
+    amount(NodeResources) - amount(ReservedResources);
+  const taken = (kind: keyof Allocation["Resources"]): number =>
+    live.reduce((sum, { Resources }) => sum + Resources[kind], 0);
+  return table([
+    ["CPU", "Memory", "Disk", "Alloc Count"],
+    [
+      `${taken("CPU")}/${offered(({ Cpu }) => Cpu.CpuShares)} MHz`,
+      `${mebibytes(taken("MemoryMB"))}/${mebibytes(offered(({ Memory }) => Memory.MemoryMB))}`,
+      `${mebibytes(taken("DiskMB"))}/${mebibytes(offered(({ Disk }) => Disk.DiskMB))}`,
+      live.length,
+    ],
+  ]);
+}

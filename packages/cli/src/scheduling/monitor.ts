@@ -1,0 +1,90 @@
+// Follows a change to a job through its evaluation and its deployment, with blocking queries.
+import { DroverError, quote, systemClock } from "@drover/base";
+import { isActive } from "@drover/model";
+import type { Deployment, Evaluation } from "@drover/sdk";
+import { allocationTable } from "../allocations/listing.js";
+import type { Session } from "../cluster/cluster-command.js";
+import { toggle } from "../command-line/flags.js";
+import { type Detail, localTime, shortId } from "../terminal/format.js";
+import { section } from "../terminal/layout.js";
+import { bold } from "../terminal/text.js";
+import { describeDeployment } from "./deployments.js";
+import { failedToPlace } from "./evaluations.js";
+import { placementFailures } from "./placement-failures.js";
+
+const PLACEMENT_FAILED = 2;
+
+export const detachFlag = { detach: toggle("Print the evaluation's ID and return at once.") };
+
+const stamp = (): string => localTime(systemClock.now());
+const heading = (text: string): string => `==> ${stamp()}: ${text}`;
+const step = (text: string): string => `    ${stamp()}: ${text}`;
+
+/** Gives the exit code: 1 if the deployment did not succeed, or else 2 if something found no node. */
+export async function followRollout(session: Session, evaluationId: string, detail: Detail): Promise<number> {
+  const evaluation = await followEvaluation(session, evaluationId, detail);
+  if (evaluation.DeploymentID) {
+    const { Status, StatusDescription } = await followDeployment(session, evaluation.DeploymentID, detail);
+    if (Status !== "successful")
+      throw new DroverError("conflict", `The deployment did not succeed: ${StatusDescription}`);
+  }
+  return failedToPlace(evaluation) ? PLACEMENT_FAILED : 0;
+}
+
+/** Throws if the scheduler gave up on it. */
+export async function followEvaluation(
+  { drover, terminal }: Session,
+  id: string,
+  detail: Detail,
+): Promise<Evaluation> {
+  const named = (other: string): string => quote(shortId(other, detail));
+  terminal.print(bold(heading(`Monitoring evaluation ${named(id)}`)));
+  const evaluation = await first(drover.evaluations.read.watch({ id }), ({ Status }) => Status !== "pending");
+  const { JobID, DeploymentID, BlockedEval, Status } = evaluation;
+  const allocations = await drover.evaluations.allocations({ id });
+  const shortfall = failedToPlace(evaluation) ? " but failed to place all allocations:" : "";
+  terminal.print([
+    step(`Evaluation triggered by job ${quote(JobID)}`),
+    ...(DeploymentID ? [step(`Evaluation within deployment: ${named(DeploymentID)}`)] : []),
+    ...allocations.map(({ ID, NodeID, TaskGroup, CreateIndex }) => {
+      const verb = CreateIndex < evaluation.CreateIndex ? "modified" : "created";
+      return step(`Allocation ${named(ID)} ${verb}: node ${named(NodeID)}, group ${quote(TaskGroup)}`);
+    }),
+    step(`Evaluation status changed: "pending" -> ${quote(Status)}`),
+    bold(heading(`Evaluation ${named(id)} finished with status ${quote(Status)}${shortfall}`)),
+    ...placementFailures(evaluation.FailedTGAllocs).map((line) => `    ${line}`),
+    ...(BlockedEval
+      ? [step(`Evaluation ${named(BlockedEval)} waiting for additional capacity to place remainder`)]
+      : []),
+  ]);
+  if (Status === "failed")
+    throw new DroverError("internal", `The evaluation failed: ${evaluation.StatusDescription}`);
+  return evaluation;
+}
+
+async function followDeployment(
+  { drover, terminal }: Session,
+  id: string,
+  detail: Detail,
+): Promise<Deployment> {
+  terminal.print(bold(heading(`Monitoring deployment ${quote(shortId(id, detail))}`)));
+  let shown = "";
+  return first(drover.deployments.read.watch({ id }), async (deployment) => {
+    const allocations = detail.verbose
+      ? allocationTable(await drover.deployments.allocations({ id }), detail)
+      : [];
+    const lines = [...describeDeployment(deployment, detail), ...section("Allocations", allocations)];
+    const text = JSON.stringify(lines);
+    if (text !== shown) terminal.print(["", stamp(), ...lines]);
+    shown = text;
+    return !isActive(deployment);
+  });
+}
+
+async function first<T>(
+  values: AsyncIterable<T>,
+  isWanted: (value: T) => boolean | Promise<boolean>,
+): Promise<T> {
+  for await (const value of values) if (await isWanted(value)) return value;
+  throw new DroverError("internal", "A watch ended by itself.");
+}
