@@ -124,7 +124,10 @@ export class Discovery {
     if (this.#clusterId) return;
     if (!pledgedTo) return this.#tryFounding(met, signal);
 
-    const founder = met.find(({ sender }) => sender.raftAddress === pledgedTo.raftAddress);
+    // The founder may have moved, or have been replaced at its address by a server that knows of no pledge.
+    const founder =
+      met.find(({ sender }) => sender.id === pledgedTo.id) ??
+      met.find(({ sender }) => sender.raftAddress === pledgedTo.raftAddress);
     if (!founder) this.#warn(`Waiting for ${quote(pledgedTo.name)}, which began to form the cluster.`);
     if (!founder || founder.founding) return;
     // Its attempt is over, but it may have begun another since it said so.

@@ -1,4 +1,5 @@
 import { present, randomBelow, shuffled } from "@drover/base";
+import type { RaftOptions } from "../contract.js";
 import { FOREVER } from "../testing/forever.js";
 import type { SimulatedCluster } from "./cluster.js";
 import type { SimulatedServer } from "./server.js";
@@ -54,7 +55,7 @@ const faults: Record<string, Fault> = {
   "paused machine": (_, victim) => victim.pauseMachine(true),
   transfer: ({ leader }) => void leader?.raft.transferLeadership(FOREVER).catch(() => {}),
   "new server"(cluster) {
-    if (cluster.servers.length < 5) cluster.add({ bootstrapExpect: 0 });
+    if (cluster.servers.length < 5) cluster.add({ bootstrapExpect: 0, join: joinAll(cluster) });
   },
   "new address"(cluster, victim) {
     const raftAddress = `${victim.name}:${5000 + randomBelow(cluster.random, 2)}`;
@@ -64,28 +65,28 @@ const faults: Record<string, Fault> = {
       bindAddress: raftAddress,
       self: { ...victim.options.self, raftAddress },
     };
-    // As a name in DNS would, every server's join list follows the move.
-    const addresses = cluster.servers.map(({ options }) => options.self.raftAddress);
-    for (const server of cluster.servers)
-      server.options = { ...server.options, join: { ...server.options.join, addresses } };
+    for (const server of cluster.servers) server.options = { ...server.options, join: joinAll(cluster) };
     victim.start();
   },
   "lost disk"(cluster, victim) {
+    const { servers, leader, settled } = cluster;
     // Only a cluster that is whole can be sure to survive it.
-    const whole = cluster.servers.every(({ up }) => up) && cluster.settled;
-    if (!whole || cluster.servers.length < 3) return;
+    const whole =
+      settled && servers.every(({ up }) => up) && leader?.raft.status.members.length === servers.length;
+    if (!whole || servers.length < 3) return;
     victim.wipe();
-    victim.options = {
-      ...victim.options,
-      bootstrapExpect: 0,
-      join: {
-        ...victim.options.join,
-        addresses: cluster.servers.map(({ options }) => options.self.raftAddress),
-      },
-    };
+    victim.options = { ...victim.options, bootstrapExpect: 0, join: joinAll(cluster) };
     victim.start();
   },
 };
+
+function joinAll({ servers }: SimulatedCluster): RaftOptions["join"] {
+  return {
+    addresses: servers.map(({ options }) => options.self.raftAddress),
+    intervalMs: 2000,
+    maxAttempts: 0,
+  };
+}
 
 export function pick<T>({ random }: SimulatedCluster, choices: readonly T[]): T {
   return present(choices[randomBelow(random, choices.length)], "there is a choice");
