@@ -1,0 +1,90 @@
+// One agent process, with a folder and loopback ports of its own.
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { drover, launch } from "./drover.js";
+import { until } from "./waiting.js";
+
+export class Agent {
+  #run;
+  #flags;
+
+  /** `config` is HCL, added to the name, data folder and addresses. */
+  constructor({ name, root, ports, config = "", flags = [] }) {
+    this.name = name;
+    this.ports = ports;
+    this.url = `http://127.0.0.1:${ports.http}`;
+    this.dataDir = join(root, name, "data");
+    const path = join(root, name, "agent.hcl");
+    mkdirSync(join(root, name), { recursive: true });
+    writeFileSync(
+      path,
+      `name      = "${name}"
+       data_dir  = ${JSON.stringify(this.dataDir)}
+       bind_addr = "127.0.0.1"
+       ports {
+         http = ${ports.http}
+         rpc  = ${ports.rpc}
+         serf = ${ports.serf}
+       }
+       ${config}`,
+    );
+    this.#flags = [`-config=${path}`, ...flags];
+  }
+
+  get isRunning() {
+    const child = this.#run?.child;
+    return child !== undefined && child.exitCode === null && child.signalCode === null;
+  }
+
+  /** What it has printed since it last started. */
+  get output() {
+    return this.#run.stdout + this.#run.stderr;
+  }
+
+  /** Resolves with how it ended. */
+  launch() {
+    this.#run = launch(["agent", ...this.#flags]);
+    return this.#run.exited;
+  }
+
+  /** Resolves once it answers requests. */
+  async start() {
+    const exited = this.launch();
+    await until(
+      `${this.name} to start`,
+      async () => !this.isRunning || (await this.fetch("/v1/agent/self")).ok,
+    );
+    if (!this.isRunning) throw new Error(`${this.name} exited with ${(await exited).code}:\n${this.output}`);
+  }
+
+  signal(name) {
+    this.#run.child.kill(name);
+  }
+
+  /** Resolves with how it ended. */
+  kill(signal = "SIGKILL") {
+    if (this.isRunning) this.signal(signal);
+    return this.#run?.exited;
+  }
+
+  fetch(path, options) {
+    return fetch(this.url + path, { signal: AbortSignal.timeout(20_000), ...options });
+  }
+
+  /** Gives the parsed body, and throws on anything but 200. */
+  async api(method, path, body) {
+    const response = await this.fetch(path, { method, ...(body && { body: JSON.stringify(body) }) });
+    const text = await response.text();
+    if (!response.ok) throw new Error(`${method} ${path}: ${response.status} ${text}`);
+    return JSON.parse(text);
+  }
+
+  get(path) {
+    return this.api("GET", path);
+  }
+
+  /** Runs the CLI against this agent. */
+  drover(args, options = {}) {
+    return drover(args, { ...options, env: { DROVER_ADDR: this.url, ...options.env } });
+  }
+}

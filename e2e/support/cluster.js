@@ -1,0 +1,104 @@
+// Real agent processes on loopback.
+import { chmodSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Agent } from "./agent.js";
+import { freePorts } from "./ports.js";
+import { until } from "./waiting.js";
+
+const loopback = (ports) => JSON.stringify(ports.map((port) => `127.0.0.1:${port}`));
+
+const serverConfig = (all, extra) => `
+  server {
+    enabled          = true
+    bootstrap_expect = ${all.length}
+    server_join {
+      retry_join     = ${loopback(all.map(({ serf }) => serf))}
+      retry_interval = "1s"
+    }
+    ${extra}
+  }`;
+
+const clientConfig = (all) => `
+  client {
+    enabled           = true
+    servers           = ${loopback(all.map(({ rpc }) => rpc))}
+    network_interface = "${process.platform === "darwin" ? "lo0" : "lo"}"
+    cpu_total_compute = 10000
+    memory_total_mb   = 10000
+  }
+  plugin "raw_exec" {
+    config { enabled = true }
+  }`;
+
+export class Cluster {
+  /** A folder for the test's own files too. It goes when the cluster stops. */
+  root = mkdtempSync(join(tmpdir(), "drover-e2e-"));
+  servers = [];
+  clients = [];
+
+  /** Resolves once there is a leader and every client is ready. `server` is more HCL for that block. */
+  async start({ servers = 1, clients = 1, server = "" } = {}) {
+    chmodSync(this.root, 0o711);
+    const ports = [];
+    for (let i = 0; i < servers + clients; i++) ports.push(await freePorts());
+    const all = ports.slice(0, servers);
+    const agent = (name, own, config) => new Agent({ name, root: this.root, ports: own, config });
+    this.servers = all.map((own, i) => agent(`server${i}`, own, serverConfig(all, server)));
+    this.clients = ports.slice(servers).map((own, i) => agent(`client${i}`, own, clientConfig(all)));
+
+    await Promise.all([...this.servers, ...this.clients].map((one) => one.start()));
+    await this.leader();
+    const ready = async () => (await this.get("/v1/nodes")).filter(({ Status }) => Status === "ready");
+    await until("the clients to be ready", async () => (await ready()).length === clients);
+    return this;
+  }
+
+  /** Any server that is running. */
+  get server() {
+    return this.servers.find(({ isRunning }) => isRunning);
+  }
+
+  get(path) {
+    return this.server.get(path);
+  }
+
+  leader() {
+    return until("a leader", async () => {
+      const address = await this.get("/v1/status/leader");
+      return this.servers.find(({ isRunning, ports }) => isRunning && address === `127.0.0.1:${ports.rpc}`);
+    });
+  }
+
+  register(job, through = this.server) {
+    return through.api("PUT", "/v1/jobs", { Job: job });
+  }
+
+  /** Resolves with a job's allocations of that client status, once there are `count` of them. */
+  allocations(jobId, status = "running", count = 1) {
+    return until(`${count} ${status} of ${jobId}`, async () => {
+      const all = await this.get(`/v1/job/${encodeURIComponent(jobId)}/allocations`);
+      const matching = all.filter(({ ClientStatus }) => ClientStatus === status);
+      return matching.length === count && matching;
+    });
+  }
+
+  /** Tasks outlive agents, so it has the cluster stop them first. */
+  async stop() {
+    const agents = [...this.servers, ...this.clients];
+    try {
+      if (this.clients.length > 0) await this.#stopTasks(agents);
+    } finally {
+      await Promise.all(agents.map((agent) => agent.kill()));
+      rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
+    }
+  }
+
+  async #stopTasks(agents) {
+    await Promise.all(agents.filter(({ isRunning }) => !isRunning).map((agent) => agent.start()));
+    for (const { ID } of await this.get("/v1/jobs"))
+      await this.server.api("DELETE", `/v1/job/${encodeURIComponent(ID)}`);
+    const isLive = ({ ClientStatus }) => ClientStatus === "pending" || ClientStatus === "running";
+    await until("every task to stop", async () => !(await this.get("/v1/allocations")).some(isLive));
+  }
+}

@@ -1,0 +1,31 @@
+// Runs the built executable as a user would.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { fileURLToPath } from "node:url";
+
+const BIN = fileURLToPath(new URL("../../bin/drover.cjs", import.meta.url));
+
+/** `stdout` and `stderr` grow as it runs. `exited` gives `{code, signal, stdout, stderr}`. */
+export function launch(args, { env = {}, input, cwd } = {}) {
+  const inherited = Object.entries(process.env).filter(([name]) => !/^(DROVER|NOMAD)_/.test(name));
+  const child = spawn(process.execPath, [BIN, ...args], {
+    cwd,
+    env: { ...Object.fromEntries(inherited), ...env },
+    stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
+  });
+  child.stdin?.end(input);
+  const run = { child, stdout: "", stderr: "" };
+  for (const name of ["stdout", "stderr"])
+    child[name].setEncoding("utf8").on("data", (text) => (run[name] += text));
+  run.exited = once(child, "close").then(([code, signal]) => ({
+    code,
+    signal,
+    stdout: run.stdout,
+    stderr: run.stderr,
+  }));
+  return run;
+}
+
+export function drover(args, options) {
+  return launch(args, options).exited;
+}
