@@ -26,8 +26,7 @@ export function headersOf({ Index, NextToken, KnownLeader }: Answer): OutgoingHt
     "X-Nomad-Index": Index,
     "X-Nomad-KnownLeader": String(KnownLeader),
     "X-Nomad-LastContact": 0,
-    // A header carries bytes, and a token can hold a job's ID.
-    ...(NextToken !== "" && { "X-Nomad-NextToken": Buffer.from(NextToken).toString("latin1") }),
+    ...(NextToken !== "" && { "X-Nomad-NextToken": NextToken }),
   };
 }
 

@@ -1,3 +1,4 @@
+import { escape, unescape } from "node:querystring";
 import { ALL_NAMESPACES } from "@drover/api";
 import { type JobHead, latestDeployment, type Tables, versionOf, versionsOf } from "@drover/fsm";
 import { diffJobs, jobKey, type JobRef, jobVersionKey, type JobVersionRef } from "@drover/model";
@@ -14,11 +15,10 @@ export const jobReads: ReadHandlers<Under<"jobs">> = {
   "jobs.list"(tables, { params }) {
     const { namespace: Namespace, prefix, next_token, meta } = params;
     const keyPrefix = Namespace === ALL_NAMESPACES ? "" : jobKey({ Namespace, JobID: prefix });
-    // A token is `namespace.id`, and a namespace has no dots.
-    return page(tables.jobs.scan(keyPrefix, next_token.replace(".", "\0")), params, {
+    return page(tables.jobs.scan(keyPrefix, keyIn(next_token)), params, {
       keep: ({ JobID }) => JobID.startsWith(prefix),
       show: (head) => jobStub(tables, head, meta),
-      tokenOf: (head) => `${head.Namespace}.${head.JobID}`,
+      tokenOf,
     });
   },
 
@@ -65,6 +65,15 @@ export const jobReads: ReadHandlers<Under<"jobs">> = {
     return deployment && isShown(tables, params)(deployment) ? deployment : null;
   },
 };
+
+/** `namespace.id`, escaped so that a header can carry any ID. A namespace has no dots. */
+function tokenOf({ Namespace, JobID }: JobRef): string {
+  return `${Namespace}.${escape(JobID)}`;
+}
+
+function keyIn(token: string): string {
+  return unescape(token).replace(".", "\0");
+}
 
 function refOf({ namespace, id }: JobParams): JobRef {
   return { Namespace: namespace, JobID: id };
