@@ -15,7 +15,8 @@ export async function ask(call: Call): Promise<Answer<unknown>> {
     return {
       value: JSON.parse(json),
       index: Number(headers["x-nomad-index"] ?? 0),
-      nextToken: headers["x-nomad-nexttoken"]?.toString() || undefined,
+      // Node reads headers as Latin-1, and a token can hold a job's ID.
+      nextToken: Buffer.from(String(headers["x-nomad-nexttoken"] ?? ""), "latin1").toString() || undefined,
     };
   } catch (cause) {
     const message = `The answer from ${call.settings.address.origin} is not JSON.`;

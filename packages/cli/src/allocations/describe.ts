@@ -1,6 +1,7 @@
 import { formatAddress, fromTimestamp, lookUp, quote } from "@drover/base";
 import { groupOf, type TaskState } from "@drover/model";
 import type { Allocation, Drover } from "@drover/sdk";
+import { unlessMissing } from "../cluster/missing.js";
 import {
   type Detail,
   inOrder,
@@ -80,7 +81,7 @@ async function nextRescheduling(
   { FollowupEvalID, NextAllocation }: Allocation,
 ): Promise<string | undefined> {
   if (!FollowupEvalID || NextAllocation) return undefined;
-  const { Status, WaitUntil } = await drover.evaluations.read({ id: FollowupEvalID });
+  const { Status, WaitUntil } = (await unlessMissing(drover.evaluations.read({ id: FollowupEvalID }))) ?? {};
   return Status === "pending" && WaitUntil ? relativeTime(fromTimestamp(WaitUntil)) : undefined;
 }
 

@@ -51,12 +51,9 @@ function members({ Fields, Objects }: Diff, indent: number): Text[] {
   const nameWidth = Fields.reduce((widest, { Name }) => Math.max(widest, Name.length), 0);
   return aligned([...Fields, ...Objects], (member, width) => {
     const start = marker(member, indent, width);
+    const inner = indent + width - MARKERS[member.Type].sign.length + 2;
     if ("Fields" in member)
-      return [
-        joined(start, `${member.Name} {`),
-        ...members(member, indent + 2),
-        `${" ".repeat(indent + width)}}`,
-      ];
+      return [joined(start, `${member.Name} {`), ...members(member, inner), `${" ".repeat(indent + width)}}`];
     return [
       joined(
         start,

@@ -1,5 +1,6 @@
-import { DroverError, hasCode, quote } from "@drover/base";
+import { DroverError, quote } from "@drover/base";
 import { clusterCommand, verboseFlag } from "../cluster/cluster-command.js";
+import { unlessMissing } from "../cluster/missing.js";
 import { detachFlag, followRollout } from "../scheduling/monitor.js";
 import { findJob, keyOf } from "./listing.js";
 
@@ -17,12 +18,7 @@ export const command = clusterCommand({
     const key = keyOf(await findJob(drover, prefix));
     const job = await drover.jobs.read(key);
     if (!job.Stop) throw new DroverError("conflict", `Job ${quote(job.ID)} has not been stopped`);
-    const submission = await drover.jobs
-      .submission({ ...key, version: job.Version })
-      .catch((error: unknown) => {
-        if (hasCode(error, "not-found")) return undefined;
-        throw error;
-      });
+    const submission = await unlessMissing(drover.jobs.submission({ ...key, version: job.Version }));
     const { EvalID } = await drover.jobs.register({
       namespace: key.namespace,
       Job: { ...job, Stop: false },

@@ -1,0 +1,72 @@
+import { PassThrough } from "node:stream";
+import { text } from "node:stream/consumers";
+import { expect } from "chai";
+import { dispatch } from "./command-line/dispatch.js";
+import { commands } from "./commands.js";
+import { bold } from "./terminal/text.js";
+
+async function run(line, { table = commands, env = {}, isTTY = false } = {}) {
+  const [stdin, stdout, stderr] = [0, 1, 2].map(() => Object.assign(new PassThrough(), { isTTY }));
+  const code = await dispatch(table, line.split(" ").filter(Boolean), { stdin, stdout, stderr, env });
+  return { code, stdout: await text(stdout.end()), stderr: await text(stderr.end()) };
+}
+
+describe("the command line", () => {
+  it("has help for every command, by name and by alias", async () => {
+    const { stdout: overview } = await run("-help");
+    for (const [name, { alias }] of Object.entries(commands)) {
+      expect(overview).to.include(`\n  ${name} `);
+      for (const line of [`${name} -h`, `help ${name}`, `${alias ?? name} --help`]) {
+        const { code, stdout } = await run(line);
+        expect([code, stdout.startsWith(`Usage: drover ${name} `)], line).to.eql([0, true]);
+      }
+    }
+  });
+
+  it("lists a family's commands, and fails, when given only the family", async () => {
+    const { code, stdout } = await run("alloc");
+    expect(code).to.equal(1);
+    expect(stdout).to.include("alloc logs").and.not.include("job run");
+  });
+
+  for (const [typed, meant] of [
+    ["job stauts", "job status"],
+    ["jbo run", "job run"],
+    ["verison", "version"],
+    ["paln x.hcl", "plan"],
+  ])
+    it(`suggests ${meant} for ${typed}`, async () => {
+      const { code, stderr } = await run(typed);
+      expect(code).to.equal(1);
+      expect(stderr).to.include(`Did you mean "${meant}"?`);
+    });
+
+  it("suggests nothing that would do something else", async () => {
+    for (const line of ["job eval", "job scale", "node drain", "alloc stop", "alloc exec"])
+      expect((await run(line)).stderr).to.include(`no command "${line}".\n`);
+  });
+
+  it("refuses too few or too many arguments, with the command's own exit code", async () => {
+    expect(await run("job plan")).to.include({
+      code: 255,
+      stderr: "This command needs <path>.\nFor help, run: drover job plan -help\n",
+    });
+    expect((await run("job run a b")).stderr).to.include('Unexpected "b": this command takes only <path>.');
+  });
+
+  it("takes -v and -version for the version", async () => {
+    for (const line of ["version", "-v", "--version"])
+      expect((await run(line)).stdout).to.match(/^drover v\d/);
+  });
+
+  it("uses colour only on a terminal, unless told otherwise", async () => {
+    const command = { args: [], flags: {}, run: ({ terminal }) => terminal.print(bold("hi")) };
+    const table = { hi: { summary: "Greet", load: async () => ({ command }) } };
+    const said = async (line, options) => (await run(line, { table, ...options })).stdout;
+    expect(await said("hi", { isTTY: true })).to.equal("\x1b[1mhi\x1b[0m\n");
+    expect(await said("hi -force-color")).to.equal("\x1b[1mhi\x1b[0m\n");
+    expect(await said("hi")).to.equal("hi\n");
+    expect(await said("hi -no-color", { isTTY: true })).to.equal("hi\n");
+    expect(await said("hi", { isTTY: true, env: { NO_COLOR: "1" } })).to.equal("hi\n");
+  });
+});
