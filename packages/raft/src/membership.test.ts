@@ -1,6 +1,10 @@
+import { rejection } from "@drover/base/testing";
+import { call } from "@drover/rpc";
 import { expect } from "chai";
+import { Exchange, InstallSnapshot, Meet } from "./peers/methods.js";
 import { SimulatedCluster } from "./simulation/cluster.js";
 import { numbered, scenario } from "./simulation/scenario.js";
+import { FOREVER } from "./testing/forever.js";
 
 const roster = ({ raft }) =>
   raft.status.members.map(({ name, voter }) => (voter ? name : `(${name})`)).sort();
@@ -95,6 +99,32 @@ describe("Raft: forming a cluster", () => {
     expect(pair.map(roster)).to.eql([["s1"], ["s2"]]);
     expect(cluster.trace.join()).to.include("belong to different clusters");
   });
+
+  scenario(
+    "calls that are empty, or are meant for another cluster, change nothing",
+    { servers: 1 },
+    async (cluster) => {
+      const leader = await cluster.settle();
+      const connection = cluster.network.host("stranger").connect("s1:4648");
+      const ask = (method, request) => cluster.clock.run(call(connection, method, request, FOREVER));
+      const sender = { ...leader.options.self, id: "x", name: "x", raftAddress: "x:4648" };
+      expect((await ask(Meet, {})).sender.name).to.equal("s1");
+      const refusals = [
+        [Exchange, { term: 9, handOver: {} }, "must open with a greeting"],
+        [Exchange, { greeting: { sender, clusterId: "other" } }, "different clusters"],
+        [Exchange, { greeting: { sender } }, "in no cluster"],
+        [
+          InstallSnapshot,
+          { start: { clusterId: "other", receiverId: leader.raft.status.selfId } },
+          "meant for another server",
+        ],
+      ];
+      for (const [method, request, reason] of refusals)
+        expect((await rejection(ask(method, request))).message).to.include(reason);
+      await cluster.write("a");
+      expect([roster(leader), leader.raft.status.term]).to.eql([["s1"], 1]);
+    },
+  );
 
   scenario("a server of another region is not taken in", { servers: 1 }, async (cluster) => {
     const leader = await cluster.settle();

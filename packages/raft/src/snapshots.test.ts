@@ -54,8 +54,7 @@ describe("Raft: snapshots", () => {
       const behind = await leaveBehind(cluster, 60);
       behind.start();
       await cluster.settle();
-      expect(behind.ledger.commands).to.eql(numbered("w", 60));
-      expect(behind.ledger.restores).to.equal(0);
+      expect(behind.ledger).to.deep.include({ commands: numbered("w", 60), restores: 0 });
     },
   );
 

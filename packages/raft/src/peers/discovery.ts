@@ -1,18 +1,18 @@
 // How a server comes to be in a cluster. It meets the servers that it was told of, and those that they
-// know. If one is in a cluster, it joins that. Otherwise the server with the lowest id asks the others for
-// their pledges, and founds a cluster once it has enough. A pledge is synced, and is given to one founder
-// at a time, so no server is ever counted into two clusters.
+// know. If one is in a cluster, it joins that; otherwise they found one together.
 import { DroverError, isAbort, messageOf, Notifier, quote, withDeadline } from "@drover/base";
 import { call, type Endpoint, unaryEndpoint, type wire } from "@drover/rpc";
 import type { Member, RaftOptions } from "../contract.js";
 import { plainMember } from "../core/entry.js";
 import type { Profile } from "../core/membership.js";
 import type { StateFile } from "../storage/state-file.js";
+import { Acquaintances } from "./acquaintances.js";
+import { Founding } from "./founding.js";
 import type { Surroundings } from "./mesh.js";
 import { Meet } from "./methods.js";
 
-/** Far more than any cluster has servers. */
-const MAX_ACQUAINTANCES = 256;
+/** Each distinct warning is given once, and only this many are remembered. */
+const MAX_WARNINGS = 256;
 
 type Greeting = wire.RaftGreeting;
 
@@ -31,24 +31,31 @@ export class Discovery {
   readonly #options: Pick<RaftOptions, "bootstrapExpect" | "join">;
   readonly #state: StateFile;
   readonly #owner: DiscoveryOwner;
-  /** Addresses that other servers gave, each with the id last met there. */
-  readonly #acquaintances = new Map<string, string | undefined>();
+  readonly #founding: Founding;
+  readonly #acquaintances = new Acquaintances();
   readonly #warned = new Set<string>();
   readonly #news = new Notifier();
   #hasNews = false;
-  #founding = false;
-  #pledgesAsked = 0;
 
   constructor(around: Surroundings, options: RaftOptions, state: StateFile, owner: DiscoveryOwner) {
     this.#around = around;
     this.#options = options;
     this.#state = state;
     this.#owner = owner;
+    this.#founding = new Founding({
+      self: owner.self,
+      bootstrapExpect: options.bootstrapExpect,
+      state,
+      random: around.world.random,
+      meet: (addresses, request) => this.#meet(addresses, request),
+      warn: (text) => this.#warn(text),
+    });
   }
 
   get endpoint(): Endpoint {
     return unaryEndpoint(Meet, async (greeting) => {
-      if ((await this.#learn(greeting)) === undefined && greeting.asksPledge) await this.#pledge(greeting);
+      if ((await this.#learn(greeting)) === undefined && greeting.asksPledge)
+        await this.#founding.pledge(greeting);
       return this.greeting();
     });
   }
@@ -56,7 +63,7 @@ export class Discovery {
   /** Where the other servers of this one's cluster are, or may be. */
   get addresses(): Set<string> {
     if (!this.#clusterId) return new Set();
-    if (this.#owner.settled()) this.#forgetAllButMoved();
+    if (this.#owner.settled()) this.#acquaintances.keepOnlyMoved(this.#owner.members());
     return this.#known;
   }
 
@@ -66,7 +73,7 @@ export class Discovery {
       clusterId: this.#clusterId,
       bootstrapExpect: this.#options.bootstrapExpect,
       addresses: [...this.#known],
-      founding: this.#founding,
+      founding: this.#founding.underWay,
       pledgedTo: this.#state.synced.pledgedTo?.id,
     };
   }
@@ -83,8 +90,8 @@ export class Discovery {
     // The first look is always taken: it tells of servers that have formed a cluster apart from this one.
     for (let failures = 0, first = true; ; first = false) {
       this.#hasNews = false;
-      if (first || !this.#owner.settled()) await this.#look(signal);
-      const alone = !this.#clusterId && this.#acquaintances.size === 0;
+      if (first || !this.#owner.settled()) await this.#look();
+      const alone = !this.#clusterId && this.#acquaintances.addresses.length === 0;
       if (alone && addresses.length > 0) {
         if (++failures === maxAttempts) throw gaveUp(addresses, failures);
         this.#around.world.log.info({ addresses, retryInMs: intervalMs }, "found no server to join yet");
@@ -100,83 +107,24 @@ export class Discovery {
   }
 
   get #known(): Set<string> {
-    const known = new Set(this.#acquaintances.keys());
+    const known = new Set(this.#acquaintances.addresses);
     for (const { id, raftAddress } of this.#owner.members())
       if (id !== this.#owner.self.id) known.add(raftAddress);
     known.delete(this.#owner.self.raftAddress);
     return known;
   }
 
-  /** Until a member's new address is committed, that is the only way to reach it. */
-  #forgetAllButMoved(): void {
-    for (const [address, id] of this.#acquaintances) {
-      const member = this.#owner.members().find((each) => each.id === id);
-      if (!member || member.raftAddress === address) this.#acquaintances.delete(address);
-    }
-  }
-
-  async #look(signal: AbortSignal): Promise<void> {
-    const { pledgedTo } = this.#state.synced;
-    const pledgesAsked = this.#pledgesAsked;
-    const addresses = new Set([...this.#options.join.addresses, ...this.#acquaintances.keys()]);
-    if (pledgedTo) addresses.add(pledgedTo.raftAddress);
-    const met = await this.#meet(addresses, this.greeting(), signal);
-    if (this.#clusterId) return;
-    if (!pledgedTo) return this.#tryFounding(met, signal);
-
-    // The founder may have moved, or have been replaced at its address by a server that knows of no pledge.
-    const founder =
-      met.find(({ sender }) => sender.id === pledgedTo.id) ??
-      met.find(({ sender }) => sender.raftAddress === pledgedTo.raftAddress);
-    if (!founder) this.#warn(`Waiting for ${quote(pledgedTo.name)}, which began to form the cluster.`);
-    if (!founder || founder.founding) return;
-    // Its attempt is over, but it may have begun another since it said so.
-    await this.#state.update(() =>
-      this.#pledgesAsked === pledgesAsked ? { pledgedTo: undefined } : undefined,
-    );
-  }
-
-  async #tryFounding(met: readonly Greeting[], signal: AbortSignal): Promise<void> {
-    const { self } = this.#owner;
-    const { bootstrapExpect } = this.#options;
-    const peers = met.filter((peer) => peer.bootstrapExpect === bootstrapExpect);
-    if (bootstrapExpect === 0 || peers.length + 1 < bootstrapExpect) return;
-    if (peers.some(({ sender }) => sender.id < self.id)) return;
-
-    this.#founding = true;
-    const addresses = peers.map(({ sender }) => sender.raftAddress);
-    const answers = await this.#meet(addresses, { ...this.greeting(), asksPledge: true }, signal);
-    const pledged = answers
-      .filter(({ pledgedTo }) => pledgedTo === self.id)
-      .map(({ sender }) => plainMember(sender));
-    const founders = [self, ...pledged].map((profile): Member => ({ ...profile, voter: true }));
-    const clusterId = this.#around.world.random.uuid();
-    if (founders.length >= bootstrapExpect)
-      await this.#state.update((state) =>
-        state.clusterId || state.pledgedTo ? undefined : { clusterId, founders },
-      );
-    this.#founding = false;
-    if (this.#clusterId !== clusterId) return;
+  async #look(): Promise<void> {
+    const addresses = [...this.#options.join.addresses, ...this.#acquaintances.addresses];
+    const founders = await this.#founding.attempt(addresses);
+    if (!founders) return;
     this.#around.world.log.info({ servers: founders.map(({ name }) => name) }, "formed a new cluster");
     this.#owner.founded(founders);
   }
 
-  #pledge({ sender, bootstrapExpect }: Greeting): Promise<void> {
-    this.#pledgesAsked++;
-    return this.#state.update(({ clusterId, pledgedTo }) => {
-      const free = !clusterId && !pledgedTo && !this.#founding;
-      return free && bootstrapExpect === this.#options.bootstrapExpect
-        ? { pledgedTo: plainMember(sender) }
-        : undefined;
-    });
-  }
-
-  /** The answers of those that could share a cluster with this server, one for each. */
-  async #meet(
-    addresses: Iterable<string>,
-    own: wire.RaftGreeting.$Properties,
-    signal: AbortSignal,
-  ): Promise<Greeting[]> {
+  async #meet(addresses: readonly string[], request: { asksPledge: boolean }): Promise<Greeting[]> {
+    const { signal } = this.#around.scope;
+    const own = { ...this.greeting(), ...request };
     const met = new Map<string, Greeting>();
     const meet = async (address: string): Promise<void> => {
       const greeting = await this.#ask(address, own, signal);
@@ -185,7 +133,7 @@ export class Discovery {
       if (objection === undefined) met.set(greeting.sender.id, greeting);
       else this.#warn(objection);
     };
-    await Promise.all([...addresses].map(meet));
+    await Promise.all([...new Set(addresses)].map(meet));
     signal.throwIfAborted();
     return [...met.values()];
   }
@@ -213,7 +161,7 @@ export class Discovery {
   /** Takes in what a greeting tells, or says why its sender cannot share a cluster with this server. */
   async #learn({ sender, clusterId, bootstrapExpect, addresses }: Greeting): Promise<string | undefined> {
     const { self } = this.#owner;
-    if (!sender?.id) return "The greeting names no sender.";
+    if (!sender?.id || !sender.raftAddress) return "The greeting names no sender.";
     const both = `Servers ${quote(self.name)} and ${quote(sender.name)}`;
     if (sender.id === self.id) return `${both} have the same id.`;
     if (sender.region !== self.region) return `${both} are in different regions.`;
@@ -229,17 +177,13 @@ export class Discovery {
       );
 
     this.#note(sender.raftAddress, sender.id);
-    for (const address of addresses) if (!this.#acquaintances.has(address)) this.#note(address, undefined);
+    for (const address of addresses) this.#note(address);
     this.#owner.learned();
     return undefined;
   }
 
-  #note(address: string, id: string | undefined): void {
-    if (address === this.#owner.self.raftAddress || this.#acquaintances.size >= MAX_ACQUAINTANCES) return;
-    if (id !== undefined && this.#acquaintances.get(address) === id) return;
-    for (const [former, each] of this.#acquaintances)
-      if (id !== undefined && each === id) this.#acquaintances.delete(former);
-    this.#acquaintances.set(address, id);
+  #note(address: string, id?: string): void {
+    if (address === this.#owner.self.raftAddress || !this.#acquaintances.note(address, id)) return;
     this.#hasNews ||= !this.#clusterId;
     this.#news.notify();
   }
@@ -254,7 +198,7 @@ export class Discovery {
   }
 
   #warn(text: string): void {
-    if (this.#warned.has(text) || this.#warned.size >= MAX_ACQUAINTANCES) return;
+    if (this.#warned.has(text) || this.#warned.size >= MAX_WARNINGS) return;
     this.#warned.add(text);
     this.#around.world.log.warn(text);
   }
@@ -264,8 +208,6 @@ function gaveUp(addresses: readonly string[], attempts: number): DroverError {
   return new DroverError(
     "unavailable",
     `Found no server to join at ${addresses.join(", ")} in ${attempts} attempts.`,
-    {
-      hint: "Check retry_join, which takes the servers' serf ports, or raise retry_max.",
-    },
+    { hint: "Check retry_join, which takes the servers' serf ports, or raise retry_max." },
   );
 }

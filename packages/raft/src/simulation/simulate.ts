@@ -28,7 +28,7 @@ export async function simulate(seed: number): Promise<Outcome> {
   void work();
 
   for (let count = 0; count < FAULTS_PER_SEED; count++) {
-    await clock.advance(random.float() * pick(cluster, [10, 100, 100, 1000, 1000, 3000]));
+    await lull(cluster);
     injectFault(cluster);
     await cluster.inspectLogs();
   }
@@ -56,6 +56,18 @@ function planFor(seed: number): ClusterPlan {
       upkeepMs: 500 * upTo(10),
     },
   };
+}
+
+/** The time between two faults. Some wait for an election, when the most is at stake. */
+async function lull(cluster: SimulatedCluster): Promise<void> {
+  const { clock, random, servers } = cluster;
+  const latestTerm = (): number =>
+    Math.max(...servers.map((server) => (server.up ? server.raft.status.term : 0)));
+  const term = latestTerm();
+  const ambush = random.float() < 0.5;
+  const lullMs = random.float() * pick(cluster, [10, 100, 100, 1000, 1000, 3000]);
+  if (await clock.advanceUntil(() => ambush && latestTerm() > term, lullMs))
+    await clock.advance(10 * random.float());
 }
 
 async function calmDown(cluster: SimulatedCluster, workload: Workload): Promise<void> {

@@ -61,10 +61,9 @@ export class Workload {
       referee.check(placed, `${command} was acknowledged with another write's result`);
       this.tally.acknowledged++;
     } catch (error) {
-      if (hasCode(error, "outcome-unknown")) return void this.tally.unknown++;
-      if (!hasCode(error, "unavailable")) throw error;
-      this.#refused.add(command);
-      this.tally.refused++;
+      if (!hasCode(error, "unavailable", "outcome-unknown")) throw error;
+      if (error.code === "unavailable") this.#refused.add(command);
+      this.tally[error.code === "unavailable" ? "refused" : "unknown"]++;
     }
   }
 

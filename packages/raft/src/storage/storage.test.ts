@@ -140,7 +140,7 @@ describe("Raft storage on real files", () => {
     ["the log's folder", () => join(folder, "log"), /log .* is missing/],
     ["the state file", () => join(folder, "state"), /the state file is missing/],
   ]) {
-    it(`notices that ${what} was deleted`, async () => {
+    it(`notices that ${String(what)} was deleted`, async () => {
       await rm(await path(), { recursive: true });
       await expectDamage(finding);
     });

@@ -100,6 +100,12 @@ describe("Raft in real threads, on level and gRPC", () => {
     });
   });
 
+  it("names a join address that is none", async () => {
+    const options = optionsFor("s1", "127.0.0.1:0");
+    const error = await rejection(start({ ...options, join: { ...options.join, addresses: [""] } }));
+    expect(error.message).to.equal('"" is not an address.');
+  });
+
   it("names a folder that is locked, and one that cannot be written", async () => {
     const [first, second] = await freeAddresses(2);
     await start({ ...optionsFor("s1", first), folder: root });

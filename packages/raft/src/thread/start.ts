@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
-import { invariant, type Logger, type LogSettings, systemClock } from "@drover/base";
+import { invariant, type Logger, type LogSettings, parseAddress, systemClock } from "@drover/base";
 import type { Raft, RaftOptions, StateMachine } from "../contract.js";
 import { DEFAULT_TUNING, type Tuning } from "../tuning.js";
 import { Handle } from "./handle.js";
@@ -20,6 +20,8 @@ export async function startRaft<Result>(
   machine: StateMachine<Result>,
   { log, logSettings }: { readonly log: Logger; readonly logSettings: LogSettings },
 ): Promise<Raft<Result>> {
+  for (const address of [options.bindAddress, options.self.raftAddress, ...options.join.addresses])
+    parseAddress(address, 0);
   const tuning = DEFAULT_TUNING;
   const workerData: WorkerSetup = { options, tuning, logSettings };
   // The worker's file lies beside this one, in lib/ and in the bundle alike.
