@@ -1,7 +1,9 @@
 import { readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { build } from "esbuild";
-import { filesUnder, packageFolders, publish, root } from "./files.js";
+import { declarations } from "./declarations.js";
+import { filesUnder, manifestOf, packageFolders, publish, root } from "./files.js";
+import { licencesOf } from "./licences.js";
 
 // Everything lands side by side in dist/, so `new URL("./name", import.meta.url)` finds a worker or
 // a shell script there just as it does in a package's lib/.
@@ -13,8 +15,7 @@ const entryPoints = {
 
 export async function bundle() {
   const dist = join(root, "dist");
-  const { dependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
-  const { outputFiles } = await build({
+  const { outputFiles, metafile } = await build({
     absWorkingDir: root,
     entryPoints,
     outdir: dist,
@@ -24,12 +25,18 @@ export async function bundle() {
     platform: "node",
     target: "node20",
     conditions: ["source"],
-    external: Object.keys(dependencies),
+    // A library among the devDependencies is bundled instead, less the parts that nothing uses.
+    external: Object.keys(manifestOf(root).dependencies),
+    metafile: true,
     write: false,
   });
   const scripts = packageFolders()
     .flatMap((folder) => filesUnder(join(folder, "src")))
     .filter((path) => path.endsWith(".sh"))
     .map((path) => ({ path: join(dist, basename(path)), contents: readFileSync(path) }));
-  publish(dist, [...outputFiles, ...scripts]);
+  const licences = {
+    path: join(dist, "THIRD-PARTY-LICENSES.txt"),
+    contents: Buffer.from(licencesOf(Object.keys(metafile.inputs))),
+  };
+  publish(dist, [...outputFiles, ...scripts, licences, ...declarations(join(dist, "types"))]);
 }

@@ -10,8 +10,12 @@ export function filesUnder(folder) {
   return entries.filter((entry) => entry.isFile()).map((entry) => join(entry.parentPath, entry.name));
 }
 
+export const manifestOf = (folder) => JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+
 export const packageFolders = () =>
-  readdirSync(join(root, "packages")).map((name) => join(root, "packages", name));
+  readdirSync(join(root, "packages"))
+    .map((name) => join(root, "packages", name))
+    .filter((folder) => existsSync(join(folder, "package.json")));
 
 /** Makes `folder` hold exactly `outputs`. A program running from it never sees a half-written file. */
 export function publish(folder, outputs) {

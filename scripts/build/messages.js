@@ -1,8 +1,10 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { filesUnder, root } from "./files.js";
+
+export const GENERATED = join(root, "packages/rpc/src/generated");
 
 const FORMAT = ["--target=static-module", "--wrap=esm", "--dts", "--force-number", "--null-semantics"];
 const OMITTED = ["create", "verify", "delimited", "typeurl", "service", "beautify"];
@@ -12,11 +14,11 @@ export function generateMessages() {
   const sources = filesUnder(join(root, "proto"))
     .filter((path) => path.endsWith(".proto"))
     .sort();
-  const output = join(root, "packages/rpc/src/generated/messages.js");
+  const output = join(GENERATED, "messages.js");
   const upToDate = (source) => statSync(source).mtimeMs < statSync(output).mtimeMs;
   if (existsSync(output) && sources.every(upToDate)) return;
 
-  mkdirSync(dirname(output), { recursive: true });
+  mkdirSync(GENERATED, { recursive: true });
   const pbjs = createRequire(import.meta.url).resolve("protobufjs-cli/bin/pbjs");
   const paths = ["--dependency", "../protobuf-runtime.js", "--path", join(root, "proto"), "--out", output];
   const flags = [...FORMAT, ...OMITTED.map((part) => `--no-${part}`), ...paths];
