@@ -1,6 +1,6 @@
 import { text } from "node:stream/consumers";
 import { expect } from "chai";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { excerpt } from "./excerpt.js";
 
 /** `later` is written between measuring the end and following it. */
