@@ -17,6 +17,7 @@ const layers = {
   agent: ["base", "hcl", "model", "api", "jobspec", "rpc", "raft", "server", "client"],
   sdk: ["base", "model", "api"],
   cli: ["base", "hcl", "model", "jobspec", "agent", "sdk"],
+  sim: ["base", "model", "api", "rpc", "raft", "fsm", "server", "client"],
 };
 
 const message = "Take time and randomness from a Clock and a Random, so that a seed replays exactly.";

@@ -2,7 +2,7 @@
 import type { Gateway, ServerMember } from "@drover/api";
 import { childOf, type Dictionary, withScope } from "@drover/base";
 import { ReplicatedState, type Verdict } from "@drover/fsm";
-import type { Raft, StateMachine } from "@drover/raft";
+import type { Raft } from "@drover/raft";
 import type { ServerContext, ServerOptions, ServerWorld } from "./context.js";
 import { endpointsOf } from "./endpoints.js";
 import { ServerGateway } from "./gateway.js";
@@ -27,7 +27,7 @@ export interface Server {
 export async function startServer(
   world: ServerWorld,
   options: ServerOptions,
-  startRaft: (machine: StateMachine<Verdict>) => Promise<Raft<Verdict>>,
+  startRaft: (state: ReplicatedState) => Promise<Raft<Verdict>>,
 ): Promise<Server> {
   const state = new ReplicatedState();
   const raft = await startRaft(state);

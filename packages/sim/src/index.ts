@@ -1,0 +1,1 @@
+export { type ClusterShape, SimulatedCluster } from "./cluster.js";
