@@ -6,10 +6,10 @@ import { fileURLToPath } from "node:url";
 const BIN = fileURLToPath(new URL("../../bin/drover.cjs", import.meta.url));
 
 /** `stdout` and `stderr` grow as it runs. `exited` gives `{code, signal, stdout, stderr}`. */
-export function launch(args, { env = {}, input, cwd } = {}) {
+export function launchProgram(command, args, { env = {}, input, ...options } = {}) {
   const inherited = Object.entries(process.env).filter(([name]) => !/^(DROVER|NOMAD)_/.test(name));
-  const child = spawn(process.execPath, [BIN, ...args], {
-    cwd,
+  const child = spawn(command, args, {
+    ...options,
     env: { ...Object.fromEntries(inherited), ...env },
     stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
   });
@@ -24,6 +24,10 @@ export function launch(args, { env = {}, input, cwd } = {}) {
     stderr: run.stderr,
   }));
   return run;
+}
+
+export function launch(args, options) {
+  return launchProgram(process.execPath, [BIN, ...args], options);
 }
 
 export function drover(args, options) {
