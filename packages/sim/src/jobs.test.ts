@@ -82,6 +82,19 @@ describe("a job's life", () => {
   );
 
   it(
+    "fails a deployment at once when an unhealthy allocation has no attempts left",
+    story({ ...LONE, machine: { script: () => ({ exitAfterMs: 100, exitCode: 1 }) } }, async (cluster) => {
+      await cluster.register(
+        version("1", { RestartPolicy: { Attempts: 0 }, ReschedulePolicy: { Attempts: 0, Unlimited: false } }),
+      );
+      await deploymentIs(cluster, "failed", "1s");
+      expect(await deployment(cluster)).to.include({
+        StatusDescription: "Failed due to unhealthy allocations",
+      });
+    }),
+  );
+
+  it(
     "retries failed batch work once, after its delay, on another node",
     story({ ...LONE, machine: { script: () => ({ exitAfterMs: 100, exitCode: 1 }) } }, async (cluster) => {
       await cluster.register(

@@ -1,6 +1,8 @@
 // What a running deployment needs next, judged from its counts, its allocations and the time.
-import { fromTimestamp, lookUp, type UnixNanos, unixNanos } from "@drover/base";
-import type { Allocation, Deployment } from "@drover/model";
+import { fromTimestamp, type UnixNanos, unixNanos } from "@drover/base";
+import { type Tables, versionOf } from "@drover/fsm";
+import { type Allocation, type Deployment, groupOf } from "@drover/model";
+import { isEligible } from "../reconciler/reschedule.js";
 
 export type Steering =
   | { readonly failure: string }
@@ -11,17 +13,19 @@ export type Steering =
       readonly deadline: UnixNanos | undefined;
     };
 
-export function steer(
-  deployment: Deployment,
-  members: () => readonly Allocation[],
-  now: UnixNanos,
-): Steering {
+export function steer(tables: Tables, deployment: Deployment, now: UnixNanos): Steering {
   const groups = Object.values(deployment.TaskGroups);
-  const unhealthy = groups.some(({ UnhealthyAllocs }) => UnhealthyAllocs > 0)
-    ? members().filter(({ DeploymentStatus }) => DeploymentStatus?.Healthy === false)
+  const members = groups.some(({ UnhealthyAllocs }) => UnhealthyAllocs > 0)
+    ? tables.allocations.by("deployment", deployment.ID)
     : [];
-  if (unhealthy.some(({ TaskGroup }) => lookUp(deployment.TaskGroups, TaskGroup)?.ProgressDeadline === 0))
-    return { failure: "Failed due to unhealthy allocations" };
+  const unhealthy = members.filter(
+    (one) => one.DeploymentStatus?.Healthy === false && one.NextAllocation === "",
+  );
+  const isHopeless = (allocation: Allocation): boolean => {
+    const group = groupOf(versionOf(tables, allocation), allocation.TaskGroup);
+    return group?.Update?.ProgressDeadline === 0 || !isEligible(allocation, group?.ReschedulePolicy ?? null);
+  };
+  if (unhealthy.some(isHopeless)) return { failure: "Failed due to unhealthy allocations" };
 
   const deadlines = groups
     .filter(({ HealthyAllocs, DesiredTotal }) => HealthyAllocs < DesiredTotal)

@@ -55,7 +55,9 @@ function failureTime({ TaskStates, ModifyTime }: Allocation): UnixNanos {
   return unixNanos(Math.max(0, ...ends) || ModifyTime);
 }
 
-function isEligible(allocation: Allocation, policy: Reschedule): boolean {
+/** Whether its policy allows another attempt. */
+export function isEligible(allocation: Allocation, policy: Reschedule | null): boolean {
+  if (!policy) return false;
   if (policy.Unlimited) return true;
   const past = allocation.RescheduleTracker?.Events ?? [];
   const failedAt = failureTime(allocation);

@@ -50,11 +50,7 @@ export class DeploymentWatcher {
     const deployment = state.tables.deployments.get(DeploymentID);
     if (deployment?.Status !== "running") return;
 
-    const next = steer(
-      deployment,
-      () => state.tables.allocations.by("deployment", DeploymentID),
-      clock.now(),
-    );
+    const next = steer(state.tables, deployment, clock.now());
     if ("failure" in next) {
       await commit("deployment.fail", {
         DeploymentID,

@@ -1,0 +1,37 @@
+// A state with no Raft under it: each command is encoded and applied at once.
+import { after, type Duration, type UnixNanos, unixNanos } from "@drover/base";
+import type { Fingerprint, Job } from "@drover/model";
+import type { CommandBody, CommandResult, CommandType } from "../commands/commands.js";
+import { encodeEntry, type RequestTag, resultOf } from "../entry.js";
+import { ReplicatedState } from "../state.js";
+
+export class LoneState extends ReplicatedState {
+  now: UnixNanos = unixNanos(Date.UTC(2030, 0, 1) * 1e6);
+  /** Every entry so far; the first has index 1. */
+  readonly log: Uint8Array[] = [];
+
+  /** Throws if the command is refused. */
+  run<T extends CommandType>(
+    type: T,
+    body: CommandBody<T>,
+    request: RequestTag | null = null,
+  ): CommandResult<T> {
+    const seed = `entry ${this.log.length}`;
+    const bytes = Uint8Array.from(
+      encodeEntry({ level: this.level, type, at: this.now, seed, request, body }),
+    );
+    return resultOf(this.apply(this.log.push(bytes), bytes)) as CommandResult<T>;
+  }
+
+  pass(time: Duration): void {
+    this.now = after(this.now, time);
+  }
+
+  register(job: Job): CommandResult<"job.register"> {
+    return this.run("job.register", { Job: job, Submission: null, CheckIndex: null, EvalPriority: 0 });
+  }
+
+  addNode(fingerprint: Fingerprint): void {
+    this.run("node.register", { Fingerprint: fingerprint, SecretHash: "hash" });
+  }
+}
