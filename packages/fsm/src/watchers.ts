@@ -19,7 +19,7 @@ export class Watchers {
     for (const topic of topics) {
       if (this.#byTopic.get(topic)?.add(wake)) continue;
       this.#byTopic.set(topic, new Set([wake]));
-      this.#count(topic, +1);
+      this.#count(topic, 1);
     }
     return cancel;
   }

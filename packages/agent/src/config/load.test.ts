@@ -287,6 +287,7 @@ describe("an agent's configuration", () => {
       "server { raft_boltdb { no_freelist_sync = true } }": "1:10: raft_boltdb has no effect in drover.",
       "server { raft_protocol = 2 }":
         "1:10: raft_protocol other than 3 has no effect in drover. Version 2 is deprecated",
+      "client { server_join { retry_max = 3 } }": "1:24: retry_max has no effect in drover.",
       "disable_update_check = false": "1:1: disable_update_check other than true has no effect in drover.",
       'server { bootstrap_expect = 4, retry_join = ["a"] }':
         "1:10: 4 servers survive no more failures than 3.",

@@ -78,12 +78,6 @@ function devMode(machine: Machine): WrittenConfig {
     DevMode: true,
     BindAddr: LOOPBACK,
     Server: { Enabled: true, BootstrapExpect: 1 },
-    // A developer's disk is often nearly full, and the logs of finished tasks should still be there to read.
-    Client: {
-      Enabled: true,
-      NetworkInterface: loopbackDevice(machine),
-      GCDiskUsageThreshold: 99,
-      GCInodeUsageThreshold: 99,
-    },
+    Client: { Enabled: true, NetworkInterface: loopbackDevice(machine) },
   };
 }

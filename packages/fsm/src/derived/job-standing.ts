@@ -76,7 +76,7 @@ function summarise(
   };
   for (const { before, after } of moves) {
     count(before, -1);
-    count(after, +1);
+    count(after, 1);
   }
 
   const Summary = Object.fromEntries(groups);

@@ -70,7 +70,7 @@ export function* claimsIn(
 
 export function taking({ node, capacity, used }: Room, claim: Claim): Room {
   const ports = claim.ports.length > 0 ? [...used.ports, ...claim.ports] : used.ports;
-  return { node, capacity, used: sum(used, claim, +1, ports) };
+  return { node, capacity, used: sum(used, claim, 1, ports) };
 }
 
 export function freeing({ node, capacity, used }: Room, claim: Claim): Room {

@@ -125,7 +125,10 @@ function placeOne(
   const choice = placer.place(
     history ? new Set(history.Events.map(({ PrevNodeID }) => PrevNodeID)) : undefined,
   );
-  if (!choice) return void keep?.();
+  if (!choice) {
+    keep?.();
+    return undefined;
+  }
   const placement = {
     ID: random.uuid(),
     Index: request.index,

@@ -2,7 +2,7 @@ import { seconds } from "@drover/base";
 import { batchOn, planFor, report } from "@drover/fsm/testing";
 import { sampleFingerprint, sampleJob } from "@drover/model/testing";
 import { expect } from "chai";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { Workbench } from "../testing/workbench.js";
 import { misfit } from "./check.js";
 

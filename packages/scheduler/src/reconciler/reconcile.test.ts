@@ -211,13 +211,13 @@ describe("the reconciler", () => {
       expect(pass({ Count: 2 }, allocations)).to.deep.include({ wanted: ["0 after 0"], bookings: [] });
     });
 
-    for (const [DelayFunction, past, expected] of [
-      ["constant", [5, 5], 5],
-      ["exponential", [5, 10], 20],
-      ["exponential", [20, 40], 60],
-      ["fibonacci", [5], 5],
-      ["fibonacci", [10, 15], 25],
-      ["fibonacci", [60, 5], 5],
+    for (const { DelayFunction, past, expected } of [
+      { DelayFunction: "constant", past: [5, 5], expected: 5 },
+      { DelayFunction: "exponential", past: [5, 10], expected: 20 },
+      { DelayFunction: "exponential", past: [20, 40], expected: 60 },
+      { DelayFunction: "fibonacci", past: [5], expected: 5 },
+      { DelayFunction: "fibonacci", past: [10, 15], expected: 25 },
+      { DelayFunction: "fibonacci", past: [60, 5], expected: 5 },
     ]) {
       it(`waits ${expected} s after ${DelayFunction} delays of ${past.join(" and ")} s`, () => {
         const ReschedulePolicy = { DelayFunction, Delay: seconds(5), MaxDelay: seconds(60) };

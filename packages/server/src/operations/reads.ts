@@ -63,7 +63,7 @@ function attempt<N extends OperationName<"read">>(name: N, tables: Tables, input
 
 function answerOf({ value, index }: Observed<unknown>, KnownLeader: boolean): OperationAnswer {
   if (value instanceof DroverError) throw value;
-  const { items, nextToken }: Page<unknown> = value instanceof Page ? value : new Page(value, "");
+  const { items, nextToken } = value instanceof Page ? (value as Page<unknown>) : new Page(value, "");
   return { Json: JSON.stringify(items), Index: index, NextToken: nextToken, KnownLeader };
 }
 

@@ -54,7 +54,7 @@ export class AssignmentFeed {
     const [was, is] = [this.#sent.get(id), allocation && jobVersionKey(allocation)];
     if (is === undefined) this.#sent.delete(id);
     else this.#sent.set(id, is);
-    if (is !== undefined) this.#count(is, +1);
+    if (is !== undefined) this.#count(is, 1);
     if (was !== undefined) this.#count(was, -1);
   }
 

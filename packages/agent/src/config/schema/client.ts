@@ -4,7 +4,6 @@ import {
   block,
   bool,
   int,
-  number,
   one,
   parsePortRanges,
   string,
@@ -13,7 +12,7 @@ import {
   unsupported,
 } from "@drover/model";
 import { absolutePath, internals, lacking, period, port } from "./kinds.js";
-import { dialable, ServerJoin } from "./network.js";
+import { ClientJoin, dialable } from "./network.js";
 
 /** What the machine keeps for itself. */
 const Reserved = block("reserved", {
@@ -33,7 +32,7 @@ const Reserved = block("reserved", {
 export const Client = block("client", {
   Enabled: bool(),
   Servers: strings().accumulates(),
-  ServerJoin: one(ServerJoin).default({}),
+  ServerJoin: one(ClientJoin).default({}),
   /** These two are empty for their usual places under the data folder. */
   StateDir: string(),
   AllocDir: string(),
@@ -52,12 +51,6 @@ export const Client = block("client", {
   MaxDynamicPort: port().default(32_000),
   MaxKillTimeout: period().default("30s"),
 
-  GCInterval: period().default("1m"),
-  GCMaxAllocs: int({ min: 0 }).default(50).zeroMeansUnset(),
-  /** These two are percentages. */
-  GCDiskUsageThreshold: number({ min: 0, max: 100 }).default(80).zeroMeansUnset(),
-  GCInodeUsageThreshold: number({ min: 0, max: 100 }).default(70).zeroMeansUnset(),
-
   NoHostUUID: bool().refused().unless(true).because("A node's ID is always random."),
   ...internals(
     "client_max_port",
@@ -73,6 +66,13 @@ export const Client = block("client", {
     "disk_total_mb",
     "node_max_allocs",
     "reservable_cores",
+  ),
+  ...lacking(
+    "The folders of finished allocations are kept.",
+    "gc_disk_usage_threshold",
+    "gc_inode_usage_threshold",
+    "gc_interval",
+    "gc_max_allocs",
   ),
   ...lacking("Tasks are not isolated.", "alloc_mounts_dir", "cgroup_parent", "chroot_env", "users"),
   ...lacking("Commands cannot be run inside tasks at all.", "disable_remote_exec"),

@@ -24,12 +24,21 @@ export const Advertise = block("advertise", listeners).check(function* (addresse
   }
 });
 
+const joinLists = { RetryJoin: strings(), StartJoin: strings() };
+
 export const ServerJoin = block("server_join", {
-  RetryJoin: strings(),
-  StartJoin: strings(),
+  ...joinLists,
   RetryInterval: period().default("30s"),
   /** 0 never gives up. */
   RetryMaxAttempts: int({ min: 0 }).hcl("retry_max"),
+}).check(({ RetryJoin, StartJoin }) => dialable({ RetryJoin, StartJoin }));
+
+const KEEPS_TRYING = "A client tries its servers at least every 2 s, for ever.";
+
+export const ClientJoin = block("server_join", {
+  ...joinLists,
+  RetryInterval: period().ignored().because(KEEPS_TRYING),
+  RetryMaxAttempts: int({ min: 0 }).hcl("retry_max").ignored().because(KEEPS_TRYING),
 }).check(({ RetryJoin, StartJoin }) => dialable({ RetryJoin, StartJoin }));
 
 /** Whether a host stands for every address of the machine. */
