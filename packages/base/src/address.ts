@@ -10,7 +10,7 @@ export interface HostPort {
 export function parseAddress(text: string, defaultPort: number): HostPort {
   const match =
     /^\[([^\]\s]+)\](?::(\d+))?$/.exec(text) ??
-    /^([^:\s/]+)(?::(\d+))?$/.exec(text) ??
+    /^([^:\s/[\]]+)(?::(\d+))?$/.exec(text) ??
     /^([\da-f.]*:[\da-f.]*:[\da-f:.]*)$/i.exec(text);
   const port = Number(match?.[2] ?? defaultPort);
   if (match?.[1] === undefined || port > 65535) {

@@ -5,7 +5,8 @@ export function compareText(a: string, b: string): number {
 
 /** In double quotes, with control characters escaped: how messages show users' text. */
 export function quote(text: string): string {
-  return JSON.stringify(text);
+  // JSON leaves these as they are, and terminals obey some of them.
+  return JSON.stringify(text).replace(/[\x7f-\x9f]/g, (one) => `\\u00${one.charCodeAt(0).toString(16)}`);
 }
 
 /** The candidate that `word` most likely misspells, if any is close. */

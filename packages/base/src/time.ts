@@ -51,7 +51,8 @@ export function formatDuration(duration: Duration): string {
   if (duration < 1e9) return `${duration / 1e6}ms`;
   const h = Math.floor(duration / 3600e9);
   const m = Math.floor((duration % 3600e9) / 60e9);
-  const s = (duration % 60e9) / 1e9;
+  // A few nanoseconds would otherwise print as 1e-9.
+  const s = ((duration % 60e9) / 1e9).toFixed(9).replace(/\.?0+$/, "");
   return `${h > 0 ? `${h}h` : ""}${h + m > 0 ? `${m}m` : ""}${s}s`;
 }
 

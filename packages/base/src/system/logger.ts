@@ -7,7 +7,7 @@ const STDOUT = 1;
 /** Logs to standard output, from any thread. pino loads on demand: most commands never log. */
 export async function createLogger({ level, json }: LogSettings): Promise<Logger> {
   const { pino } = await import("pino");
-  return pino<never>(
+  const logger = pino(
     {
       level,
       base: null,
@@ -16,6 +16,7 @@ export async function createLogger({ level, json }: LogSettings): Promise<Logger
     },
     { write: (line) => print(json ? line : readable(line)) },
   );
+  return logger;
 }
 
 function readable(line: string): string {
