@@ -1,6 +1,6 @@
 // What is declared about one API operation. Routing, forwarding, blocking and the SDK derive from it.
-import { minutes } from "@drover/base";
-import { type Block, DEFAULT_NAMESPACE } from "@drover/model";
+import { mapValues, minutes } from "@drover/base";
+import { type Block, block, DEFAULT_NAMESPACE, type Fields } from "@drover/model";
 import { count, duration, flag, type Params, text, unsupported } from "./params.js";
 
 export type Kind =
@@ -37,6 +37,11 @@ export interface Returns<T> {
   readonly contentType: string;
   /** Never set: it only carries the type. */
   readonly type?: T;
+}
+
+/** A body is only ever JSON, so errors name its fields as JSON does, and not as HCL would. */
+export function requestBody<F extends Fields>(fields: F): Block<F> {
+  return block("request", mapValues(fields, (field, key) => field.hcl(key)) as F);
 }
 
 export const json = <T>(): Returns<T> => ({ contentType: "application/json" });

@@ -1,6 +1,6 @@
 // Nodes, servers and agents.
-import { block, type Node, oneOf, string } from "@drover/model";
-import { blocking, json, listing, namespaced, type Operation } from "../operation.js";
+import { type Node, oneOf, string } from "@drover/model";
+import { blocking, json, listing, namespaced, type Operation, requestBody } from "../operation.js";
 import { choice, flag, required } from "../params.js";
 import type { AgentHealth, AgentSelf, ServerMembers } from "../views/agents.js";
 import type { AllocationView } from "../views/allocations.js";
@@ -34,7 +34,7 @@ export const clusterOperations = {
     route: "PUT /v1/search",
     permission: "namespace:read-job",
     params: { ...blocking, ...namespaced },
-    body: block("request", {
+    body: requestBody({
       Prefix: string(),
       Context: oneOf("all", ...SEARCH_CONTEXTS).default("all"),
       Namespace: string(),

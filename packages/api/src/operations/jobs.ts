@@ -1,5 +1,4 @@
 import {
-  block,
   bool,
   type Deployment,
   type Evaluation,
@@ -12,7 +11,7 @@ import {
   Submission,
   type WrittenJob,
 } from "@drover/model";
-import { blocking, json, listing, namespaced, type Operation } from "../operation.js";
+import { blocking, json, listing, namespaced, type Operation, requestBody } from "../operation.js";
 import { count, flag, required, text, unsupported } from "../params.js";
 import type { AllocationStub } from "../views/allocations.js";
 import type {
@@ -34,7 +33,7 @@ const carriesJob = {
   PolicyOverride: bool(),
 };
 
-const Registration = block("request", {
+const Registration = requestBody({
   ...carriesJob,
   Submission: one(Submission),
   /** Register only if the job is at `JobModifyIndex`; 0 means that it must not exist. */
@@ -71,7 +70,7 @@ export const jobOperations = {
     route: "PUT /v1/job/*id/plan",
     permission: "namespace:submit-job",
     params: { namespace: text(), id: required() },
-    body: block("request", { ...carriesJob, Diff: bool() }),
+    body: requestBody({ ...carriesJob, Diff: bool() }),
     returns: json<JobPlan>(),
   },
   "jobs.stop": {
@@ -92,7 +91,7 @@ export const jobOperations = {
     route: "PUT /v1/validate/job",
     permission: "namespace:read-job",
     params: {},
-    body: block("request", carriesJob),
+    body: requestBody(carriesJob),
     returns: json<JobValidation>(),
   },
   "jobs.parse": {
@@ -100,8 +99,8 @@ export const jobOperations = {
     route: "PUT /v1/jobs/parse",
     permission: "namespace:parse-job",
     params: {},
-    body: block("request", {
-      JobHCL: string().required().hcl("JobHCL"),
+    body: requestBody({
+      JobHCL: string().required(),
       Variables: string(),
       Canonicalize: bool(),
     }),
