@@ -5,7 +5,7 @@ import { manifestOf, root } from "./files.js";
 /** The licence of every library among `inputs`, the paths from the root that went into a bundle. */
 export function licencesOf(inputs) {
   const libraries = new Set(inputs.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []));
-  const notices = [...libraries].sort().map((library) => noticeOf(join(root, library)));
+  const notices = [...libraries].map((library) => noticeOf(join(root, library))).sort();
   return ["The files in this folder include code from these libraries.", ...notices].join("\n\n") + "\n";
 }
 

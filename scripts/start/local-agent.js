@@ -22,6 +22,7 @@ export class LocalAgent {
 
   constructor({ name, folder, flags = [], config }) {
     this.name = name;
+    this.ports = config.ports;
     this.url = `http://127.0.0.1:${config.ports.http}`;
     this.#logPath = join(folder, `${name}.log`);
     const path = join(folder, `${name}.json`);

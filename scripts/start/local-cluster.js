@@ -72,9 +72,7 @@ export class LocalCluster {
     if (formed.dead) throw new Error(`${formed.dead.name} could not start:\n${formed.dead.lastWords}`);
     this.leader = await waitFor("a leader", signal, async (limit) => {
       const address = await this.api.get("/v1/status/leader", limit);
-      const { Members } = await this.api.get("/v1/agent/members", limit);
-      const { Name } = Members.find(({ Addr, Tags }) => `${Addr}:${Tags.port}` === address);
-      return this.servers.find(({ name }) => Name.startsWith(name));
+      return this.servers.find(({ ports }) => address === `127.0.0.1:${ports.rpc}`);
     });
   }
 
