@@ -1,8 +1,7 @@
 import { rejection } from "@drover/base/testing";
 import { expect } from "chai";
 import { MAX_COMMAND_BYTES } from "./index.js";
-import { numbered, scenario } from "./simulation/scenario.js";
-import { FOREVER } from "./testing/forever.js";
+import { FOREVER, numbered, scenario } from "./simulation/scenario.js";
 
 const codeOf = async (cluster, promise) => (await cluster.clock.run(rejection(promise))).code;
 const succession = (cluster, old, limitMs) =>

@@ -55,7 +55,8 @@ export interface Raft<Result> {
   /**
    * Appends a command, provided that this server still leads `term`, and resolves with what `apply` made
    * of it here. Commands enter the log in call order. Rejects with "unavailable" if it surely was not
-   * appended, and with "outcome-unknown" if leadership ended before it was applied.
+   * appended, and with "outcome-unknown" if leadership ended before it was applied. A command over
+   * `MAX_COMMAND_BYTES` is "too-large".
    */
   propose(term: number, command: Uint8Array): Promise<Result>;
   /**

@@ -3,8 +3,7 @@ import { call } from "@drover/rpc";
 import { expect } from "chai";
 import { Exchange, InstallSnapshot, Meet } from "./peers/methods.js";
 import { SimulatedCluster } from "./simulation/cluster.js";
-import { numbered, scenario } from "./simulation/scenario.js";
-import { FOREVER } from "./testing/forever.js";
+import { FOREVER, numbered, scenario } from "./simulation/scenario.js";
 
 const roster = ({ raft }) =>
   raft.status.members.map(({ name, voter }) => (voter ? name : `(${name})`)).sort();

@@ -40,5 +40,5 @@ export const DEFAULT_TUNING: Tuning = {
   backlogBytes: 64 << 20,
 };
 
-/** Half of the largest gRPC message. */
-export const MAX_COMMAND_BYTES = 32 << 20;
+/** Heartbeats queue behind a command, and on a busy machine a larger one can cause an election. */
+export const MAX_COMMAND_BYTES = 8 << 20;

@@ -1,5 +1,13 @@
 // Servers that run the production engine on one simulated clock and network.
-import { explain, type Logger, type LogLevel, present, type Random, seededRandom } from "@drover/base";
+import {
+  childOf,
+  explain,
+  type Logger,
+  type LogLevel,
+  present,
+  type Random,
+  seededRandom,
+} from "@drover/base";
 import { SimulatedClock } from "@drover/base/testing";
 import { SimulatedNetwork } from "@drover/rpc/testing";
 import type { RaftOptions } from "../contract.js";
@@ -17,6 +25,8 @@ export interface ClusterPlan {
 
 export class SimulatedCluster implements Stage {
   readonly clock = new SimulatedClock();
+  /** Never aborts. Crashed processes leave their listeners on it, so it must not outlive the cluster. */
+  readonly signal = childOf(new AbortController().signal).controller.signal;
   readonly random: Random;
   readonly network: SimulatedNetwork;
   readonly referee = new Referee();

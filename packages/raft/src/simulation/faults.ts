@@ -1,6 +1,5 @@
 import { present, randomBelow, shuffled } from "@drover/base";
 import type { RaftOptions } from "../contract.js";
-import { FOREVER } from "../testing/forever.js";
 import type { SimulatedCluster } from "./cluster.js";
 import type { SimulatedServer } from "./server.js";
 
@@ -53,7 +52,7 @@ const faults: Record<string, Fault> = {
     void (victim.disk.delay = { minMs: 0.2, maxMs: pick(cluster, [2, 20, 100]) }),
   "hung disk": (_, victim) => victim.disk.stall(),
   "paused machine": (_, victim) => victim.pauseMachine(true),
-  transfer: ({ leader }) => void leader?.raft.transferLeadership(FOREVER).catch(() => {}),
+  transfer: ({ leader, signal }) => void leader?.raft.transferLeadership(signal).catch(() => {}),
   "new server"(cluster) {
     if (cluster.servers.length < 5) cluster.add({ bootstrapExpect: 0, join: joinAll(cluster) });
   },

@@ -2,6 +2,8 @@ import { deepStrictEqual } from "node:assert";
 import { it } from "mocha";
 import { type ClusterPlan, SimulatedCluster } from "./cluster.js";
 
+export const FOREVER = new AbortController().signal;
+
 /** A test that tells a story about a cluster. The referee must have no complaint at the end of it. */
 export function scenario(
   title: string,

@@ -16,6 +16,7 @@ describe("Raft under random faults", () => {
   it("replays a seed exactly, and gets work done in it", async () => {
     const outcome = await simulate(4);
     expect(await simulate(4)).to.eql(outcome);
-    expect(Math.min(...Object.values(outcome.tally))).to.be.above(1);
+    const { acknowledged, reads, leaders } = outcome.tally;
+    expect(Math.min(acknowledged, reads, leaders)).to.be.above(1);
   });
 });

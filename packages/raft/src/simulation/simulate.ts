@@ -1,6 +1,5 @@
 // One seeded life of a cluster: faults from its first moment, then calm, in which it must settle.
 import { messageOf, randomBelow, seededRandom, sleep } from "@drover/base";
-import { FOREVER } from "../testing/forever.js";
 import { type ClusterPlan, SimulatedCluster } from "./cluster.js";
 import { heal, injectFault, pick } from "./faults.js";
 import { Workload } from "./workload.js";
@@ -22,7 +21,7 @@ export async function simulate(seed: number): Promise<Outcome> {
   let stormy = true;
   const work = async (): Promise<void> => {
     workload.step();
-    await sleep(clock, random.float() * pick(cluster, [5, 200]), FOREVER);
+    await sleep(clock, random.float() * pick(cluster, [5, 200]), cluster.signal);
     if (stormy) void work();
   };
   void work();

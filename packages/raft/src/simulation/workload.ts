@@ -1,6 +1,5 @@
 // Writes and reads at random servers, and holds each answer to what it promises.
 import { hasCode, messageOf, randomBelow } from "@drover/base";
-import { FOREVER } from "../testing/forever.js";
 import type { SimulatedCluster } from "./cluster.js";
 import { pick } from "./faults.js";
 import type { SimulatedServer } from "./server.js";
@@ -71,7 +70,7 @@ export class Workload {
     const { referee } = this.#cluster;
     const visible = referee.history.length;
     try {
-      await raft.readBarrier(FOREVER);
+      await raft.readBarrier(this.#cluster.signal);
       referee.check(
         ledger.lines.length >= visible,
         `${name} read ${ledger.lines.length} of ${visible} writes`,

@@ -1,7 +1,6 @@
-import { type Clock, type KeyValueStore, type Random, sleep } from "@drover/base";
+import { type Clock, type KeyValueStore, type Random } from "@drover/base";
 import type { Disk } from "../storage/disk.js";
 import { MemoryDisk } from "../storage/memory-disk.js";
-import { FOREVER } from "./forever.js";
 
 /** A disk on a simulated clock. It outlives the processes that use it. */
 export class SimulatedDisk {
@@ -45,7 +44,8 @@ export class SimulatedDisk {
     const crashes = this.#crashes;
     const pause = async (): Promise<void> => {
       const { minMs, maxMs } = this.delay;
-      await sleep(this.#clock, (minMs + this.#random.float() * (maxMs - minMs)) / 2, FOREVER);
+      const delayMs = (minMs + this.#random.float() * (maxMs - minMs)) / 2;
+      await new Promise<void>((go) => void this.#clock.after(delayMs, go));
       if (this.#stalled) await new Promise<void>((go) => this.#stalled?.push(go));
       if (crashes !== this.#crashes) await new Promise(() => {});
       if (this.failure) throw this.failure;

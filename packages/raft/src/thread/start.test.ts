@@ -9,8 +9,7 @@ import { expect } from "chai";
 import { startRaft } from "../index.js";
 import { optionsFor } from "../simulation/cluster.js";
 import { Ledger } from "../simulation/ledger.js";
-import { numbered } from "../simulation/scenario.js";
-import { FOREVER } from "../testing/forever.js";
+import { FOREVER, numbered } from "../simulation/scenario.js";
 
 async function freeAddresses(count) {
   const holders = Array.from({ length: count }, () => createServer().listen(0, "127.0.0.1"));
