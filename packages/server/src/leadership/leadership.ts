@@ -7,6 +7,7 @@ import type { Leader } from "../leader-route.js";
 import { runWrite } from "../operations/writes.js";
 import { Broker } from "./broker.js";
 import { committer, type Term } from "./commit.js";
+import { Convoy } from "./convoy.js";
 import { DeploymentWatcher } from "./deployment-watcher.js";
 import { Heartbeats } from "./heartbeats.js";
 import { attend } from "./node-desk.js";
@@ -33,7 +34,7 @@ export function lead(context: ServerContext, raftTerm: number, ownAddress: strin
   const submit = sharedCaller({ connection, method: submitPlan, clock, signal, sizeOf: roughSize });
   scope.spawn("deployments", () => deployments.run(signal));
   scope.spawn("schedulers", () =>
-    runSchedulers({ ...term, broker, nodes, applier, submit }, scope).finally(() => {
+    runSchedulers({ ...term, broker, nodes, applier, submit, unhurried: new Convoy(clock, signal) }, scope).finally(() => {
       broker.close();
       connection.close();
     }),
