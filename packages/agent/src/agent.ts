@@ -2,6 +2,7 @@
 import { chmod, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { optimiseOnlyHotCode } from "@drover/base";
 import type { Client } from "@drover/client";
 import type { Server, ServerWorld } from "@drover/server";
 import { ClientGateway } from "./client-gateway.js";
@@ -25,6 +26,7 @@ type Teardown = (() => void | Promise<void>)[];
 
 /** If it cannot start, it leaves nothing running. */
 export async function startAgent(config: AgentConfig): Promise<Agent> {
+  optimiseOnlyHotCode();
   const world = await systemWorld(logSettingsOf(config));
   const addresses = addressesOf(config);
   const teardown: Teardown = [];

@@ -32,7 +32,7 @@ export class ClientGateway implements Gateway {
   readonly #servers: () => readonly string[];
   readonly #links = new Map<string, Link>();
   readonly #open = new AbortController();
-  /** Moves on whenever a server fails to answer. */
+  /** Moves on whenever a server fails to answer, or has no leader. */
   #favourite = 0;
 
   constructor(world: { clock: Clock; network: Network }, servers: () => readonly string[]) {
@@ -78,9 +78,10 @@ export class ClientGateway implements Gateway {
       try {
         return await attempt(this.#linkTo(servers[turn % servers.length] as string));
       } catch (error) {
-        if (!(error instanceof ConnectionRefused) && !hasCode(error, "outcome-unknown")) throw error;
+        if (!hasCode(error, "unavailable", "outcome-unknown")) throw error;
         this.#favourite = turn + 1;
-        if (error.code === "outcome-unknown" && !canRepeat) throw error;
+        // A server that says that it has no leader has already used up the caller's patience.
+        if (error.code === "unavailable" ? !(error instanceof ConnectionRefused) : !canRepeat) throw error;
         failures.push(explain(error));
       }
     }

@@ -7,6 +7,10 @@ export interface Answer {
   readonly Index: number;
   readonly NextToken: string;
   readonly KnownLeader: boolean;
+  /** How long the server has been without a leader. */
+  readonly LastContactMs: number;
+  /** Set, in place of `Json`, if what was read does not exist. That too has an index to wait on. */
+  readonly NotFound: string;
 }
 
 /** An agent's way into the cluster: its own server, or for a client any server. */

@@ -50,7 +50,11 @@ export const json = <T>(): Returns<T> => ({ contentType: "application/json" });
 export const bytes = (): Returns<Uint8Array> => ({ contentType: "text/plain; charset=utf-8" });
 
 /** Every read takes these. With `index`, it waits until its answer is newer than that, or for `wait`. */
-export const blocking = { index: count(0), wait: duration(minutes(5)), stale: flag() };
+export const blocking = {
+  index: count(0),
+  wait: duration({ usual: minutes(5), longest: minutes(10) }),
+  stale: flag(),
+};
 
 export const namespaced = { namespace: text(DEFAULT_NAMESPACE) };
 

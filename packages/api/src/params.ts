@@ -1,5 +1,13 @@
 // The values in a request's path and query.
-import { type Dictionary, DroverError, type Duration, lookUp, parseDuration, quote } from "@drover/base";
+import {
+  type Dictionary,
+  DroverError,
+  type Duration,
+  lookUp,
+  nanos,
+  parseDuration,
+  quote,
+} from "@drover/base";
 
 export interface Param<T> {
   /** `text` is undefined if the parameter was not sent. Returns undefined for text that it cannot read. */
@@ -48,8 +56,12 @@ export const count = <F extends number | null>(fallback: F): Param<number | F> =
   expects: "a whole number, 0 or more",
 });
 
-export const duration = (fallback: Duration): Param<Duration> => ({
-  read: (sent) => (sent ? (sent.startsWith("-") ? undefined : parseDuration(sent)) : fallback),
+/** 0 asks for the usual, and more than the longest gets that. */
+export const duration = ({ usual, longest }: { usual: Duration; longest: Duration }): Param<Duration> => ({
+  read(sent) {
+    const given = parseDuration(sent || "0");
+    return given === undefined || given < 0 ? undefined : nanos(Math.min(given || usual, longest));
+  },
   expects: 'a duration such as "30s"',
 });
 

@@ -33,10 +33,18 @@ export function parseRequest<N extends OperationName>({ name, params, body }: Re
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
+/** They have no UTF-8, so they would be stored as something other than what was checked. */
+function refuseHalfCharacters(key: string, value: unknown): unknown {
+  const isBroken = [key, value].some((text) => typeof text === "string" && /\p{Surrogate}/u.test(text));
+  if (isBroken) throw new Error("it holds half of a surrogate pair");
+  return value;
+}
+
 function parseJson(body: Uint8Array): unknown {
   if (body.length === 0) throw new DroverError("invalid", "The request needs a JSON body.");
   try {
-    return JSON.parse(utf8.decode(body));
+    const text = utf8.decode(body);
+    return JSON.parse(text, /\\ud[89a-f]/i.test(text) ? refuseHalfCharacters : undefined);
   } catch (error) {
     throw new DroverError("invalid", `The request's body is not JSON: ${messageOf(error)}.`);
   }

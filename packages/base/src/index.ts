@@ -19,6 +19,7 @@ export * from "./system/level-store.js";
 export * from "./system/listen-failure.js";
 export * from "./system/logger.js";
 export * from "./system/random.js";
+export * from "./system/runtime.js";
 export * from "./text.js";
 export * from "./time.js";
 export * from "./version.js";

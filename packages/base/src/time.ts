@@ -15,7 +15,8 @@ const NANOS_PER_UNIT = new Map([
   ["m", 60e9],
   ["h", 3600e9],
 ]);
-const LONGEST_NANOS = 2 ** 63;
+/** As in Go. It also keeps any instant that is a duration from now within what a timestamp can hold. */
+export const DURATION_LIMIT = 2 ** 63;
 
 export const nanos = (count: number): Duration => Math.round(count) as Duration;
 export const millis = (count: number): Duration => nanos(count * 1e6);
@@ -38,7 +39,7 @@ export function parseDuration(text: string): Duration | undefined {
     total += Number(count) * (NANOS_PER_UNIT.get(unit) ?? NaN);
     consumed += whole.length;
   }
-  if (consumed === 0 || consumed < unsigned.length || !(total < LONGEST_NANOS)) return undefined;
+  if (consumed === 0 || consumed < unsigned.length || !(total < DURATION_LIMIT)) return undefined;
   return nanos(text.startsWith("-") ? 0 - total : total);
 }
 

@@ -10,6 +10,11 @@ export interface Tuning {
    * that news, and sending it alone would cost two messages for every four that a write needs.
    */
   readonly commitNewsMs: number;
+  /**
+   * How often a follower hears of commits under steady writes. Each piece of news wakes its state machine's
+   * thread, which costs more than applying an entry does.
+   */
+  readonly commitNewsPace: { readonly intervalMs: number; readonly burst: number };
   /** How long work may wait with no progress before a server is unfit to lead. */
   readonly stallMs: number;
   /** How long the sender of a snapshot waits for the receiver to take more, or to sync it. */
@@ -31,6 +36,7 @@ export const DEFAULT_TUNING: Tuning = {
   electionMs: 500,
   staggerMs: 30,
   commitNewsMs: 3,
+  commitNewsPace: { intervalMs: 25, burst: 32 },
   stallMs: 5000,
   snapshotPatienceMs: 30_000,
   upkeepMs: 5000,

@@ -1,7 +1,7 @@
 // Where operations enter a server, from its own agent or from another.
 import { type Gateway, isOperation, type OperationName, type Request } from "@drover/api";
 import { after, DroverError, millis, quote, unixNanos, type UnixNanos } from "@drover/base";
-import type { OperationAnswer } from "@drover/rpc";
+import { type OperationAnswer, PLAIN_ANSWER } from "@drover/rpc";
 import { PATIENCE_MS } from "./leader-route.js";
 import { runRead } from "./operations/reads.js";
 import { statusHandlers } from "./operations/status.js";
@@ -31,7 +31,7 @@ export class ServerGateway implements Gateway {
     }
     if (!isOperation(name, "server")) throw unknownOperation(name);
     const Json = JSON.stringify(await statusHandlers[name](context));
-    return { Json, Index: 0, NextToken: "", KnownLeader: route.leader !== undefined };
+    return { ...PLAIN_ANSWER, Json };
   }
 
   stream(request: Request<OperationName<"node">>, signal: AbortSignal): AsyncIterable<Uint8Array> {

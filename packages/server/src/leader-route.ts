@@ -38,9 +38,11 @@ export class LeaderRoute {
   readonly #world: World;
   readonly #changes = new Notifier();
   #leader: Leader | undefined;
+  #lostAtMs: number;
 
   constructor(world: World) {
     this.#world = world;
+    this.#lostAtMs = world.clock.monotonicMs();
   }
 
   get leader(): Leader | undefined {
@@ -48,8 +50,13 @@ export class LeaderRoute {
   }
 
   set leader(leader: Leader | undefined) {
+    if (this.#leader) this.#lostAtMs = this.#world.clock.monotonicMs();
     this.#leader = leader;
     this.#changes.notify();
+  }
+
+  get leaderlessMs(): number {
+    return this.#leader ? 0 : Math.round(this.#world.clock.monotonicMs() - this.#lostAtMs);
   }
 
   /**

@@ -1,7 +1,15 @@
 // The production servers and clients of a whole cluster, in one thread, on a simulated clock, network
 // and disks. A seed replays it exactly.
 import type { OperationName, ResultOf } from "@drover/api";
-import { type Dictionary, parseDuration, present, type Random, seededRandom, toMillis } from "@drover/base";
+import {
+  type Dictionary,
+  DroverError,
+  parseDuration,
+  present,
+  type Random,
+  seededRandom,
+  toMillis,
+} from "@drover/base";
 import { SimulatedClock } from "@drover/base/testing";
 import type { MachineSettings, ScriptedRun } from "@drover/client/testing";
 import type { Tables } from "@drover/fsm";
@@ -92,7 +100,9 @@ export class SimulatedCluster implements Stage {
         "a server is up",
       );
     const request = { name, params, body: Buffer.from(JSON.stringify(body) ?? "") };
-    return JSON.parse((await gateway.answer(request, new AbortController().signal)).Json) as ResultOf<N>;
+    const { Json, NotFound } = await gateway.answer(request, new AbortController().signal);
+    if (NotFound !== "") throw new DroverError("not-found", NotFound);
+    return JSON.parse(Json) as ResultOf<N>;
   }
 
   /** Sends a request, and passes time until it is answered. */

@@ -49,7 +49,9 @@ async function respond(
     sendJson(response, JSON.stringify(result), { pretty, status: statusOf(name, result) });
   } else {
     const answer = await roles.gateway.answer(request, signal);
-    sendJson(response, answer.Json, { pretty, headers: headersOf(answer) });
+    const headers = headersOf(answer);
+    if (answer.NotFound === "") sendJson(response, answer.Json, { pretty, headers });
+    else sendError(response, new DroverError("not-found", answer.NotFound), headers);
   }
 }
 

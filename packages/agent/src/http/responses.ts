@@ -20,12 +20,12 @@ export function sendJson(
   send(response, status, { ...headers, "Content-Type": "application/json" }, text);
 }
 
-export function headersOf({ Index, NextToken, KnownLeader }: Answer): OutgoingHttpHeaders {
+export function headersOf({ Index, NextToken, KnownLeader, LastContactMs }: Answer): OutgoingHttpHeaders {
   if (Index === 0) return {};
   return {
     "X-Nomad-Index": Index,
     "X-Nomad-KnownLeader": String(KnownLeader),
-    "X-Nomad-LastContact": 0,
+    "X-Nomad-LastContact": LastContactMs,
     ...(NextToken !== "" && { "X-Nomad-NextToken": NextToken }),
   };
 }
@@ -49,11 +49,11 @@ export async function sendStream(
   response.end();
 }
 
-export function sendError(response: ServerResponse, error: unknown): void {
+export function sendError(response: ServerResponse, error: unknown, more: OutgoingHttpHeaders = {}): void {
   // Ending the body in the usual way would pass a part off as the whole.
   if (response.headersSent) return void response.destroy();
   const code = error instanceof DroverError ? error.code : "internal";
-  const headers = { "Content-Type": "text/plain; charset=utf-8", "X-Drover-Error": code };
+  const headers = { ...more, "Content-Type": "text/plain; charset=utf-8", "X-Drover-Error": code };
   send(response, errorStatuses[code].http, headers, explain(error));
 }
 

@@ -9,6 +9,7 @@ import {
   quote,
   toMillis,
   type UnixNanos,
+  unixNanos,
 } from "@drover/base";
 import type { TaskEvent, TaskState } from "@drover/model";
 import type { RunExit } from "../drivers/driver.js";
@@ -17,9 +18,13 @@ const MOST_EVENTS = 10;
 const LONGEST_TEXT = 1024;
 
 /** An event that has yet to be given its time. */
+const LEAST_STEP_NANOS = 1000;
+
 export type Happening = Omit<TaskEvent, "Time">;
 
-export function withEvent(state: TaskState, happening: Happening, Time: UnixNanos): TaskState {
+/** Each event is later than the last, whatever the clock does: servers order reports by them. */
+export function withEvent(state: TaskState, happening: Happening, at: UnixNanos): TaskState {
+  const Time = unixNanos(Math.max(at, (state.Events.at(-1)?.Time ?? 0) + LEAST_STEP_NANOS));
   return {
     ...state,
     Failed: state.Failed || happening.FailsTask,

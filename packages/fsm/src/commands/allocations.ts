@@ -1,4 +1,4 @@
-import { toTimestamp } from "@drover/base";
+import { lookUp, toTimestamp } from "@drover/base";
 import {
   type Allocation,
   type AllocationHealth,
@@ -7,6 +7,7 @@ import {
   isEqual,
   isTerminal,
   runsToCompletion,
+  type TaskState,
 } from "@drover/model";
 import { versionOf } from "../jobs.js";
 import type { Transaction } from "./command.js";
@@ -47,11 +48,12 @@ export function instruct(tx: Transaction, allocation: Allocation, changes: Parti
 }
 
 function withReport(tx: Transaction, allocation: Allocation, report: AllocationReport): Allocation {
-  // An end is final, except that a lost allocation's client may come back and tell how it really ended.
-  const isNews =
-    allocation.ClientStatus === "lost" ? isClientTerminal(report) : !isClientTerminal(allocation);
-  if (!isNews) return allocation;
-  const { ClientStatus, ClientDescription, TaskStates } = report;
+  if (isOlder(report, allocation)) return allocation;
+  // An end is final. A lost allocation's client may still come back and tell what became of its tasks.
+  const hasEnded = isClientTerminal(allocation);
+  if (hasEnded && allocation.ClientStatus !== "lost") return allocation;
+  const { ClientStatus, ClientDescription } = hasEnded ? allocation : report;
+  const { TaskStates } = report;
   const DeploymentStatus = healthAfter(tx, allocation, report);
   const isRepeat =
     ClientStatus === allocation.ClientStatus &&
@@ -67,6 +69,14 @@ function withReport(tx: Transaction, allocation: Allocation, report: AllocationR
     ModifyIndex: tx.index,
     ModifyTime: tx.now,
   };
+}
+
+/** A report can be overtaken by one that went through another server. A task's events never go back in time. */
+function isOlder(report: AllocationReport, { TaskStates: known }: Allocation): boolean {
+  const timeOf = (task: TaskState | undefined): number => task?.Events.at(-1)?.Time ?? 0;
+  const lacksNews = ([name, task]: [string, TaskState]): boolean =>
+    timeOf(lookUp(report.TaskStates, name)) < timeOf(task);
+  return !isClientTerminal(report) && Object.entries(known).some(lacksNews);
 }
 
 function healthAfter(

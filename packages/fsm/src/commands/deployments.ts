@@ -1,5 +1,6 @@
 import { mapValues } from "@drover/base";
 import {
+  awaitsReplacement,
   type Deployment,
   type DeploymentUpdate,
   isActive,
@@ -76,7 +77,10 @@ export function updateDeployment(tx: Transaction, { DeploymentID, ...status }: D
   const deployment = tx.deployments.get(DeploymentID);
   if (!deployment || !isActive(deployment)) return;
   tx.deployments.put({ ...deployment, ...status, ModifyIndex: tx.index, ModifyTime: tx.now });
+  if (status.Status !== "successful") return;
   const version = tx.jobVersions.get(jobVersionKey(deployment));
-  if (version && status.Status === "successful")
-    tx.jobVersions.put({ ...version, Stable: true, ModifyIndex: tx.index });
+  if (version) tx.jobVersions.put({ ...version, Stable: true, ModifyIndex: tx.index });
+  // While it ran, it kept its failed members from being rescheduled.
+  if (tx.allocations.by("deployment", DeploymentID).some(awaitsReplacement))
+    evaluate(tx, deployment, "alloc-failure");
 }

@@ -48,7 +48,7 @@ export function trackJobs(tx: Transaction): void {
     const { Summary } = summarise(tx, head, moves.get(key) ?? [], queued);
 
     const isLive = Object.values(Summary).some((group) => group.Starting + group.Running + group.Unknown > 0);
-    const Status = isLive ? "running" : open.length > 0 ? "pending" : "dead";
+    const Status = isLive ? "running" : open.length > 0 && !versionOf(tx, head).Stop ? "pending" : "dead";
     if (Status !== head.Status) tx.jobs.put({ ...head, Status, ModifyIndex: tx.index });
   }
 }

@@ -40,15 +40,23 @@ export interface Reading {
   readonly topics: Set<string>;
 }
 
-/** The indexes at which a table last changed, and at which a row last left it or one of its indexes. */
+/** The log indexes at which things last happened to a table. */
 export interface Marks {
   readonly changed: number;
-  readonly shrank: number;
+  readonly deleted: number;
+  /** When a row last left each of its indexes. */
+  readonly left: Readonly<Record<string, number>>;
+}
+
+interface Index<R> {
+  readonly valueOf: (row: R) => string;
+  readonly keys: Map<string, Set<string>>;
+  left: number;
 }
 
 export type ReadonlyTable<R extends Row, I extends string = never> = Pick<
   Table<R, I>,
-  "size" | "get" | "by" | "count" | "scan" | "shape"
+  "size" | "get" | "by" | "scan" | "shape"
 >;
 
 export class Table<R extends Row, I extends string = never> {
@@ -57,10 +65,10 @@ export class Table<R extends Row, I extends string = never> {
   readonly #journal: Journal;
   readonly #rows = new Map<string, R>();
   readonly #sorted: SortedKeys | undefined;
-  readonly #indexes: Map<string, { valueOf: (row: R) => string; keys: Map<string, Set<string>> }>;
+  readonly #indexes: Map<string, Index<R>>;
   #changes: Change<R>[] = [];
   #changed = 0;
-  #shrank = 0;
+  #deleted = 0;
 
   constructor(name: string, shape: TableShape<R, I>, journal: Journal) {
     this.name = name;
@@ -68,7 +76,9 @@ export class Table<R extends Row, I extends string = never> {
     this.#journal = journal;
     this.#sorted = shape.sorted ? new SortedKeys() : undefined;
     const indexes = Object.entries<(row: R) => string>(shape.indexes ?? {});
-    this.#indexes = new Map(indexes.map(([index, valueOf]) => [index, { valueOf, keys: new Map() }]));
+    this.#indexes = new Map(
+      indexes.map(([index, valueOf]) => [index, { valueOf, keys: new Map(), left: 0 }]),
+    );
   }
 
   get size(): number {
@@ -78,24 +88,19 @@ export class Table<R extends Row, I extends string = never> {
 
   get(key: string): R | undefined {
     const row = this.#rows.get(key);
-    this.#note(row?.ModifyIndex ?? this.#shrank, "", key);
+    this.#note(row?.ModifyIndex ?? this.#deleted, "", key);
     return row;
   }
 
   /** The rows that an index files under a value. */
   by(index: I, value: string): R[] {
-    const keys = this.#indexes.get(index)?.keys.get(value) ?? [];
-    const rows = [...keys].sort().map((key) => this.#rows.get(key) as R);
+    const { keys, left } = this.#indexes.get(index) as Index<R>;
+    const rows = [...(keys.get(value) ?? [])].sort().map((key) => this.#rows.get(key) as R);
     if (this.#journal.reading) {
-      const newest = rows.reduce((highest, row) => Math.max(highest, row.ModifyIndex), this.#shrank);
+      const newest = rows.reduce((highest, row) => Math.max(highest, row.ModifyIndex), left);
       this.#note(newest, index, value);
     }
     return rows;
-  }
-
-  count(index: I, value: string): number {
-    this.#note(this.#changed);
-    return this.#indexes.get(index)?.keys.get(value)?.size ?? 0;
   }
 
   /** The rows whose keys start with `prefix`, from the key `from` on. Draw them before the next entry. */
@@ -121,7 +126,7 @@ export class Table<R extends Row, I extends string = never> {
     invariant(before, "only rows that exist are deleted", { table: this.name, key });
     this.#replace(key, before, undefined);
     this.#record(before, undefined);
-    this.#shrank = this.#journal.index;
+    this.#deleted = this.#journal.index;
   }
 
   /** What the entry being applied has done so far, in order. A row can appear more than once. */
@@ -144,14 +149,19 @@ export class Table<R extends Row, I extends string = never> {
 
   /** Everything in it now, in no particular order. */
   capture(): { rows: R[]; marks: Marks } {
-    return { rows: [...this.#rows.values()], marks: { changed: this.#changed, shrank: this.#shrank } };
+    const left = Object.fromEntries([...this.#indexes].map(([name, index]) => [name, index.left]));
+    return {
+      rows: [...this.#rows.values()],
+      marks: { changed: this.#changed, deleted: this.#deleted, left },
+    };
   }
 
   /** Takes back some of what was captured, without reporting a change. */
   load(rows: readonly R[], marks: Marks): void {
     for (const row of rows) this.#replace(this.shape.keyOf(row), undefined, row);
     this.#changed = marks.changed;
-    this.#shrank = marks.shrank;
+    this.#deleted = marks.deleted;
+    for (const [name, index] of this.#indexes) index.left = marks.left[name] ?? 0;
   }
 
   #replace(key: string, before: R | undefined, after: R | undefined): void {
@@ -160,7 +170,8 @@ export class Table<R extends Row, I extends string = never> {
     if (!before) this.#sorted?.add(key);
     if (!after) this.#sorted?.delete(key);
 
-    for (const { valueOf, keys } of this.#indexes.values()) {
+    for (const index of this.#indexes.values()) {
+      const { valueOf, keys } = index;
       const was = before ? valueOf(before) : "";
       const is = after ? valueOf(after) : "";
       if (was === is) continue;
@@ -168,7 +179,7 @@ export class Table<R extends Row, I extends string = never> {
         const siblings = keys.get(was) as Set<string>;
         siblings.delete(key);
         if (siblings.size === 0) keys.delete(was);
-        this.#shrank = this.#journal.index;
+        index.left = this.#journal.index;
       }
       if (is !== "" && !keys.get(is)?.add(key)) keys.set(is, new Set([key]));
     }

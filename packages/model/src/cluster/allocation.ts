@@ -114,6 +114,11 @@ export function isTerminal(allocation: Pick<Assignment, "ClientStatus" | "Desire
   return allocation.DesiredStatus !== "run" || isClientTerminal(allocation);
 }
 
+/** Whether it has failed, and has been neither stopped nor replaced. */
+export function awaitsReplacement({ ClientStatus, DesiredStatus, NextAllocation }: Allocation): boolean {
+  return ClientStatus === "failed" && DesiredStatus === "run" && NextAllocation === "";
+}
+
 export function allocationName(jobId: string, groupName: string, index: number): string {
   return `${jobId}.${groupName}[${index}]`;
 }

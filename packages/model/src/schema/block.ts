@@ -21,11 +21,31 @@ export interface FieldEntry extends Traits {
   readonly hclName: string | false;
 }
 
+/** Gives all entries one layout in memory, which makes a walk over them several times quicker. */
+const UNSET_TRAITS: Record<keyof Traits, undefined> = {
+  shape: undefined,
+  hclName: undefined,
+  isLabel: undefined,
+  isRequired: undefined,
+  fallback: undefined,
+  inheritsFrom: undefined,
+  zeroMeansUnset: undefined,
+  accumulates: undefined,
+  replacesTask: undefined,
+  diffName: undefined,
+  fate: undefined,
+  harmless: undefined,
+  reason: undefined,
+  isDropped: undefined,
+};
+
 export class Block<F extends Fields = Fields> {
   /** As in HCL. */
   readonly name: string;
   readonly fields: F;
   readonly entries: readonly FieldEntry[];
+  /** A record with each stored field undefined. V8 keeps copies of it compact, unlike one built key by key. */
+  readonly blank: Readonly<Record<string, unknown>>;
   readonly labelKey: string | undefined;
   readonly rules: readonly Rule<never>[];
 
@@ -34,10 +54,14 @@ export class Block<F extends Fields = Fields> {
     this.fields = fields;
     this.rules = rules;
     this.entries = Object.entries(fields).map(([key, { traits }]) => ({
+      ...UNSET_TRAITS,
       ...traits,
       key,
       hclName: traits.hclName ?? ("block" in traits.shape ? traits.shape.block.name : snakeCase(key)),
     }));
+    this.blank = Object.fromEntries(
+      this.entries.flatMap(({ key, isDropped }) => (isDropped ? [] : [[key, undefined]])),
+    );
     this.labelKey = this.entries.find((entry) => entry.isLabel)?.key;
   }
 

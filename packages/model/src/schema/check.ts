@@ -29,12 +29,14 @@ function checkBlock(
 
   for (const entry of block.entries) {
     const { key, hclName, shape, fate, isRequired, isLabel, isDropped } = entry;
-    const value = record[key];
+    const value = isDropped ? written?.[key] : record[key];
+    if (value === undefined) continue;
     const name = hclName || key;
     if (isRequired && isZero(value))
       report(findings.problems, key, isLabel ? "It needs a name." : `${name} is required.`);
-    if ((fate === "refused" || fate === "ignored") && !isHarmless(entry, isDropped ? written?.[key] : value))
+    if ((fate === "refused" || fate === "ignored") && !isHarmless(entry, value))
       report(fate === "refused" ? findings.problems : findings.warnings, key, describeFate(entry));
+    if (isDropped) continue;
     if (shape.kind === "one" && value) {
       checkBlock(shape.block, written?.[key] as Row | undefined, value as Row, [...path, key], findings);
     } else if (shape.kind === "many" && value) {

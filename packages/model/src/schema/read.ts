@@ -3,18 +3,18 @@
 import {
   closest,
   type Dictionary,
+  DURATION_LIMIT,
   formatDuration,
   isDictionary,
   mapValues,
   nanos,
   parseDuration,
   quote,
-  setEntry,
 } from "@drover/base";
 import * as z from "zod/mini";
 import type { Block, FieldEntry, Written } from "./block.js";
 import type { Range, Shape } from "./field.js";
-import type { Path, Problem } from "./problem.js";
+import type { Problem } from "./problem.js";
 import { isZero } from "./values.js";
 
 const DEEPEST_FREE_FORM = 32;
@@ -23,60 +23,66 @@ export type Reading<T> =
   | { readonly written: T; readonly problems?: undefined }
   | { readonly problems: readonly Problem[] };
 
-/** Makes a block's reader. Its schema is built on first use, which most commands never reach. */
+/** Gives the value as read, or adds to the walk's problems. */
+type Read = (json: unknown, walk: Walk) => unknown;
+
+interface Wording {
+  readonly error: (issue: { input?: unknown }) => string;
+}
+
+interface Walk {
+  /** Of the value being read. */
+  readonly path: (string | number)[];
+  readonly problems: Problem[];
+}
+
+/** Makes a block's reader. It is built on first use, which most commands never reach. */
 export function reader<B extends Block>(block: B): (json: unknown) => Reading<Written<B>> {
-  let schema: z.ZodMiniType | undefined;
+  let read: Read | undefined;
   return (json) => {
-    const result = (schema ??= blockSchema(block, block.name)).safeParse(json);
-    if (result.success) return { written: result.data as Written<B> };
-    return { problems: result.error.issues.flatMap(problemsOf) };
+    const walk: Walk = { path: [], problems: [] };
+    const written = (read ??= blockReader(block, block.name))(json, walk) as Written<B>;
+    return walk.problems.length === 0 ? { written } : { problems: walk.problems };
   };
 }
 
-/** zod has one issue for all of an object's unknown keys; its message has a line for each. */
-function problemsOf(issue: z.core.$ZodIssue): Problem[] {
-  const path = issue.path as Path;
-  if (issue.code !== "unrecognized_keys") return [{ path, message: issue.message }];
-  return issue.message.split("\n").map((message, i) => ({ path: [...path, issue.keys[i] ?? ""], message }));
-}
-
-function blockSchema(block: Block, name: string): z.ZodMiniType {
+/** It visits the keys that were written. zod's objects visit every field, and a job has few of its many. */
+function blockReader(block: Block, name: string): Read {
   const keys = block.entries.map(({ key }) => key);
-  const spellings = new Map(keys.flatMap((key) => [[key, key] as const, [key.toLowerCase(), key] as const]));
-  const normalise = (json: unknown): unknown => {
-    if (!isDictionary(json)) return json;
-    const result: Record<string, unknown> = {};
+  const fields = new Map(
+    block.entries.flatMap((entry) => {
+      const field = { key: entry.key, read: fieldReader(entry) };
+      return [[entry.key, field] as const, [entry.key.toLowerCase(), field] as const];
+    }),
+  );
+  return (json, walk) => {
+    if (!isDictionary(json)) return complain(walk, `${name} must be an object.`);
+    const record: Record<string, unknown> = {};
     for (const written of Object.keys(json)) {
       const value = json[written];
-      const key = spellings.get(written) ?? spellings.get(written.toLowerCase());
+      const field = fields.get(written) ?? fields.get(written.toLowerCase());
       // Newer tools send fields we have never heard of; while those are empty, nothing is lost.
-      if (key === undefined ? !isZero(value) : value !== null && value !== "")
-        setEntry(result, key ?? written, value);
+      if (field ? value === null || value === undefined || value === "" : isZero(value)) continue;
+      walk.path.push(field?.key ?? written);
+      if (field) record[field.key] = field.read(value, walk);
+      else complain(walk, unknownKey(written, keys));
+      walk.path.pop();
     }
-    return result;
+    return record;
   };
-  const unknownKey = (key: string): string => {
-    const meant = closest(key, keys);
-    return `There is no field ${quote(key)}.${meant ? ` Did you mean ${quote(meant)}?` : ""}`;
-  };
-  const fields = Object.fromEntries(
-    block.entries.map((entry) => [entry.key, z.optional(fieldSchema(entry))]),
-  );
-  const object = z.strictObject(fields, {
-    error: (issue) =>
-      issue.code === "unrecognized_keys"
-        ? issue.keys.map(unknownKey).join("\n")
-        : `${name} must be an object.`,
-  });
-  return lenient(normalise, object);
 }
 
-function fieldSchema({ shape, hclName, key, fate }: FieldEntry): z.ZodMiniType {
-  return fate === "server-owned" ? z.unknown() : shapeSchema(shape, hclName || key);
+function unknownKey(key: string, known: readonly string[]): string {
+  const meant = closest(key, known);
+  return `There is no field ${quote(key)}.${meant ? ` Did you mean ${quote(meant)}?` : ""}`;
 }
 
-function shapeSchema(shape: Shape, name: string): z.ZodMiniType {
-  const mustBe = (what: string): { error: (issue: { input?: unknown }) => string } => ({
+function fieldReader({ shape, hclName, key, fate }: FieldEntry): Read {
+  return fate === "server-owned" ? asIs : shapeReader(shape, hclName || key);
+}
+
+function shapeReader(shape: Shape, name: string): Read {
+  const mustBe = (what: string): Wording => ({
     error: ({ input }) => `${name} must be ${what}, not ${shown(input)}.`,
   });
   switch (shape.kind) {
@@ -101,45 +107,59 @@ function shapeSchema(shape: Shape, name: string): z.ZodMiniType {
       );
     case "duration": {
       const show = (count: unknown): string => formatDuration(nanos(Number(count)));
-      const error = ({ input }: { input?: unknown }): string =>
+      const error: Wording["error"] = ({ input }) =>
         `${name} must be ${bounds(shape, show)}, not ${show(input)}.`;
-      return lenient(
-        asDuration,
-        z.number(mustBe('a duration such as "30s"')).check(...within(shape, { error })),
-      );
+      const inRange = [...within(shape, { error }), z.lt(DURATION_LIMIT, mustBe("less than 292 years"))];
+      return lenient(asDuration, z.number(mustBe('a duration such as "30s"')).check(...inRange));
     }
     case "bool":
       return lenient(asBool, z.boolean(mustBe("true or false")));
     case "strings":
-      return z.array(lenient(asText, z.string(mustBe("a list of text"))), mustBe("a list"));
+      return listOf(lenient(asText, z.string(mustBe("a list of text"))), mustBe("a list"));
     // Not `z.record`, which drops a key named `__proto__`.
     case "stringMap":
       return lenient(
         (json) => (isDictionary(json) ? mapValues(json, asText) : json),
         z.custom(isTextMap, mustBe("a map of text")),
       );
-    case "freeForm":
-      return z.custom(
-        (json) => isDictionary(json) && isShallow(json, DEEPEST_FREE_FORM),
-        mustBe(`an object at most ${DEEPEST_FREE_FORM} deep`),
-      );
+    case "freeForm": {
+      const isAcceptable = (json: unknown): boolean =>
+        isDictionary(json) && isShallow(json, DEEPEST_FREE_FORM);
+      return lenient(asIs, z.custom(isAcceptable, mustBe(`an object at most ${DEEPEST_FREE_FORM} deep`)));
+    }
     case "opaque":
-      return z.unknown();
+      return asIs;
     case "one":
-      return blockSchema(shape.block, name);
+      return blockReader(shape.block, name);
     case "many":
-      return z.array(blockSchema(shape.block, name), mustBe("a list"));
+      return listOf(blockReader(shape.block, name), mustBe("a list"));
   }
 }
 
-function lenient(convert: (json: unknown) => unknown, schema: z.ZodMiniType): z.ZodMiniType {
-  return z.pipe(z.transform(convert), schema);
+function lenient(convert: (json: unknown) => unknown, schema: z.ZodMiniType): Read {
+  return (json, walk) => {
+    const { data, error } = schema.safeParse(convert(json));
+    return error ? complain(walk, error.issues[0]?.message ?? "") : data;
+  };
 }
 
-function within(
-  { min, max }: Range,
-  message: { error: (issue: { input?: unknown }) => string },
-): z.core.$ZodCheck<number>[] {
+function listOf(readItem: Read, { error }: Wording): Read {
+  return (json, walk) => {
+    if (!Array.isArray(json)) return complain(walk, error({ input: json }));
+    return json.map((item, position) => {
+      walk.path.push(position);
+      const value = readItem(item, walk);
+      walk.path.pop();
+      return value;
+    });
+  };
+}
+
+function complain({ path, problems }: Walk, message: string): undefined {
+  problems.push({ path: [...path], message });
+}
+
+function within({ min, max }: Range, message: Wording): z.core.$ZodCheck<number>[] {
   return [
     ...(min === undefined ? [] : [z.gte(min, message)]),
     ...(max === undefined ? [] : [z.lte(max, message)]),
@@ -151,6 +171,7 @@ function bounds({ min, max }: Range, show: (bound: unknown) => string): string {
   return min === undefined ? `at most ${show(max)}` : `between [${show(min)}, ${show(max)}]`;
 }
 
+const asIs = (json: unknown): unknown => json;
 const asText = (json: unknown): unknown =>
   typeof json === "number" || typeof json === "boolean" ? String(json) : json;
 const asNumber = (json: unknown): unknown =>

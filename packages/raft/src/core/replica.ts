@@ -4,6 +4,7 @@ import { Queue } from "@drover/base";
 import type { Context } from "./context.js";
 import type { Entry } from "./entry.js";
 import type { Accepted, Rejected } from "./messages.js";
+import { Pace } from "./pace.js";
 
 /** A follower that has advanced this recently is still catching up, and the log it needs is kept. */
 const CATCHING_UP_MS = 60_000;
@@ -20,6 +21,7 @@ export class Replica {
   readonly #context: Context;
   readonly #id: string;
   readonly #leader: { readonly term: number; readonly round: number };
+  readonly #newsPace: Pace;
   #nextIndex: number;
   #attempt = 1;
   /** The last index of each unanswered append. */
@@ -32,6 +34,7 @@ export class Replica {
     this.#context = context;
     this.#id = id;
     this.#leader = leader;
+    this.#newsPace = new Pace(context.tuning.commitNewsPace);
     this.#nextIndex = context.log.lastIndex;
     this.heardAtMs = context.nowMs();
   }
@@ -107,17 +110,20 @@ export class Replica {
   #send(entries: readonly Entry[]): void {
     const { log } = this.#context;
     const previous = log.positionAt(Math.max(this.#nextIndex - 1, log.base.index));
+    const hasNews = log.commitIndex > this.#toldCommitIndex;
+    if (hasNews && (entries.length === 0 || this.#newsPace.allows(this.#context.nowMs()))) {
+      this.#toldCommitIndex = log.commitIndex;
+      this.newsAtMs = Infinity;
+    }
     this.#context.send(this.#id, {
       type: "append",
       previousIndex: previous.index,
       previousTerm: previous.term,
       entries,
-      commitIndex: log.commitIndex,
+      commitIndex: this.#toldCommitIndex,
       round: this.#leader.round,
       attempt: this.#attempt,
     });
-    this.#toldCommitIndex = log.commitIndex;
-    this.newsAtMs = Infinity;
     this.#nextIndex += entries.length;
     if (entries.length > 0) this.#inFlight.push(this.#nextIndex - 1);
   }
@@ -129,8 +135,9 @@ export class Replica {
       return;
     }
     const nowMs = this.#context.nowMs();
-    this.newsAtMs = Math.min(this.newsAtMs, nowMs + this.#context.tuning.commitNewsMs);
-    if (nowMs < this.newsAtMs) return;
+    const earliestMs = Math.max(nowMs, this.#newsPace.nextAtMs);
+    this.newsAtMs = Math.min(this.newsAtMs, earliestMs + this.#context.tuning.commitNewsMs);
+    if (nowMs < this.newsAtMs || !this.#newsPace.allows(nowMs)) return;
     this.newsAtMs = Infinity;
     this.#toldCommitIndex = index;
     this.#context.send(this.#id, { type: "committed", index });

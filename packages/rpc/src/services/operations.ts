@@ -22,7 +22,18 @@ export interface OperationAnswer {
   readonly Index: number;
   readonly NextToken: string;
   readonly KnownLeader: boolean;
+  readonly LastContactMs: number;
+  readonly NotFound: string;
 }
+
+export const PLAIN_ANSWER: OperationAnswer = {
+  Json: "",
+  Index: 0,
+  NextToken: "",
+  KnownLeader: true,
+  LastContactMs: 0,
+  NotFound: "",
+};
 
 export const forwardOperation = sharedMethod<ForwardedOperation, OperationAnswer>(
   "Operations/Forward",

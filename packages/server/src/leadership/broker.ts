@@ -1,6 +1,7 @@
 // Hands out evaluations: one run per job at a time, which serves all of that job's that are due.
 import {
   between,
+  breathe,
   type Cancel,
   fromTimestamp,
   Heap,
@@ -9,8 +10,15 @@ import {
   toMillis,
   type World,
 } from "@drover/base";
-import type { Changes, Tables } from "@drover/fsm";
-import { type Evaluation, isClientTerminal, jobKey, type JobRef, takesPlacements } from "@drover/model";
+import type { Change, Changes, Tables } from "@drover/fsm";
+import {
+  type Allocation,
+  type Evaluation,
+  isClientTerminal,
+  jobKey,
+  type JobRef,
+  takesPlacements,
+} from "@drover/model";
 
 /** Bounds the entry that ends them. */
 const MOST_MERGED = 1000;
@@ -28,19 +36,24 @@ interface Backlog {
   readonly key: string;
   readonly due: Map<string, Evaluation>;
   readonly setbacks: Lease["setbacks"];
-  isQueued: boolean;
+  /** Its place in the queue. An older one is void. */
+  ticket: Ticket | undefined;
   lease: Lease | undefined;
   /** Whether room has appeared since the lease was taken, too late for its run to have seen it. */
   missedRoom: boolean;
+}
+
+interface Ticket {
+  readonly backlog: Backlog;
+  readonly priority: number;
+  readonly turn: number;
 }
 
 export class Broker {
   readonly #world: World;
   readonly #backlogs = new Map<string, Backlog>();
   readonly #leased = new Set<Backlog>();
-  readonly #queue = new Heap<{ backlog: Backlog; priority: number; turn: number }>(
-    (a, b) => b.priority - a.priority || a.turn - b.turn,
-  );
+  readonly #queue = new Heap<Ticket>((a, b) => b.priority - a.priority || a.turn - b.turn);
   readonly #arrivals = new Notifier();
   /** By job. */
   readonly #blocked = new Map<string, Evaluation>();
@@ -57,29 +70,30 @@ export class Broker {
 
   changed({ evaluations, nodes, allocations }: Changes): void {
     for (const { before, after } of evaluations) {
-      if (before?.Status === after?.Status) continue;
-      if (before) this.#forget(before);
+      if (before && before.Status !== after?.Status) this.#forget(before);
       if (after) this.#track(after);
     }
-    const hasRoom =
-      nodes.some(({ after }) => after && takesPlacements(after)) ||
-      allocations.some(
-        ({ before, after }) => before && !isClientTerminal(before) && (!after || isClientTerminal(after)),
-      );
-    if (hasRoom) this.roomAppeared();
+    if (nodes.some(({ after }) => after && takesPlacements(after))) this.roomAppeared();
+    else if (allocations.some(freesRoom)) this.roomAppeared(isCrowdedOut);
   }
 
-  /** Gives every blocked job another run. */
-  roomAppeared(): void {
+  /** Gives blocked jobs another run. */
+  roomAppeared(couldUseIt: (blocked: Evaluation) => boolean = () => true): void {
     for (const backlog of this.#leased) backlog.missedRoom = true;
-    for (const evaluation of this.#blocked.values()) this.#add(evaluation);
+    for (const evaluation of this.#blocked.values()) if (couldUseIt(evaluation)) this.#add(evaluation);
   }
 
   async next(signal: AbortSignal): Promise<Lease> {
     for (;;) {
-      await this.#arrivals.until(() => this.#queue.size > 0, signal);
-      const { backlog } = present(this.#queue.pop(), "the queue has a job");
-      backlog.isQueued = false;
+      while (this.#queue.size === 0) {
+        await this.#arrivals.next(signal);
+        // Whoever made the evaluation gets an answer first.
+        await breathe(this.#world.clock);
+      }
+      const ticket = present(this.#queue.pop(), "the queue has a job");
+      const { backlog } = ticket;
+      if (backlog.ticket !== ticket) continue;
+      backlog.ticket = undefined;
       const [newest, ...older] = [...backlog.due.values()].sort((a, b) => b.CreateIndex - a.CreateIndex);
       if (!newest) {
         this.#backlogs.delete(backlog.key);
@@ -112,8 +126,8 @@ export class Broker {
     if (served) for (const id of lease.evaluationIds) backlog.due.delete(id);
     const blocked = this.#blocked.get(backlog.key);
     if (blocked && backlog.missedRoom) backlog.due.set(blocked.ID, blocked);
-    if (backlog.due.size > 0) this.#enqueue(backlog);
-    else this.#backlogs.delete(backlog.key);
+    for (const { Priority } of backlog.due.values()) this.#enqueue(backlog, Priority);
+    if (backlog.due.size === 0) this.#backlogs.delete(backlog.key);
   }
 
   close(): void {
@@ -145,21 +159,31 @@ export class Broker {
       key,
       due: new Map(),
       setbacks: { conflicts: 0, failures: 0 },
-      isQueued: false,
+      ticket: undefined,
       lease: undefined,
       missedRoom: false,
     };
     this.#backlogs.set(key, backlog);
     backlog.due.set(evaluation.ID, evaluation);
-    if (!backlog.lease) this.#enqueue(backlog);
+    if (!backlog.lease) this.#enqueue(backlog, evaluation.Priority);
     return backlog;
   }
 
-  #enqueue(backlog: Backlog): void {
-    if (backlog.isQueued) return;
-    backlog.isQueued = true;
-    const priority = [...backlog.due.values()].reduce((highest, one) => Math.max(highest, one.Priority), 0);
-    this.#queue.push({ backlog, priority, turn: this.#turns++ });
+  #enqueue(backlog: Backlog, priority: number): void {
+    if (backlog.ticket && backlog.ticket.priority >= priority) return;
+    backlog.ticket = { backlog, priority, turn: this.#turns++ };
+    this.#queue.push(backlog.ticket);
     this.#arrivals.notify();
   }
+}
+
+function freesRoom({ before, after }: Change<Allocation>): boolean {
+  return before !== undefined && !isClientTerminal(before) && (!after || isClientTerminal(after));
+}
+
+/** Whether other allocations, and not only the nodes themselves, stood in its way. */
+function isCrowdedOut({ FailedTGAllocs }: Evaluation): boolean {
+  return Object.values(FailedTGAllocs).some(
+    ({ NodesExhausted, ConstraintFiltered }) => NodesExhausted > 0 || "distinct_hosts" in ConstraintFiltered,
+  );
 }

@@ -1,6 +1,6 @@
 import { type Clock, sleep } from "@drover/base";
 
-const GATHERING_MS = 20;
+const GATHERING_MS = 50;
 
 /** Holds work back for a moment, and lets all that has gathered go in one turn of the event loop. */
 export class Convoy {
@@ -14,7 +14,9 @@ export class Convoy {
   }
 
   join(): Promise<void> {
-    this.#departure ??= sleep(this.#clock, GATHERING_MS, this.#signal).finally(() => (this.#departure = undefined));
+    this.#departure ??= sleep(this.#clock, GATHERING_MS, this.#signal).finally(
+      () => (this.#departure = undefined),
+    );
     return this.#departure;
   }
 }

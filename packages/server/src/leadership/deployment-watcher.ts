@@ -16,6 +16,7 @@ export class DeploymentWatcher {
   readonly #term: Term;
   readonly #watches = new Map<string, Watch>();
   readonly #stirrings = new Notifier();
+  readonly #withFailures = new Set<string>();
   #stirred = new Set<string>();
 
   constructor(term: Term) {
@@ -24,7 +25,13 @@ export class DeploymentWatcher {
       if (Status === "running") this.#stir(ID);
   }
 
-  changed({ deployments }: Changes): void {
+  changed({ deployments, allocations }: Changes): void {
+    for (const { before, after } of allocations) {
+      if (after?.ClientStatus !== "failed" || before?.ClientStatus === "failed" || after.DeploymentID === "")
+        continue;
+      this.#withFailures.add(after.DeploymentID);
+      this.#stir(after.DeploymentID);
+    }
     for (const { after } of deployments) if (after) this.#stir(after.ID);
   }
 
@@ -47,10 +54,12 @@ export class DeploymentWatcher {
     const watch = this.#watches.get(DeploymentID);
     watch?.cancelDeadline?.();
     this.#watches.delete(DeploymentID);
+    // Failures before the first look may have come under another leader.
+    const mayHaveFailures = this.#withFailures.delete(DeploymentID) || !watch;
     const deployment = state.tables.deployments.get(DeploymentID);
     if (deployment?.Status !== "running") return;
 
-    const next = steer(state.tables, deployment, clock.now());
+    const next = steer(state.tables, deployment, clock.now(), mayHaveFailures);
     if ("failure" in next) {
       await commit("deployment.fail", {
         DeploymentID,
@@ -66,7 +75,9 @@ export class DeploymentWatcher {
       DeploymentID,
       Reschedule: next.reschedule.slice(0, MOST_RESCHEDULES_PER_ENTRY),
     });
-    if (next.reschedule.length > MOST_RESCHEDULES_PER_ENTRY) this.#stir(DeploymentID);
+    if (next.reschedule.length <= MOST_RESCHEDULES_PER_ENTRY) return;
+    this.#withFailures.add(DeploymentID);
+    this.#stir(DeploymentID);
   }
 
   #stirAt(id: string, at: UnixNanos | undefined): Cancel | undefined {

@@ -34,7 +34,10 @@ export function lead(context: ServerContext, raftTerm: number, ownAddress: strin
   const submit = sharedCaller({ connection, method: submitPlan, clock, signal, sizeOf: roughSize });
   scope.spawn("deployments", () => deployments.run(signal));
   scope.spawn("schedulers", () =>
-    runSchedulers({ ...term, broker, nodes, applier, submit, unhurried: new Convoy(clock, signal) }, scope).finally(() => {
+    runSchedulers(
+      { ...term, broker, nodes, applier, submit, unhurried: new Convoy(clock, signal) },
+      scope,
+    ).finally(() => {
       broker.close();
       connection.close();
     }),

@@ -5,6 +5,7 @@ import {
   breathe,
   type Clock,
   hasCode,
+  mapValues,
   messageOf,
   minutes,
   Notifier,
@@ -13,7 +14,7 @@ import {
   toTimestamp,
 } from "@drover/base";
 import { currentJob } from "@drover/fsm";
-import { isEqual } from "@drover/model";
+import { isEqual, type Outcome } from "@drover/model";
 import type { Invoke, PlanSubmission } from "@drover/rpc";
 import { type NodeIndex, type Schedule, schedule } from "@drover/scheduler";
 import type { Broker, Lease } from "./broker.js";
@@ -45,14 +46,15 @@ export async function runSchedulers(context: Scheduling, scope: Scope): Promise<
     await landings.until(() => inFlight < MOST_IN_FLIGHT, scope.signal);
     const lease = await context.broker.next(scope.signal);
     const planning = plan(context, lease);
-    inFlight++;
+    const made = await planning.catch(() => undefined);
+    const weight = made?.changesAnything ? 1 : 0;
+    inFlight += weight;
     scope.spawn("evaluation", () =>
       seeThrough(context, lease, planning).finally(() => {
-        inFlight--;
+        inFlight -= weight;
         landings.notify();
       }),
     );
-    await planning.catch(() => {});
     if (runs % RUNS_BETWEEN_PAUSES === 0) await breathe(context.clock);
   }
 }
@@ -97,11 +99,18 @@ async function submit(context: Scheduling, lease: Lease, made: Schedule): Promis
   }
 }
 
-/** A blocked evaluation that has nothing new to say costs no log entry. */
+/** A blocked evaluation costs no log entry while as many wait for the same reasons, on however many nodes. */
 function isStillBlocked({ state }: Scheduling, { evaluationIds }: Lease, made: Schedule): boolean {
   if (evaluationIds.length > 1 || made.changesAnything) return false;
   const evaluation = state.tables.evaluations.get(evaluationIds[0]);
-  return evaluation?.Status === "blocked" && isEqual(evaluation.FailedTGAllocs, made.outcome.FailedTGAllocs);
+  return evaluation?.Status === "blocked" && isEqual(gistOf(evaluation), gistOf(made.outcome));
+}
+
+function gistOf({ FailedTGAllocs }: Pick<Outcome, "FailedTGAllocs">): unknown {
+  return mapValues(FailedTGAllocs, ({ CoalescedFailures, ConstraintFiltered, DimensionExhausted }) => [
+    CoalescedFailures,
+    mapValues({ ...ConstraintFiltered, ...DimensionExhausted }, () => true),
+  ]);
 }
 
 /** Tells whether the lease's evaluations have been ended. */

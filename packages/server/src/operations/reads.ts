@@ -1,16 +1,14 @@
 // Answers a read from this server's own state: linearizable unless it is `stale`, and blocking if asked.
 import { type InputOf, type OperationName, parseRequest, type Request } from "@drover/api";
-import { abortable, type Clock, DroverError, hasCode, minutes, toMillis } from "@drover/base";
+import { abortable, type Clock, DroverError, hasCode, toMillis } from "@drover/base";
 import type { Observed, Tables } from "@drover/fsm";
-import type { OperationAnswer } from "@drover/rpc";
+import { type OperationAnswer, PLAIN_ANSWER } from "@drover/rpc";
 import type { ServerContext } from "../context.js";
 import type { LeaderRoute } from "../leader-route.js";
 import { clusterReads } from "./cluster-reads.js";
 import { jobReads } from "./job-reads.js";
 import { Page, type ReadHandlers } from "./reading.js";
 import { schedulingReads } from "./scheduling-reads.js";
-
-const LONGEST_WAIT_MS = toMillis(minutes(10));
 
 const handlers: ReadHandlers = { ...jobReads, ...schedulingReads, ...clusterReads };
 
@@ -23,14 +21,14 @@ export async function runRead(
   const { state, clock } = context;
   const input = parseRequest(request);
   const { index, wait, stale } = input.params;
-  const endMs = clock.monotonicMs() + Math.min(toMillis(wait) || LONGEST_WAIT_MS / 2, LONGEST_WAIT_MS);
+  const endMs = clock.monotonicMs() + toMillis(wait);
 
   for (let confirmed: AbortSignal | undefined; ;) {
     // Without a leader this server could wait for ever on news that it will never get.
     if (!stale && (!confirmed || confirmed.aborted)) confirmed = await catchUp(context, route, signal);
     const observed = state.observe((tables) => attempt(request.name, tables, input));
     const leftMs = endMs - clock.monotonicMs();
-    if (observed.index > index || leftMs <= 0) return answerOf(observed, route.leader !== undefined);
+    if (observed.index > index || leftMs <= 0) return answerOf(observed, route);
     await change(observed, { clock, leftMs, confirmed }, signal);
   }
 }
@@ -61,10 +59,11 @@ function attempt<N extends OperationName<"read">>(name: N, tables: Tables, input
   }
 }
 
-function answerOf({ value, index }: Observed<unknown>, KnownLeader: boolean): OperationAnswer {
-  if (value instanceof DroverError) throw value;
+function answerOf({ value, index: Index }: Observed<unknown>, route: LeaderRoute): OperationAnswer {
+  const about = { Index, KnownLeader: route.leader !== undefined, LastContactMs: route.leaderlessMs };
+  if (value instanceof DroverError) return { ...PLAIN_ANSWER, ...about, NotFound: value.message };
   const { items, nextToken } = value instanceof Page ? (value as Page<unknown>) : new Page(value, "");
-  return { Json: JSON.stringify(items), Index: index, NextToken: nextToken, KnownLeader };
+  return { ...PLAIN_ANSWER, ...about, Json: JSON.stringify(items), NextToken: nextToken };
 }
 
 /** Resolves when the answer may have changed, the time is up, or the leader is lost. */

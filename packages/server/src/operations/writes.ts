@@ -1,7 +1,7 @@
 // Runs a write on the leader.
 import { type InputOf, isOperation, type OperationName, parseRequest, type ResultOf } from "@drover/api";
 import { DroverError, quote } from "@drover/base";
-import type { ForwardedOperation, OperationAnswer } from "@drover/rpc";
+import { type ForwardedOperation, type OperationAnswer, PLAIN_ANSWER } from "@drover/rpc";
 import type { NodeIndex } from "@drover/scheduler";
 import type { Term } from "../leadership/commit.js";
 import { notLeading } from "../leader-route.js";
@@ -31,5 +31,5 @@ export async function runWrite(
     input: InputOf<N>,
   ): Promise<{ index: number; result: unknown }> => handlers[one](context, input);
   const { index, result } = await run(name, parseRequest({ name, params, body }));
-  return { Json: JSON.stringify(result), Index: index, NextToken: "", KnownLeader: true };
+  return { ...PLAIN_ANSWER, Json: JSON.stringify(result), Index: index };
 }
