@@ -10,7 +10,7 @@ import { eachTable, requestKey, type RequestResult, type WritableTables } from "
 export function applyEntry(tables: WritableTables, index: number, entry: Entry): Verdict {
   let ids: Random | undefined;
   const newId = (): string => (ids ??= seededRandom(entry.seed)).uuid();
-  const tx: Transaction = { ...tables, index, now: entry.at, newId };
+  const tx: Transaction = { index, now: entry.at, newId, ...tables };
   const verdict = runOnce(tx, entry);
   forgetExpiredRequests(tx);
   return verdict;
@@ -28,7 +28,7 @@ function runOnce(tx: Transaction, entry: Entry): Verdict {
     return { index: tx.index, refusal: { code: "outcome-unknown", message, hint: "" } };
   }
   const verdict = run(tx, entry);
-  tx.requests.put({ ...request, Verdict: verdict, ModifyIndex: tx.index });
+  tx.requests.put({ Verdict: verdict, ModifyIndex: tx.index, ...request });
   return verdict;
 }
 

@@ -17,7 +17,7 @@ export function sendJson(
   }: { status?: number; pretty?: boolean; headers?: OutgoingHttpHeaders },
 ): void {
   const text = pretty ? `${JSON.stringify(JSON.parse(json), null, 4)}\n` : json;
-  send(response, status, { ...headers, "Content-Type": "application/json" }, text);
+  send(response, status, { "Content-Type": "application/json", ...headers }, text);
 }
 
 export function headersOf({ Index, NextToken, KnownLeader, LastContactMs }: Answer): OutgoingHttpHeaders {
@@ -58,5 +58,5 @@ export function sendError(response: ServerResponse, error: unknown, more: Outgoi
 }
 
 function send(response: ServerResponse, status: number, headers: OutgoingHttpHeaders, text: string): void {
-  response.writeHead(status, { ...ALWAYS, ...headers, "Content-Length": Buffer.byteLength(text) }).end(text);
+  response.writeHead(status, { "Content-Length": Buffer.byteLength(text), ...ALWAYS, ...headers }).end(text);
 }

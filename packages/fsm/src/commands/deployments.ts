@@ -55,12 +55,12 @@ export function startDeployment(tx: Transaction, job: Job, wanted: NewDeployment
     Status: "running",
     StatusDescription: wanted.StatusDescription,
     TaskGroups: mapValues(wanted.TaskGroups, (goal) => ({
-      ...goal,
       Promoted: false,
       PlacedCanaries: [],
       PlacedAllocs: 0,
       HealthyAllocs: 0,
       UnhealthyAllocs: 0,
+      ...goal,
       // From now and not from the first placement, so that one that can place nothing ends too.
       ...progressDue(goal, tx.now),
     })),

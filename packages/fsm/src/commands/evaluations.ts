@@ -91,7 +91,7 @@ export function conclude(tx: Transaction, ran: Evaluation, outcome: Outcome): vo
   }
   for (const evaluation of ended) {
     if (evaluation.ID !== BlockedEval)
-      update(tx, evaluation, { ...findings, Status: "complete", BlockedEval });
+      update(tx, evaluation, { Status: "complete", BlockedEval, ...findings });
   }
 }
 

@@ -63,8 +63,8 @@ function store(tx: Transaction, job: Job, Submission: Submission | null): void {
   const ref = refTo(job);
   const Status = tx.jobs.get(jobKey(ref))?.Status ?? "pending";
   tx.jobVersions.put(job);
-  tx.jobs.put({ ...ref, Status, ModifyIndex: tx.index });
-  if (Submission) tx.submissions.put({ ...ref, Submission, ModifyIndex: tx.index });
+  tx.jobs.put({ Status, ModifyIndex: tx.index, ...ref });
+  if (Submission) tx.submissions.put({ Submission, ModifyIndex: tx.index, ...ref });
   if (job.Version < KEPT_VERSIONS) return;
   forgetVersions(tx, ref, (old) => old.Version <= job.Version - KEPT_VERSIONS);
 }

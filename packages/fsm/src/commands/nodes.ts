@@ -32,7 +32,6 @@ export const nodeCommands = {
     }
     const indexes = { CreateIndex: tx.index, ModifyIndex: tx.index };
     const node: Node = {
-      ...fingerprint,
       Status: "initializing",
       StatusDescription: "",
       StatusUpdatedAt: 0,
@@ -40,6 +39,7 @@ export const nodeCommands = {
       Drain: false,
       Events: [],
       ...indexes,
+      ...fingerprint,
     };
     tx.nodeSecrets.put({ ID, Hash: SecretHash, ...indexes });
     setStatus(tx, node, "ready", "Node registered");

@@ -54,9 +54,9 @@ export class Block<F extends Fields = Fields> {
     this.fields = fields;
     this.rules = rules;
     this.entries = Object.entries(fields).map(([key, { traits }]) => ({
+      key,
       ...UNSET_TRAITS,
       ...traits,
-      key,
       hclName: traits.hclName ?? ("block" in traits.shape ? traits.shape.block.name : snakeCase(key)),
     }));
     this.blank = Object.fromEntries(

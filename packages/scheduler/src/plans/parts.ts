@@ -25,11 +25,11 @@ export function cutIntoParts(whole: Omit<Plan, "Patches" | "Placements">, steps:
     const own = steps.slice(i * MOST_STEPS_PER_PART, (i + 1) * MOST_STEPS_PER_PART);
     const batches = [...groupBy(own, ({ batch }) => batch)];
     return {
-      ...(i === 0 ? whole : later),
       Patches: own.flatMap(({ patch }) => patch ?? []),
       Placements: batches.flatMap(([batch, members]) =>
-        batch ? { ...batch, Allocations: members.flatMap(({ placement }) => placement ?? []) } : [],
+        batch ? { Allocations: members.flatMap(({ placement }) => placement ?? []), ...batch } : [],
       ),
+      ...(i === 0 ? whole : later),
       Outcome: i === count - 1 ? whole.Outcome : null,
     };
   });

@@ -17,7 +17,7 @@ export function reconcile(situation: Situation): Reconciliation {
     const group = specs.get(name);
     const own = allocations.get(name) ?? [];
     if (!job || job.Stop || !group) return stopAll(name, own, situation);
-    return reconcileGroup({ ...situation, job, group, allocations: own, current });
+    return reconcileGroup({ group, current, ...situation, job, allocations: own });
   });
   return {
     groups,

@@ -30,6 +30,7 @@ export function lead(context: ServerContext, raftTerm: number, ownAddress: strin
   const heartbeats = new Heartbeats(term, scope);
   for (const follower of [nodes, applier, broker, deployments]) state.follow(follower, signal);
 
+  const writing = { ...term, nodes };
   const connection = network.connect(dialable(ownAddress));
   const submit = sharedCaller({ connection, method: submitPlan, clock, signal, sizeOf: roughSize });
   scope.spawn("deployments", () => deployments.run(signal));
@@ -45,7 +46,7 @@ export function lead(context: ServerContext, raftTerm: number, ownAddress: strin
   return {
     signal,
     applier,
-    write: (operation, wanted) => runWrite({ ...term, nodes }, operation, wanted),
+    write: (operation, wanted) => runWrite(writing, operation, wanted),
     relay: (message) => attend(term, heartbeats, message),
   };
 }

@@ -70,7 +70,7 @@ export async function politely<T>(clock: Clock, work: Generator<void, T>, signal
 
 async function plan({ state, nodes, clock, signal }: Scheduling, lease: Lease): Promise<Schedule> {
   const { tables, index } = state;
-  const brief = { ...lease, job: currentJob(tables, lease), tables, index, nodes, now: clock.now() };
+  const brief = { job: currentJob(tables, lease), tables, index, nodes, now: clock.now(), ...lease };
   const made = await politely(clock, schedule(brief), signal);
   for (const part of made.parts) nodes.reserve(part);
   return made;

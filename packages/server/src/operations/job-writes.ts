@@ -95,6 +95,6 @@ function receipt(
 ): Written<JobReceipt> {
   return {
     index,
-    result: { ...result, EvalCreateIndex: result.EvalID === "" ? 0 : index, Index: index, Warnings },
+    result: { EvalCreateIndex: result.EvalID === "" ? 0 : index, Index: index, Warnings, ...result },
   };
 }

@@ -13,7 +13,7 @@ export function jobView(version: Job, head: JobHead | undefined): Job {
 }
 
 export function summaryView(tables: Tables, head: JobHead): JobSummaryView {
-  return { ...present(tables.summaries.get(jobKey(head)), "every job has a summary"), Children: NO_CHILDREN };
+  return { Children: NO_CHILDREN, ...present(tables.summaries.get(jobKey(head)), "every job has a summary") };
 }
 
 export function jobStub(tables: Tables, head: JobHead, withMeta: boolean): JobStub {
