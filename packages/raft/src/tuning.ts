@@ -11,10 +11,10 @@ export interface Tuning {
    */
   readonly commitNewsMs: number;
   /**
-   * How often a follower hears of commits under steady writes. Each piece of news wakes its state machine's
-   * thread, which costs more than applying an entry does.
+   * Under steady writes, how often a follower hears of commits, and how often one that commits do not wait
+   * for gets entries. A message, a sync and a woken thread each cost more than the entries that they carry.
    */
-  readonly commitNewsPace: { readonly intervalMs: number; readonly burst: number };
+  readonly pace: { readonly intervalMs: number; readonly burst: number };
   /** How long work may wait with no progress before a server is unfit to lead. */
   readonly stallMs: number;
   /** How long the sender of a snapshot waits for the receiver to take more, or to sync it. */
@@ -36,7 +36,7 @@ export const DEFAULT_TUNING: Tuning = {
   electionMs: 500,
   staggerMs: 30,
   commitNewsMs: 3,
-  commitNewsPace: { intervalMs: 25, burst: 32 },
+  pace: { intervalMs: 25, burst: 32 },
   stallMs: 5000,
   snapshotPatienceMs: 30_000,
   upkeepMs: 5000,

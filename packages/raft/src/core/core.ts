@@ -120,7 +120,7 @@ export class Core {
   /** Messages to this server may have been lost, and can now get through. */
   peerConnected(id: string): void {
     if (this.#role instanceof Candidate) this.#role.ask(id);
-    this.leader?.replicas.get(id)?.flush(true);
+    this.leader?.replicas.get(id)?.flush("quorum", true);
   }
 
   /** This server is known not to be running, which silence alone never proves. */

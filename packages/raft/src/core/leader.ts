@@ -44,7 +44,7 @@ export class Leader {
 
   get wakeAtMs(): number {
     let atMs = this.#heartbeatAtMs;
-    for (const { newsAtMs } of this.replicas.values()) atMs = Math.min(atMs, newsAtMs);
+    for (const { wakeAtMs } of this.replicas.values()) atMs = Math.min(atMs, wakeAtMs);
     return atMs;
   }
 
@@ -93,6 +93,7 @@ export class Leader {
     const nowMs = this.#context.nowMs();
     this.#advanceCommit();
     this.#changeMembership();
+    const readers = this.#reads.map(({ from }) => from);
     const needsRound = this.#answerReads();
     if (needsRound) this.round++;
 
@@ -101,7 +102,11 @@ export class Leader {
       this.#heartbeatAtMs = nowMs + tuning.heartbeatMs;
       this.#recentCommitIndex = log.commitIndex;
     }
-    for (const replica of this.replicas.values()) replica.flush(due || needsRound);
+    const quorum = this.#quickestQuorum();
+    for (const [id, replica] of this.replicas) {
+      const urgency = readers.includes(id) ? "reading" : quorum.includes(replica) ? "quorum" : "spare";
+      replica.flush(urgency, due || needsRound);
+    }
     this.#advanceTransfer(nowMs);
   }
 
@@ -111,6 +116,15 @@ export class Leader {
 
   #answers(id: string): boolean {
     return this.replicas.get(id)?.answers ?? id === this.leaderId;
+  }
+
+  /** The fewest followers that make a majority with this server. One that stalls is soon overtaken. */
+  #quickestQuorum(): Replica[] {
+    const voters = this.#members.filter(({ voter }) => voter);
+    return voters
+      .flatMap(({ id }) => this.replicas.get(id) ?? [])
+      .sort((a, b) => Replica.compare(a, b))
+      .slice(0, voters.length >> 1);
   }
 
   #matchIndex(id: string): number {

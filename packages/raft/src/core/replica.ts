@@ -9,6 +9,9 @@ import { Pace } from "./pace.js";
 /** A follower that has advanced this recently is still catching up, and the log it needs is kept. */
 const CATCHING_UP_MS = 60_000;
 
+/** Whether commits wait for a follower, or a read of its own does, or nothing does. */
+export type Urgency = "quorum" | "reading" | "spare";
+
 export class Replica {
   /** The follower has synced our log this far. */
   matchIndex = 0;
@@ -16,12 +19,15 @@ export class Replica {
   round = 0;
   /** At first the time of election, so that a new leader has a full timeout to hear from it. */
   heardAtMs: number;
-  /** When the follower is to be told of a commit, if no append has done so by then. */
-  newsAtMs = Infinity;
+
   readonly #context: Context;
   readonly #id: string;
   readonly #leader: { readonly term: number; readonly round: number };
   readonly #newsPace: Pace;
+  readonly #entryPace: Pace;
+  /** When the follower is to be told of a commit, if no append has done so by then. */
+  #newsAtMs = Infinity;
+  #isHoldingBack = false;
   #nextIndex: number;
   #attempt = 1;
   /** The last index of each unanswered append. */
@@ -34,9 +40,19 @@ export class Replica {
     this.#context = context;
     this.#id = id;
     this.#leader = leader;
-    this.#newsPace = new Pace(context.tuning.commitNewsPace);
+    this.#newsPace = new Pace(context.tuning.pace);
+    this.#entryPace = new Pace(context.tuning.pace);
     this.#nextIndex = context.log.lastIndex;
     this.heardAtMs = context.nowMs();
+  }
+
+  /** The further first; of two that are level, the one that got there sooner. */
+  static compare(a: Replica, b: Replica): number {
+    return b.matchIndex - a.matchIndex || (a.#advancedAtMs < b.#advancedAtMs ? -1 : 1);
+  }
+
+  get wakeAtMs(): number {
+    return Math.min(this.#newsAtMs, this.#isHoldingBack ? this.#entryPace.nextAtMs : Infinity);
   }
 
   get answers(): boolean {
@@ -83,13 +99,21 @@ export class Replica {
   }
 
   /** Sends what the follower lacks, as far as the window allows; failing that, what it should hear. */
-  flush(heartbeat: boolean): void {
+  flush(urgency: Urgency, heartbeat: boolean): void {
     const { log, tuning } = this.#context;
+    // A full batch gains nothing by waiting.
+    const mayWait =
+      urgency === "spare" &&
+      this.#wantsEntries &&
+      this.#nextIndex >= log.cachedIndex &&
+      log.bytesAfter(this.#nextIndex - 1) < tuning.batchBytes;
+    this.#isHoldingBack = mayWait && !this.#entryPace.allows(this.#context.nowMs());
 
-    while (this.#wantsEntries && this.#nextIndex >= log.cachedIndex)
-      this.#send(log.slice(this.#nextIndex, log.lastIndex, tuning.batchBytes));
-    if (this.#wantsEntries) this.#load();
-
+    if (!this.#isHoldingBack) {
+      while (this.#wantsEntries && this.#nextIndex >= log.cachedIndex)
+        this.#send(log.slice(this.#nextIndex, log.lastIndex, tuning.batchBytes), urgency === "reading");
+      if (this.#wantsEntries) this.#load();
+    }
     // Appends are answered only after a sync, which neither reads nor the quorum check should wait for.
     if (heartbeat) this.#send([]);
     else this.#tellCommit();
@@ -107,13 +131,16 @@ export class Replica {
     this.#context.request({ type: "load", peer: this.#id, term: this.#leader.term, ...range });
   }
 
-  #send(entries: readonly Entry[]): void {
+  #send(entries: readonly Entry[], isAwaited = false): void {
     const { log } = this.#context;
     const previous = log.positionAt(Math.max(this.#nextIndex - 1, log.base.index));
-    const hasNews = log.commitIndex > this.#toldCommitIndex;
-    if (hasNews && (entries.length === 0 || this.#newsPace.allows(this.#context.nowMs()))) {
-      this.#toldCommitIndex = log.commitIndex;
-      this.newsAtMs = Infinity;
+    // A follower takes no news of entries that it has not been sent.
+    const committed = Math.min(log.commitIndex, previous.index + entries.length);
+    const mayTell = (): boolean =>
+      entries.length === 0 || isAwaited || this.#newsPace.allows(this.#context.nowMs());
+    if (committed > this.#toldCommitIndex && mayTell()) {
+      this.#toldCommitIndex = committed;
+      this.#newsAtMs = Infinity;
     }
     this.#context.send(this.#id, {
       type: "append",
@@ -131,14 +158,14 @@ export class Replica {
   #tellCommit(): void {
     const index = Math.min(this.#context.log.commitIndex, this.matchIndex);
     if (index <= this.#toldCommitIndex) {
-      this.newsAtMs = Infinity;
+      this.#newsAtMs = Infinity;
       return;
     }
     const nowMs = this.#context.nowMs();
     const earliestMs = Math.max(nowMs, this.#newsPace.nextAtMs);
-    this.newsAtMs = Math.min(this.newsAtMs, earliestMs + this.#context.tuning.commitNewsMs);
-    if (nowMs < this.newsAtMs || !this.#newsPace.allows(nowMs)) return;
-    this.newsAtMs = Infinity;
+    this.#newsAtMs = Math.min(this.#newsAtMs, earliestMs + this.#context.tuning.commitNewsMs);
+    if (nowMs < this.#newsAtMs || !this.#newsPace.allows(nowMs)) return;
+    this.#newsAtMs = Infinity;
     this.#toldCommitIndex = index;
     this.#context.send(this.#id, { type: "committed", index });
   }
@@ -157,6 +184,7 @@ export class Replica {
 
   #rewindTo(index: number): void {
     this.#nextIndex = index + 1;
+    this.#toldCommitIndex = Math.min(this.#toldCommitIndex, index);
     this.#inFlight = new Queue();
     this.#attempt++;
   }

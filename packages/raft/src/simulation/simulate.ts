@@ -53,6 +53,7 @@ function planFor(seed: number): ClusterPlan {
       backlogBytes: 1 << 16,
       stallMs: 1000 * (1 + upTo(4)),
       upkeepMs: 500 * upTo(10),
+      pace: { intervalMs: 5 * upTo(10), burst: upTo(3) },
     },
   };
 }
