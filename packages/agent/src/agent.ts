@@ -36,9 +36,9 @@ export async function startAgent(config: AgentConfig): Promise<Agent> {
   };
 
   // The port is claimed before any data is touched. Early requests wait for the roles.
-  const http = await listenHttp(world.clock, addresses.bind.http, (request, response) =>
+  const http = await listenHttp(world.clock, addresses.bind.http, (request, response, gone) =>
     starting.then(
-      (roles) => dispatch(roles, request, response),
+      (roles) => dispatch(roles, request, response, gone),
       () => void response.destroy(),
     ),
   );

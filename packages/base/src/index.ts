@@ -10,6 +10,7 @@ export * from "./logger.js";
 export * from "./memory-store.js";
 export * from "./msgpack.js";
 export * from "./notifier.js";
+export * from "./pace.js";
 export * from "./queue.js";
 export * from "./random.js";
 export * from "./scope.js";

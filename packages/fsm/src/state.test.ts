@@ -7,7 +7,12 @@ import { ReplicatedState } from "./state.js";
 import { batchOn, LoneState, planFor } from "./testing/index.js";
 
 const keyOf = (JobID) => jobKey({ Namespace: "default", JobID });
-const registration = (id) => ({ Job: sampleJob(id), Submission: null, CheckIndex: 0, EvalPriority: 0 });
+const registration = (id) => ({
+  Job: JSON.stringify(sampleJob(id)),
+  Submission: null,
+  CheckIndex: 0,
+  EvalPriority: 0,
+});
 
 async function* inTurn(slices) {
   yield* slices;

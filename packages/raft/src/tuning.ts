@@ -36,7 +36,7 @@ export const DEFAULT_TUNING: Tuning = {
   electionMs: 500,
   staggerMs: 30,
   commitNewsMs: 3,
-  pace: { intervalMs: 25, burst: 32 },
+  pace: { intervalMs: 50, burst: 32 },
   stallMs: 5000,
   snapshotPatienceMs: 30_000,
   upkeepMs: 5000,

@@ -1,5 +1,5 @@
 // The way to the leader, whichever server that is, across elections.
-import { Backoff, DroverError, explain, hasCode, Notifier, withDeadline, type World } from "@drover/base";
+import { Backoff, DroverError, hasCode, Notifier, withDeadline, type World } from "@drover/base";
 import {
   type Acknowledgement,
   type ForwardedOperation,
@@ -19,6 +19,7 @@ export const PATIENCE_MS = 8000;
 export interface Leader {
   /** Aborts once it is no longer taken for the leader. */
   readonly signal: AbortSignal;
+  readonly isHere: boolean;
   readonly write: Invoke<ForwardedOperation, OperationAnswer>;
   readonly relay: Invoke<Relayed, Acknowledgement>;
 }
@@ -29,6 +30,7 @@ export function remoteLeader({ network, clock }: ServerWorld, address: string, s
   const line = { connection, clock, signal };
   return {
     signal,
+    isHere: false,
     write: sharedCaller({ ...line, method: forwardOperation, sizeOf: ({ Body }) => Body.length }),
     relay: sharedCaller({ ...line, method: nodeRelay }),
   };
@@ -63,47 +65,65 @@ export class LeaderRoute {
    * Tries until an attempt gets an answer, so `attempt` must be safe to repeat. Giving up is
    * "outcome-unknown" if any attempt may have taken effect, and otherwise "unavailable".
    */
-  reach<T>(signal: AbortSignal, attempt: (leader: Leader, signal: AbortSignal) => Promise<T>): Promise<T> {
-    let [isInDoubt, isTrying] = [false, false];
-    let cause: unknown;
-    const reason = (): Error => givenUp(isInDoubt || isTrying, cause);
-
-    return withDeadline(
-      { clock: this.#world.clock, signal, timeoutMs: PATIENCE_MS, reason },
-      async (inTime) => {
-        for (let backoff: Backoff | undefined; ;) {
-          while (!this.#leader) await this.#changes.next(inTime);
-          const leader = this.#leader;
-          try {
-            isTrying = true;
-            return await attempt(leader, inTime);
-          } catch (error) {
-            inTime.throwIfAborted();
-            if (!hasCode(error, "unavailable", "outcome-unknown")) throw error;
-            [isTrying, cause] = [false, error];
-            isInDoubt ||= error.code === "outcome-unknown";
-          }
-          backoff ??= new Backoff(this.#world, { firstMs: 20, maxMs: 250 });
-          // It rejects only when the leader changes, which is the moment to try again.
-          await backoff.wait(leader.signal).catch(() => {});
+  async reach<T>(
+    signal: AbortSignal,
+    attempt: (leader: Leader, signal: AbortSignal) => Promise<T>,
+  ): Promise<T> {
+    const { clock } = this.#world;
+    const startMs = clock.monotonicMs();
+    const tries = new Tries();
+    // The usual case needs no deadline: a leader that gets nowhere steps down, which ends the attempt.
+    if (this.#leader?.isHere) {
+      try {
+        return await attempt(this.#leader, signal);
+      } catch (error) {
+        tries.failed(error);
+      }
+    }
+    const timeoutMs = startMs + PATIENCE_MS - clock.monotonicMs();
+    return withDeadline({ clock, signal, timeoutMs, reason: () => tries.surrender() }, async (inTime) => {
+      const backoff = new Backoff(this.#world, { firstMs: 20, maxMs: 250 });
+      for (;;) {
+        while (!this.#leader) await this.#changes.next(inTime);
+        const leader = this.#leader;
+        try {
+          tries.isUnderWay = true;
+          return await attempt(leader, inTime);
+        } catch (error) {
           inTime.throwIfAborted();
+          tries.failed(error);
         }
-      },
-    );
+        // It rejects only when the leader changes, which is the moment to try again.
+        await backoff.wait(leader.signal).catch(() => {});
+        inTime.throwIfAborted();
+      }
+    });
+  }
+}
+
+class Tries {
+  isUnderWay = false;
+  #isInDoubt = false;
+  #last: DroverError | undefined;
+
+  /** Throws an error that trying again would not mend. */
+  failed(error: unknown): void {
+    if (!hasCode(error, "unavailable", "outcome-unknown")) throw error;
+    this.isUnderWay = false;
+    this.#isInDoubt ||= error.code === "outcome-unknown";
+    this.#last = error;
+  }
+
+  surrender(): DroverError {
+    const said = this.#last ? ` The last try said: ${this.#last.message}` : "";
+    const hint = `Check that most of the servers are running and can reach each other.${said}`;
+    if (!this.#isInDoubt && !this.isUnderWay)
+      return new DroverError("unavailable", "No cluster leader.", { hint });
+    const message = "The leader did not answer; the request may or may not have taken effect.";
+    return new DroverError("outcome-unknown", message, { hint });
   }
 }
 
 export function notLeading(): DroverError {
   return new DroverError("unavailable", "This server is not the leader.");
-}
-
-function givenUp(isInDoubt: boolean, cause: unknown): DroverError {
-  const hint = `Check that most of the servers are running and can reach each other.${cause ? ` The last try said: ${explain(cause)}` : ""}`;
-  return isInDoubt
-    ? new DroverError(
-        "outcome-unknown",
-        "The leader did not answer; the request may or may not have taken effect.",
-        { hint },
-      )
-    : new DroverError("unavailable", "No cluster leader.", { hint });
 }

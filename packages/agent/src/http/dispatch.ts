@@ -18,13 +18,12 @@ export async function dispatch(
   roles: Roles,
   incoming: IncomingMessage,
   response: ServerResponse,
+  gone: AbortSignal,
 ): Promise<void> {
-  const gone = new AbortController();
-  response.once("close", () => response.writableFinished || gone.abort());
   try {
-    await respond(roles, await readRequest(incoming), response, gone.signal);
+    await respond(roles, await readRequest(incoming), response, gone);
   } catch (err) {
-    if (isAbort(err, gone.signal)) return;
+    if (isAbort(err, gone)) return;
     if (!(err instanceof DroverError)) roles.log.error({ err, url: incoming.url }, "a request failed");
     sendError(response, err);
   }

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
-import { type Clock, listenFailure, parseAddress } from "@drover/base";
+import type { Socket } from "node:net";
+import { present, type Clock, listenFailure, parseAddress } from "@drover/base";
 
 /** Longer than common proxies keep an idle connection, so that it is they who close it. */
 const KEEP_ALIVE_MS = 120_000;
@@ -15,10 +16,16 @@ export interface HttpListener {
 export async function listenHttp(
   clock: Clock,
   address: string,
-  handle: (request: IncomingMessage, response: ServerResponse) => Promise<void>,
+  handle: (request: IncomingMessage, response: ServerResponse, gone: AbortSignal) => Promise<void>,
 ): Promise<HttpListener> {
+  const hangUps = new WeakMap<Socket, AbortSignal>();
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS, noDelay: true }, (request, response) => {
-    void handle(request, response);
+    void handle(request, response, present(hangUps.get(request.socket), "a request follows its connection"));
+  });
+  server.on("connection", (socket) => {
+    const gone = new AbortController();
+    hangUps.set(socket, gone.signal);
+    socket.once("close", () => gone.abort());
   });
   try {
     await once(server.listen({ ...parseAddress(address, 0), backlog: BACKLOG }), "listening");

@@ -37,7 +37,12 @@ describe("commands", () => {
 
     it("enforce a check index in Nomad's words", () => {
       const at = (CheckIndex) => () =>
-        state.run("job.register", { Job: web(), Submission: null, CheckIndex, EvalPriority: 0 });
+        state.run("job.register", {
+          Job: JSON.stringify(web()),
+          Submission: null,
+          CheckIndex,
+          EvalPriority: 0,
+        });
       expect(at(7)).to.throw("Enforcing job modify index 7: job does not exist");
       const { JobModifyIndex } = at(0)();
       expect(at(0)).to.throw("job already exists");

@@ -5,7 +5,8 @@ import type { Transaction } from "./command.js";
 import { evaluate } from "./evaluations.js";
 
 interface Registration {
-  readonly Job: Job;
+  /** Complete and checked, as JSON. */
+  readonly Job: string;
   readonly Submission: Submission | null;
   /** The `JobModifyIndex` that the job must be at; 0 if it must not exist. */
   readonly CheckIndex: number | null;
@@ -26,8 +27,9 @@ export interface JobChange {
 export const jobCommands = {
   "job.register"(
     tx: Transaction,
-    { Job: spec, Submission, CheckIndex, EvalPriority }: Registration,
+    { Job: json, Submission, CheckIndex, EvalPriority }: Registration,
   ): JobChange {
+    const spec = JSON.parse(json) as Job;
     const current = currentJob(tx, refTo(spec));
     if (CheckIndex !== null) enforceIndex(current, CheckIndex);
     const job = nextVersion(current, spec, tx);

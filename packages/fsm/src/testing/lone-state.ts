@@ -28,7 +28,12 @@ export class LoneState extends ReplicatedState {
   }
 
   register(job: Job): CommandResult<"job.register"> {
-    return this.run("job.register", { Job: job, Submission: null, CheckIndex: null, EvalPriority: 0 });
+    return this.run("job.register", {
+      Job: JSON.stringify(job),
+      Submission: null,
+      CheckIndex: null,
+      EvalPriority: 0,
+    });
   }
 
   addNode(fingerprint: Fingerprint): void {

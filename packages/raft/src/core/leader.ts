@@ -102,9 +102,13 @@ export class Leader {
       this.#heartbeatAtMs = nowMs + tuning.heartbeatMs;
       this.#recentCommitIndex = log.commitIndex;
     }
-    const quorum = this.#quickestQuorum();
+
     for (const [id, replica] of this.replicas) {
-      const urgency = readers.includes(id) ? "reading" : quorum.includes(replica) ? "quorum" : "spare";
+      const urgency = readers.includes(id)
+        ? "reading"
+        : this.#isInQuickestQuorum(id, replica)
+          ? "quorum"
+          : "spare";
       replica.flush(urgency, due || needsRound);
     }
     this.#advanceTransfer(nowMs);
@@ -118,13 +122,15 @@ export class Leader {
     return this.replicas.get(id)?.answers ?? id === this.leaderId;
   }
 
-  /** The fewest followers that make a majority with this server. One that stalls is soon overtaken. */
-  #quickestQuorum(): Replica[] {
-    const voters = this.#members.filter(({ voter }) => voter);
-    return voters
-      .flatMap(({ id }) => this.replicas.get(id) ?? [])
-      .sort((a, b) => Replica.compare(a, b))
-      .slice(0, voters.length >> 1);
+  /** Of the fewest followers that make a majority with this server. One that stalls is soon overtaken. */
+  #isInQuickestQuorum(id: string, replica: Replica): boolean {
+    let [voters, ahead] = [0, 0];
+    for (const member of this.#members) {
+      if (member.voter) voters++;
+      else if (member.id === id) return false;
+      if (member.voter && this.replicas.get(member.id)?.isAheadOf(replica)) ahead++;
+    }
+    return ahead < voters >> 1;
   }
 
   #matchIndex(id: string): number {

@@ -16,7 +16,9 @@ export function majorityValue(members: readonly Member[], valueOf: (id: string) 
 }
 
 export function hasMajority(members: readonly Member[], agrees: (id: string) => boolean): boolean {
-  return majorityValue(members, (id) => Number(agrees(id))) === 1;
+  let lead = 0;
+  for (const { id, voter } of members) if (voter) lead += agrees(id) ? 1 : -1;
+  return lead > 0;
 }
 
 export interface Health {

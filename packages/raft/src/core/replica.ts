@@ -1,10 +1,9 @@
 // The leader's view of one follower, and the flow of entries to it. Appends are sent ahead of their
 // answers. A lost one shows when the next append or heartbeat is rejected, and the flow then rewinds.
-import { Queue } from "@drover/base";
+import { Pace, Queue } from "@drover/base";
 import type { Context } from "./context.js";
 import type { Entry } from "./entry.js";
 import type { Accepted, Rejected } from "./messages.js";
-import { Pace } from "./pace.js";
 
 /** A follower that has advanced this recently is still catching up, and the log it needs is kept. */
 const CATCHING_UP_MS = 60_000;
@@ -46,9 +45,10 @@ export class Replica {
     this.heardAtMs = context.nowMs();
   }
 
-  /** The further first; of two that are level, the one that got there sooner. */
-  static compare(a: Replica, b: Replica): number {
-    return b.matchIndex - a.matchIndex || (a.#advancedAtMs < b.#advancedAtMs ? -1 : 1);
+  /** Of two that are level, the one that got there sooner is ahead. */
+  isAheadOf(other: Replica): boolean {
+    if (this.matchIndex !== other.matchIndex) return this.matchIndex > other.matchIndex;
+    return this.#advancedAtMs < other.#advancedAtMs;
   }
 
   get wakeAtMs(): number {

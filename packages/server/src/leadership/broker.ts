@@ -6,6 +6,8 @@ import {
   fromTimestamp,
   Heap,
   Notifier,
+  Pace,
+  sleep,
   present,
   toMillis,
   type World,
@@ -22,6 +24,8 @@ import {
 
 /** Bounds the entry that ends them. */
 const MOST_MERGED = 1000;
+/** A steady trickle of evaluations is served in rounds, so that their plans share messages and syncs. */
+const WAKINGS = { intervalMs: 50, burst: 64 };
 
 export interface Lease extends JobRef {
   readonly token: string;
@@ -58,6 +62,7 @@ export class Broker {
   /** By job. */
   readonly #blocked = new Map<string, Evaluation>();
   readonly #delayed = new Map<string, Cancel>();
+  readonly #wakings = new Pace(WAKINGS);
   #turns = 0;
 
   constructor(world: World, { evaluations }: Tables) {
@@ -85,11 +90,7 @@ export class Broker {
 
   async next(signal: AbortSignal): Promise<Lease> {
     for (;;) {
-      while (this.#queue.size === 0) {
-        await this.#arrivals.next(signal);
-        // Whoever made the evaluation gets an answer first.
-        await breathe(this.#world.clock);
-      }
+      while (this.#queue.size === 0) await this.#rest(signal);
       const ticket = present(this.#queue.pop(), "the queue has a job");
       const { backlog } = ticket;
       if (backlog.ticket !== ticket) continue;
@@ -132,6 +133,15 @@ export class Broker {
 
   close(): void {
     for (const cancel of this.#delayed.values()) cancel();
+  }
+
+  async #rest(signal: AbortSignal): Promise<void> {
+    const { clock } = this.#world;
+    await this.#arrivals.next(signal);
+    // Whoever made the evaluation gets an answer first.
+    await breathe(clock);
+    while (!this.#wakings.allows(clock.monotonicMs()))
+      await sleep(clock, Math.ceil(this.#wakings.nextAtMs - clock.monotonicMs()), signal);
   }
 
   #track(evaluation: Evaluation): void {

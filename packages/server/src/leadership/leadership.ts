@@ -7,7 +7,7 @@ import type { Leader } from "../leader-route.js";
 import { runWrite } from "../operations/writes.js";
 import { Broker } from "./broker.js";
 import { committer, type Term } from "./commit.js";
-import { Convoy } from "./convoy.js";
+
 import { DeploymentWatcher } from "./deployment-watcher.js";
 import { Heartbeats } from "./heartbeats.js";
 import { attend } from "./node-desk.js";
@@ -35,10 +35,7 @@ export function lead(context: ServerContext, raftTerm: number, ownAddress: strin
   const submit = sharedCaller({ connection, method: submitPlan, clock, signal, sizeOf: roughSize });
   scope.spawn("deployments", () => deployments.run(signal));
   scope.spawn("schedulers", () =>
-    runSchedulers(
-      { ...term, broker, nodes, applier, submit, unhurried: new Convoy(clock, signal) },
-      scope,
-    ).finally(() => {
+    runSchedulers({ ...term, broker, nodes, applier, submit }, scope).finally(() => {
       broker.close();
       connection.close();
     }),
@@ -47,6 +44,7 @@ export function lead(context: ServerContext, raftTerm: number, ownAddress: strin
     signal,
     applier,
     write: (operation, wanted) => runWrite(writing, operation, wanted),
+    isHere: true,
     relay: (message) => attend(term, heartbeats, message),
   };
 }

@@ -19,7 +19,7 @@ import type { Invoke, PlanSubmission } from "@drover/rpc";
 import { type NodeIndex, type Schedule, schedule } from "@drover/scheduler";
 import type { Broker, Lease } from "./broker.js";
 import type { Term } from "./commit.js";
-import type { Convoy } from "./convoy.js";
+
 import type { PlanApplier } from "./plan-applier.js";
 
 const MOST_IN_FLIGHT = 128;
@@ -35,8 +35,6 @@ export interface Scheduling extends Term {
   readonly nodes: NodeIndex;
   readonly applier: Pick<PlanApplier, "close">;
   readonly submit: Invoke<PlanSubmission, unknown>;
-  /** For plans that change nothing. No task waits on those, so they can share a round of the log. */
-  readonly unhurried: Convoy;
 }
 
 export async function runSchedulers(context: Scheduling, scope: Scope): Promise<void> {
@@ -46,12 +44,11 @@ export async function runSchedulers(context: Scheduling, scope: Scope): Promise<
     await landings.until(() => inFlight < MOST_IN_FLIGHT, scope.signal);
     const lease = await context.broker.next(scope.signal);
     const planning = plan(context, lease);
-    const made = await planning.catch(() => undefined);
-    const weight = made?.changesAnything ? 1 : 0;
-    inFlight += weight;
+    await planning.catch(() => {});
+    inFlight++;
     scope.spawn("evaluation", () =>
       seeThrough(context, lease, planning).finally(() => {
-        inFlight -= weight;
+        inFlight--;
         landings.notify();
       }),
     );
@@ -89,7 +86,7 @@ async function seeThrough(context: Scheduling, lease: Lease, planning: Promise<S
 
 async function submit(context: Scheduling, lease: Lease, made: Schedule): Promise<void> {
   if (isStillBlocked(context, lease, made)) return;
-  if (!made.changesAnything) await context.unhurried.join();
+
   try {
     for (const Plan of made.parts) await context.submit({ Plan, Token: lease.token }, context.signal);
   } finally {

@@ -62,7 +62,7 @@ async function register(
   const { Submission, EnforceIndex, JobModifyIndex, EvalPriority } = input.body;
   const CheckIndex = EnforceIndex ? JobModifyIndex : null;
   return receipt(
-    await context.commit("job.register", { Job: spec, Submission, CheckIndex, EvalPriority }),
+    await context.commit("job.register", { Job: JSON.stringify(spec), Submission, CheckIndex, EvalPriority }),
     Warnings,
   );
 }
