@@ -38,6 +38,7 @@ describe("the HTTP API", () => {
     [400, "PUT /v1/jobs", /from type "service" to "batch"/, json({ Job: idle("known", { type: "batch" }) })],
     [409, "PUT /v1/jobs", /job already exists/, json({ Job: idle("known"), EnforceIndex: true })],
     [400, "PUT /v1/jobs/parse", /input\.hcl:1/, json({ JobHCL: 'job "a" {' })],
+    [400, "PUT /v1/jobs", /surrogate/, json({ Job: idle("half\ud800") })],
     [413, "PUT /v1/jobs", /at most 4 MiB/, " ".repeat(5 << 20)],
   ];
 
@@ -63,6 +64,16 @@ describe("the HTTP API", () => {
       Submission: { Source: "text" },
     });
     expect(await blocked).to.include({ Source: "text", Version: 1 });
+  });
+
+  it("gives an index to wait on for a job that does not exist yet", async () => {
+    const [client] = cluster.clients;
+    const missing = await client.fetch("/v1/job/awaited");
+    expect(missing.status).to.equal(404);
+    const blocked = client.get(`/v1/job/awaited?index=${missing.headers.get("X-Nomad-Index")}&wait=0s`);
+    await cluster.register(idle("awaited"));
+    expect(await blocked).to.include({ ID: "awaited" });
+    expect(Number(missing.headers.get("X-Nomad-Index"))).to.be.above(0);
   });
 
   it("keeps a job's odd ID and keys as they were sent", async () => {

@@ -109,6 +109,14 @@ describe("the replicated state", () => {
       expect(state.observe(queries[0]).index).to.equal(state.index).and.be.above(before[0]);
     });
 
+    it("keeps its index while only other jobs change", () => {
+      state.register(sampleJob("web"));
+      const read = () => state.observe(({ evaluations }) => evaluations.by("job", keyOf("web"))).index;
+      const before = read();
+      state.run("plan.apply", planFor(state.tables, state.register(sampleJob("other")).EvalID));
+      expect(read()).to.equal(before);
+    });
+
     it("wakes it when a snapshot replaces everything", async () => {
       const watched = watch(({ nodes }) => nodes.get("n1"));
       await state.restore(9, inTurn(new LoneState().snapshot()));

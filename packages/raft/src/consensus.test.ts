@@ -32,6 +32,43 @@ describe("Raft: writes", () => {
     expect(await cluster.clock.run(Promise.all(writes), 160)).to.have.length(50);
   });
 
+  scenario(
+    "steady ones reach a follower that they do not wait for in batches",
+    { servers: 3 },
+    async (cluster) => {
+      const leader = await cluster.settle();
+      for (const command of numbered("w", 100)) await cluster.write(command);
+      const lags = [];
+      for (const command of numbered("x", 30)) {
+        await cluster.clock.run(leader.propose(command), 10);
+        const reports = Promise.all(cluster.servers.map(({ raft }) => raft.report()));
+        const indexes = (await cluster.clock.run(reports)).map(({ lastIndex }) => lastIndex);
+        lags.push(Math.max(...indexes) - Math.min(...indexes));
+      }
+      expect(Math.max(...lags)).to.be.above(2);
+
+      for (const follower of cluster.followers) {
+        await cluster.clock.run(leader.propose(follower.name));
+        await cluster.clock.run(follower.raft.readBarrier(FOREVER), 15);
+        expect(follower.ledger.commands.at(-1)).to.equal(follower.name);
+      }
+    },
+  );
+
+  scenario("steady ones wait only briefly when either follower stalls", { servers: 3 }, async (cluster) => {
+    const leader = await cluster.settle();
+    for (const { name, disk } of cluster.followers) {
+      for (const command of numbered(`before ${name}`, 100)) await cluster.write(command);
+      disk.stall();
+      const rest = async () => {
+        for (const command of numbered(`after ${name}`, 10)) await leader.propose(command);
+      };
+      await cluster.clock.run(rest(), 120);
+      disk.resume();
+    }
+    expect(await cluster.settle()).to.equal(leader);
+  });
+
   scenario("a commit does not wait for the leader's own disk", { servers: 3 }, async (cluster) => {
     const leader = await cluster.settle();
     leader.disk.stall();

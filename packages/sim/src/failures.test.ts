@@ -29,6 +29,22 @@ describe("when a node fails", () => {
   );
 
   it(
+    "batch work that it lost is run again, though it comes back and reports the task ended",
+    story({ clients: 1 }, async (cluster) => {
+      const job = writtenJob("report", { job: { Type: "batch" } });
+      await cluster.register(job);
+      await cluster.advance("1s");
+      cluster.network.isolate("client0");
+      await cluster.advance("25s");
+      cluster.network.heal();
+      await cluster.advance("10s");
+      await cluster.register(job);
+      await cluster.advance("10s");
+      expect(cluster.statuses("report")).to.eql(["lost", "running"]);
+    }),
+  );
+
+  it(
     "a restart within its lease changes nothing",
     story({}, async (cluster) => {
       const home = await runOne(cluster);

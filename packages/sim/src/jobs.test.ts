@@ -1,3 +1,4 @@
+import { rejection } from "@drover/base/testing";
 import { writtenJob } from "@drover/model/testing";
 import { expect } from "chai";
 import { story } from "./story.js";
@@ -95,6 +96,50 @@ describe("a job's life", () => {
   );
 
   it(
+    "replaces a member that fails after it was healthy, while its deployment still runs",
+    story(LONE, async (cluster) => {
+      const fragile = { RestartPolicy: { Attempts: 0 } };
+      await cluster.register(version("1", fragile));
+      await cluster.advance("15s");
+      await cluster.register(version("2", fragile));
+      await cluster.advance("15s");
+      cluster.tasks.find(({ spec }) => spec.env.V === "2").exit(1);
+      await cluster.advance("1m");
+      expect(cluster.tasks.map(({ spec }) => spec.env.V)).to.eql(["2", "2", "2"]);
+      expect(await deployment(cluster)).to.include({ Status: "successful" });
+    }),
+  );
+
+  it(
+    "is dead once stopped, even with a retry booked for later",
+    story({ ...LONE, machine: { script: () => ({ exitAfterMs: 100, exitCode: 1 }) } }, async (cluster) => {
+      const group = { RestartPolicy: { Attempts: 0 }, ReschedulePolicy: { Delay: 3600e9 } };
+      await cluster.register(writtenJob("report", { job: { Type: "batch" }, group }));
+      await cluster.advance("1s");
+      const status = async () => (await cluster.ask("jobs.read", { params: { id: "report" } })).Status;
+      expect(await status()).to.equal("pending");
+      await cluster.ask("jobs.stop", { params: { id: "report" } });
+      expect(await status()).to.equal("dead");
+    }),
+  );
+
+  it(
+    "takes the longest durations that there are, and refuses longer",
+    story({ ...LONE, machine: { script: () => ({ exitAfterMs: 100, exitCode: 1 }) } }, async (cluster) => {
+      const waiting = (time) =>
+        version("1", {
+          Update: { ProgressDeadline: time },
+          RestartPolicy: { Attempts: 0 },
+          ReschedulePolicy: { Delay: time, MaxDelay: time },
+        });
+      expect(await rejection(cluster.register(waiting(1e25)))).to.include({ code: "invalid" });
+      await cluster.register(waiting(9.2e18));
+      await cluster.advance("5s");
+      expect(cluster.allocations("web").map(({ FollowupEvalID }) => FollowupEvalID)).not.to.include("");
+    }),
+  );
+
+  it(
     "retries failed batch work once, after its delay, on another node",
     story({ ...LONE, machine: { script: () => ({ exitAfterMs: 100, exitCode: 1 }) } }, async (cluster) => {
       await cluster.register(
@@ -186,6 +231,20 @@ describe("a job that does not fit", () => {
       await cluster.ask("jobs.stop", { params: { id: "small" } });
       await cluster.advance("1s");
       expect(await cluster.ask("evaluations.list", { params: { status: "blocked" } })).to.eql([before]);
+    }),
+  );
+
+  it(
+    "costs no log entry for each further node that fails the same constraint",
+    story({ clients: 1 }, async (cluster) => {
+      await cluster.register(
+        writtenJob("picky", { job: { Constraints: [{ LTarget: "${meta.gpu}", RTarget: "1" }] } }),
+      );
+      await cluster.advance("1s");
+      const { index } = cluster.leader.state;
+      cluster.addClient();
+      await cluster.advance("1s");
+      expect([cluster.tables.nodes.size, cluster.leader.state.index]).to.eql([2, index + 1]);
     }),
   );
 

@@ -151,6 +151,13 @@ describe("commands", () => {
       expect([allocation("a"), allocation("b")]).to.have.ordered.members(before);
     });
 
+    it("ignore one that a later one has overtaken", () => {
+      const at = (Time) => ({ TaskStates: { main: { Events: [{ Time }] } } });
+      place(web(), "a");
+      tell(report("a", "running", at(2)), report("a", "pending", at(1)));
+      expect(allocation("a").ClientStatus).to.equal("running");
+    });
+
     it("make one evaluation for a job's failures", () => {
       place(web(), "a", "b");
       tell(report("a", "failed"), report("b", "failed"));

@@ -25,7 +25,7 @@ import {
 /** Bounds the entry that ends them. */
 const MOST_MERGED = 1000;
 /** A steady trickle of evaluations is served in rounds, so that their plans share messages and syncs. */
-const WAKINGS = { intervalMs: 50, burst: 64 };
+const WAKINGS = { intervalMs: 100, burst: 64 };
 
 export interface Lease extends JobRef {
   readonly token: string;

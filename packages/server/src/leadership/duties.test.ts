@@ -1,0 +1,112 @@
+// The leader's duties, each on a lone state. packages/sim tests them in whole clusters.
+import { seconds, seededRandom, silentLogger, withScope } from "@drover/base";
+import { rejection, SimulatedClock } from "@drover/base/testing";
+import { LoneState, planFor } from "@drover/fsm/testing";
+import { sampleFingerprint, sampleJob } from "@drover/model/testing";
+import { NodeIndex } from "@drover/scheduler";
+import { expect } from "chai";
+import { Broker } from "./broker.js";
+import { Heartbeats } from "./heartbeats.js";
+import { PlanApplier } from "./plan-applier.js";
+import { runSchedulers } from "./scheduling.js";
+
+describe("the leader's duties", () => {
+  let clock, state, term, ending, errors, broker;
+  beforeEach(() => {
+    [clock, state, ending, errors] = [new SimulatedClock(), new LoneState(), new AbortController(), []];
+    term = {
+      clock,
+      state,
+      signal: ending.signal,
+      random: seededRandom(1),
+      log: { ...silentLogger, error: (fields) => errors.push(fields) },
+      options: { heartbeats: { ttl: seconds(10), grace: seconds(10), failoverTtl: seconds(60) } },
+      commit: async (type, body) => ({ result: state.run(type, body), index: state.index }),
+    };
+    broker = new Broker(term, state.tables);
+    state.follow(broker, ending.signal);
+  });
+  afterEach(() => ending.abort());
+
+  const lease = () => clock.run(broker.next(ending.signal));
+  const register = (id, Priority = 50) => state.register(sampleJob(id, { job: { Priority } })).EvalID;
+
+  describe("the broker", () => {
+    it("hands out jobs by priority, then in turn", async () => {
+      for (const [id, priority] of [
+        ["a", 50],
+        ["b", 50],
+        ["c", 70],
+        ["d", 10],
+        ["d", 90],
+      ])
+        register(id, priority);
+      const order = [await lease(), await lease(), await lease(), await lease()];
+      expect(order.map(({ JobID }) => JobID)).to.eql(["d", "c", "a", "b"]);
+    });
+
+    it("runs one evaluation of a job at a time, and merges those that wait behind it", async () => {
+      register("web");
+      const first = await lease();
+      const waiting = [register("web"), register("web")];
+      register("other");
+      expect((await lease()).JobID).to.equal("other");
+      broker.release(first, true);
+      expect((await lease()).evaluationIds).to.eql(waiting.reverse());
+    });
+  });
+
+  describe("the applier", () => {
+    it("takes a plan only with the token of a lease that is still open", async () => {
+      const applier = new PlanApplier(term, broker);
+      const Plan = planFor(state.tables, register("web"), { Outcome: null });
+      const held = await lease();
+      expect(await rejection(applier.submit({ Plan, Token: "forged" }))).to.include({ code: "conflict" });
+      expect(await applier.submit({ Plan, Token: held.token })).to.eql({ Index: state.index });
+      await applier.close(held);
+      expect(await rejection(applier.submit({ Plan, Token: held.token }))).to.include({ code: "conflict" });
+    });
+  });
+
+  describe("scheduling", () => {
+    it("fails an evaluation that throws three times, logs each, and carries on with others", async () => {
+      const applier = new PlanApplier(term, broker);
+      const submit = async (submission) => {
+        if (submission.Plan.JobID === "cursed") throw new Error("a bug");
+        return applier.submit(submission);
+      };
+      const context = { ...term, broker, applier, submit, nodes: new NodeIndex(state.tables) };
+      void withScope(ending.signal, (scope) => runSchedulers(context, scope));
+      const [cursed, sound] = [register("cursed"), register("sound")];
+      await clock.advance(5000);
+
+      const { Status, NextEval } = state.tables.evaluations.get(cursed);
+      expect([Status, state.tables.evaluations.get(sound).Status]).to.eql(["failed", "complete"]);
+      expect(state.tables.evaluations.get(NextEval).TriggeredBy).to.equal("failed-follow-up");
+      expect(errors.map(({ eval_id, err }) => [eval_id, err.message])).to.eql(
+        Array.from({ length: 3 }, () => [cursed, "a bug"]),
+      );
+    });
+  });
+
+  describe("heartbeats", () => {
+    it("do not count against a node the time for which the leader was paused", async () => {
+      let pausedMs = 0;
+      // A paused process sees its clock leap, and its timers all fire late.
+      const leaping = {
+        after: (ms, callback) => clock.after(ms, callback),
+        monotonicMs: () => clock.monotonicMs() + pausedMs,
+      };
+      state.addNode(sampleFingerprint("n1"));
+      void withScope(ending.signal, (scope) =>
+        new Heartbeats({ ...term, clock: leaping }, scope).heardFrom("n1"),
+      );
+      await clock.advance(19_500);
+      pausedMs = 30_000;
+      await clock.advance(19_000);
+      expect(state.tables.nodes.get("n1").Status).to.equal("ready");
+      await clock.advance(2000);
+      expect(state.tables.nodes.get("n1").Status).to.equal("down");
+    });
+  });
+});
