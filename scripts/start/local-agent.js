@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, openSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { root } from "../build/files.js";
 
 export const BIN = join(root, "bin/drover.cjs");
@@ -10,6 +10,9 @@ export const BIN = join(root, "bin/drover.cjs");
 export const CLEAN_ENV = Object.fromEntries(
   Object.entries(process.env).filter(([name]) => !/^(DROVER|NOMAD)_/.test(name)),
 );
+
+/** The example runs `node`, and this is one that is sure to work. */
+const PATH = [dirname(process.execPath), process.env.PATH].join(delimiter);
 
 /** Longer than a client gives any task to exit. */
 const STOP_PATIENCE_MS = 60_000;
@@ -46,7 +49,7 @@ export class LocalAgent {
   start() {
     const log = openSync(this.#logPath, "a");
     // In a group of its own, out of Ctrl-C's reach: a second signal would end it with its tasks still running.
-    const options = { detached: true, stdio: ["ignore", log, log], env: CLEAN_ENV };
+    const options = { detached: true, stdio: ["ignore", log, log], env: { ...CLEAN_ENV, PATH } };
     this.#child = spawn(process.execPath, this.#args, options);
     this.exited = once(this.#child, "exit");
     closeSync(log);

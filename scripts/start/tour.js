@@ -9,7 +9,7 @@ const HELLO = "examples/hello.nomad.hcl";
 
 /** Resolves with the service's URL once it answers. */
 export async function runHello({ api }, signal) {
-  const args = [BIN, "job", "run", "-detach", `-address=${api.url}`, `-var=node=${process.execPath}`, HELLO];
+  const args = [BIN, "job", "run", "-detach", `-address=${api.url}`, HELLO];
   await promisify(execFile)(process.execPath, args, { cwd: root, env: CLEAN_ENV, signal });
   return waitFor('the job "hello" to answer', signal, async (limit) => {
     const stubs = await api.get("/v1/job/hello/allocations", limit);

@@ -1,9 +1,9 @@
 import { minutes, toTimestamp } from "@drover/base";
-import { jobKey } from "@drover/model";
+import { jobKey, NO_METRICS } from "@drover/model";
 import { sampleFingerprint, sampleJob } from "@drover/model/testing";
 import { expect } from "chai";
 import { currentJob, versionOf, versionsOf } from "../jobs.js";
-import { batchOn, LoneState, NO_METRICS, outcome, planFor, report } from "../testing/index.js";
+import { batchOn, LoneState, outcome, planFor, report } from "../testing/index.js";
 
 const WEB = { Namespace: "default", JobID: "web" };
 const web = (V = "0", job = {}) => sampleJob("web", { job, task: { Env: { V } } });

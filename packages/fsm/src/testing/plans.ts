@@ -1,22 +1,14 @@
 // Plans and reports written by hand, for tests that have no scheduler and no client.
 import { present } from "@drover/base";
-import type { AllocationReport, Outcome, PlacementBatch, PlacementMetrics, Plan } from "@drover/model";
+import {
+  type AllocationReport,
+  NO_METRICS,
+  type Outcome,
+  type PlacementBatch,
+  type Plan,
+} from "@drover/model";
 import { currentJob, latestDeployment } from "../jobs.js";
 import type { Tables } from "../tables/tables.js";
-
-export const NO_METRICS: PlacementMetrics = {
-  NodePool: "default",
-  NodesInPool: 0,
-  NodesAvailable: {},
-  NodesEvaluated: 0,
-  NodesFiltered: 0,
-  ClassFiltered: {},
-  ConstraintFiltered: {},
-  NodesExhausted: 0,
-  ClassExhausted: {},
-  DimensionExhausted: {},
-  CoalescedFailures: 0,
-};
 
 export function outcome(findings: Partial<Outcome> = {}): Outcome {
   return {

@@ -19,6 +19,20 @@ export interface PlacementMetrics {
   readonly CoalescedFailures: number;
 }
 
+export const NO_METRICS: PlacementMetrics = {
+  NodePool: "default",
+  NodesInPool: 0,
+  NodesAvailable: {},
+  NodesEvaluated: 0,
+  NodesFiltered: 0,
+  ClassFiltered: {},
+  ConstraintFiltered: {},
+  NodesExhausted: 0,
+  ClassExhausted: {},
+  DimensionExhausted: {},
+  CoalescedFailures: 0,
+};
+
 export interface NodeScore {
   /** The mean of `Scores`. */
   readonly NormScore: number;

@@ -1,5 +1,5 @@
 // Raft as the state machine's thread sees it. It passes requests to the engine, and applies what comes back.
-import { abortable, type Cancel, type Clock, DroverError, Notifier, present } from "@drover/base";
+import { type Cancel, type Clock, DroverError, Notifier, present, unlessAborted } from "@drover/base";
 import { fromFailure } from "@drover/rpc";
 import type { Raft, RaftReport, RaftStatus, StateMachine } from "../contract.js";
 import { MAX_COMMAND_BYTES, type Tuning } from "../tuning.js";
@@ -228,13 +228,3 @@ export class Handle<Result> implements Raft<Result> {
 function stopped(): DroverError {
   return new DroverError("unavailable", "This server is shutting down.");
 }
-
-function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  const settled = work.then(ignore, ignore);
-  return abortable<void>(signal, (resolve) => {
-    void settled.then(resolve);
-    return ignore;
-  }).then(() => work);
-}
-
-function ignore(): void {}

@@ -1,5 +1,5 @@
 import type { Dictionary } from "@drover/base";
-import type { Node, PlacementMetrics } from "@drover/model";
+import { NO_METRICS, type Node, type PlacementMetrics } from "@drover/model";
 
 class Counts {
   readonly #counts: Map<string, number>;
@@ -42,19 +42,7 @@ export class Tally {
   }
 
   static forPool(NodePool: string, NodesInPool: number): Tally {
-    return new Tally({
-      NodePool,
-      NodesInPool,
-      NodesAvailable: {},
-      NodesEvaluated: 0,
-      NodesFiltered: 0,
-      ClassFiltered: {},
-      ConstraintFiltered: {},
-      NodesExhausted: 0,
-      ClassExhausted: {},
-      DimensionExhausted: {},
-      CoalescedFailures: 0,
-    });
+    return new Tally({ ...NO_METRICS, NodePool, NodesInPool });
   }
 
   evaluated(node: Node): void {
