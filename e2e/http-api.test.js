@@ -99,6 +99,15 @@ describe("the HTTP API", () => {
     expect(seen).to.eql(ids);
   });
 
+  it("serves the logs of a task that was restarted after deleting its log folder", async () => {
+    const script = `[ -e ran ] && echo again && exit; touch ran; rm -rf "$NOMAD_ALLOC_DIR"/*; exit 1`;
+    const group = { RestartPolicy: { Attempts: 1, Delay: 1e6 } };
+    await cluster.register(shellJob("vandal", script, { type: "batch", group }));
+    const [{ ID }] = await cluster.allocations("vandal", "complete");
+    const logs = await cluster.server.fetch(`/v1/client/fs/logs/${ID}?task=main&type=stdout&plain=true`);
+    expect(await logs.text()).to.equal("again\n");
+  });
+
   it("reports the health of each role that an agent has", async () => {
     expect(await cluster.server.get("/v1/agent/health")).to.eql({ server: { ok: true, message: "ok" } });
     expect(await cluster.clients[0].get("/v1/agent/health")).to.eql({ client: { ok: true, message: "ok" } });

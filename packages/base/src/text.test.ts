@@ -14,6 +14,10 @@ describe("suggestions", () => {
     expect(closest("tass", words)).to.equal("task");
   });
 
+  it("are not looked for among very long words", () => {
+    expect(closest("a".repeat(100), [`${"a".repeat(99)}b`])).to.equal(undefined);
+  });
+
   it("are withheld when nothing is close for a word of that length", () => {
     for (const word of ["network", "conxyz", "tk", "", "c".repeat(100_000)])
       expect(closest(word, words)).to.equal(undefined);

@@ -9,8 +9,12 @@ export function quote(text: string): string {
   return JSON.stringify(text).replace(/[\x7f-\x9f]/g, (one) => `\\u00${one.charCodeAt(0).toString(16)}`);
 }
 
+/** Comparing two words takes the product of their lengths. */
+const LONGEST_MISSPELLING = 64;
+
 /** The candidate that `word` most likely misspells, if any is close. */
 export function closest(word: string, candidates: Iterable<string>): string | undefined {
+  if (word.length > LONGEST_MISSPELLING) return undefined;
   let best: string | undefined;
   let bestDistance = Math.min(3, Math.ceil(word.length / 2));
   for (const candidate of candidates) {

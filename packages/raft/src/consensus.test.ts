@@ -323,6 +323,18 @@ describe("Raft: leadership", () => {
     },
   );
 
+  scenario(
+    "a leader whose main thread hangs gives way, even with nothing to apply",
+    { servers: 3 },
+    async (cluster) => {
+      const old = await cluster.settle();
+      await cluster.clock.advance(1000);
+      old.pauseMachine(true);
+      await cluster.clock.advance(8000);
+      expect(cluster.leader).not.to.be.oneOf([old, undefined]);
+    },
+  );
+
   scenario("a transfer loses no write and waits for no timeout", { servers: 3 }, async (cluster) => {
     const old = await cluster.settle();
     const writes = Promise.all(numbered("w", 20).map((command) => old.propose(command)));

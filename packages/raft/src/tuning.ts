@@ -6,7 +6,7 @@ export interface Tuning {
   /** The gap between followers' turns when the leader is known to be gone. */
   readonly staggerMs: number;
   /**
-   * How long news of a commit waits for an append to carry it. No write or consistent read waits for
+   * How long news of a commit waits for an append to carry it. No write or read barrier waits for
    * that news, and sending it alone would cost two messages for every four that a write needs.
    */
   readonly commitNewsMs: number;

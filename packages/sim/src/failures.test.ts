@@ -45,6 +45,22 @@ describe("when a node fails", () => {
   );
 
   it(
+    "another job that is given its lost work's room waits for that work to exit",
+    story({ clients: 1, machine: { script: () => ({ stopMs: 4000 }) } }, async (cluster) => {
+      const big = (id) => writtenJob(id, { task: { Resources: { MemoryMB: 5000 } } });
+      await cluster.register(big("first"));
+      await cluster.advance("1s");
+      cluster.network.isolate("client0");
+      await cluster.advance("25s");
+      await cluster.ask("jobs.stop", { params: { id: "first" } });
+      await cluster.register(big("second"));
+      cluster.network.heal();
+      await cluster.until("the second to start", () => cluster.clients[0].driver.runs.length === 2);
+      expect(cluster.tasks).to.have.length(1);
+    }),
+  );
+
+  it(
     "a restart within its lease changes nothing",
     story({}, async (cluster) => {
       const home = await runOne(cluster);

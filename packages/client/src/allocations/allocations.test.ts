@@ -51,15 +51,16 @@ describe("allocations", () => {
     expect(rig.state("a", "two").Events[1].DisplayMessage).to.equal("allocation folder: read-only");
   });
 
-  it("holds a new allocation until those being stopped have exited", async () => {
+  it("holds a new allocation until those that its job is stopping have exited, and no other job's", async () => {
     rig.driver.script = () => ({ stopMs: 3000 });
     await rig.place("old", storedJob("j"));
     rig.servers.stop("old");
-    await rig.place("new", storedJob("k"));
+    await rig.place("new", storedJob("j"));
+    await rig.place("other", storedJob("k"));
     await rig.clock.advance(2900);
-    expect([running(), status("new")]).to.eql([["old/main"], "pending"]);
+    expect([running(), status("new")]).to.eql([["old/main", "other/main"], "pending"]);
     await rig.clock.advance(200);
-    expect(running()).to.eql(["new/main"]);
+    expect(running()).to.eql(["other/main", "new/main"]);
   });
 
   it("holds one until its previous allocation has exited, even across a restart", async () => {

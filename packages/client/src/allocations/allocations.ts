@@ -1,6 +1,6 @@
 // Every allocation that this node holds, from its assignment until the servers forget it.
 import { present, type Scope } from "@drover/base";
-import { isClientTerminal } from "@drover/model";
+import { isClientTerminal, jobKey } from "@drover/model";
 import type { Assigned, Assignments } from "../session/assignments.js";
 import type { StoredAllocation } from "../store/client-store.js";
 import { AllocationRunner } from "./allocation-runner.js";
@@ -68,15 +68,24 @@ export class Allocations {
     if (full && !isClientTerminal(assignment)) runner?.correct(assignment.ClientStatus);
   }
 
-  /** The servers count what a stopping allocation holds as free, so new ones wait for it. */
+  /**
+   * The servers count what a stopping allocation holds as free to its own job, and to any job once they
+   * take it for ended or have forgotten it. A new one waits for those whose room it may have been given.
+   */
   #launch(runners: readonly AllocationRunner[]): void {
     if (runners.length === 0) return;
-    const stopping = [...this.#runners.values()]
-      .filter((runner) => runner.stopping.isSet && !runner.ended.isSet)
-      .map((runner) => runner.ended);
+    const stopping = [...this.#runners.values()].filter(
+      (runner) => runner.stopping.isSet && !runner.ended.isSet,
+    );
     for (const runner of runners) {
       const previous = this.#runners.get(runner.assignment.PreviousAllocation);
-      const predecessors = previous ? [previous.ended, ...stopping] : stopping;
+      const inTheWay = stopping.filter(
+        ({ assignment }) =>
+          jobKey(assignment) === jobKey(runner.assignment) ||
+          isClientTerminal(assignment) ||
+          this.#leaving.has(assignment.ID),
+      );
+      const predecessors = [...inTheWay, ...(previous ? [previous] : [])].map(({ ended }) => ended);
       this.#spawn("allocation", (signal) => runner.run(predecessors, signal));
     }
   }

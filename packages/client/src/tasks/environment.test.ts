@@ -25,6 +25,14 @@ describe("a task's environment", () => {
     });
   }
 
+  it("refuses references that multiply past the limit, in env and in config", () => {
+    const Meta = { a: "x".repeat(1000) };
+    const Env = { B: "${NOMAD_META_a}".repeat(100), C: "${B}".repeat(100) };
+    expect(() => environment({ task: { Meta, Env } })).to.throw("more than 2 MiB");
+    const variables = new Map([["NOMAD_META_a", Meta.a]]);
+    expect(() => interpolateConfig({ args: Array(30).fill(Env.B) }, variables)).to.throw("more than 2 MiB");
+  });
+
   it("tells the task who and where it is", () => {
     expect(environment().env).to.eql({
       NOMAD_ALLOC_DIR: "/a/alloc",

@@ -10,7 +10,7 @@ import {
   type TaskGroup,
 } from "@drover/model";
 import type { TaskPaths } from "../files/layout.js";
-import { interpolate, type Variables } from "./interpolation.js";
+import { interpolator, type Variables } from "./interpolation.js";
 
 export interface Circumstances {
   readonly node: Fingerprint;
@@ -36,6 +36,7 @@ export function taskEnvironment(circumstances: Circumstances): Environment {
   const { job, group, task, hostEnv } = circumstances;
   const variables = new Map([...Object.entries(hostEnv), ...nodeVariables(circumstances)]);
   const env = new Map<string, string>();
+  const interpolate = interpolator();
   const fill = (text: string): string => interpolate(text, (name) => variables.get(name));
   const give = (entries: readonly Entry[]): void => {
     for (const [name, value] of entries) {

@@ -16,10 +16,9 @@ import type { RunExit } from "../drivers/driver.js";
 
 const MOST_EVENTS = 10;
 const LONGEST_TEXT = 1024;
-
-/** An event that has yet to be given its time. */
 const LEAST_STEP_NANOS = 1000;
 
+/** An event that has yet to be given its time. */
 export type Happening = Omit<TaskEvent, "Time">;
 
 /** Each event is later than the last, whatever the clock does: servers order reports by them. */

@@ -4,9 +4,11 @@ import { buildingFolder, received } from "./events.js";
 
 const taskFolder: Hook<TaskContext> = {
   name: "task folder",
-  setUp(context) {
+  async setUp(context) {
     if (context.record.state.Events.at(-1)?.Type === received.Type) context.note(buildingFolder);
-    return context.allocation.folder.createTask(context.task.Name);
+    // An earlier run may have deleted the shared folders too.
+    await context.allocation.folder.create();
+    await context.allocation.folder.createTask(context.task.Name);
   },
 };
 

@@ -1,7 +1,7 @@
 import type { TaskContext } from "../allocations/context.js";
 import type { Driver, RunSpec } from "../drivers/driver.js";
 import { taskEnvironment } from "./environment.js";
-import { interpolate, interpolateConfig } from "./interpolation.js";
+import { interpolateConfig, interpolator } from "./interpolation.js";
 
 const MIB = 1024 * 1024;
 const PATHS_IN_IMAGE = { shared: "/alloc", local: "/local", secrets: "/secrets" };
@@ -30,7 +30,7 @@ export function runSpec({ allocation, task }: TaskContext, driver: Driver, runId
     config: interpolateConfig(task.Config ?? {}, variables),
     env,
     hostEnv,
-    user: interpolate(task.User, (name) => variables.get(name)),
+    user: interpolator()(task.User, (name) => variables.get(name)),
     paths,
     logs: Disabled ? undefined : { maxFiles: MaxFiles, maxFileBytes: MaxFileSizeMB * MIB },
   };

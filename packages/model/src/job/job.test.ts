@@ -139,3 +139,22 @@ describe("users' keys in meta and env", () => {
     expect(maps.map((map) => JSON.stringify(map))).to.eql([text, text, text]);
   });
 });
+
+describe("a job past the limits", () => {
+  const problemsOf = (job) => parseJob(job).problems.map(({ message }) => message);
+
+  it("is read no further than its first twenty mistakes", () => {
+    const keys = Object.fromEntries(Array.from({ length: 1000 }, (_, i) => [`key${i}`, 1]));
+    expect(problemsOf(keys)).to.have.length(20);
+    expect(problemsOf({ Datacenters: Array.from({ length: 1000 }, () => ({})) })).to.have.length(20);
+  });
+
+  it("is refused once for having too many blocks", () => {
+    const TaskGroups = Array.from({ length: 20_000 }, () => ({}));
+    expect(problemsOf({ ID: "a", TaskGroups })).to.eql(["There can be at most 10000 blocks in all."]);
+  });
+
+  it("is refused for a task's name that no file could have", () => {
+    expect(() => jobWith({ task: { Name: "é".repeat(101) } })).to.throw("at most 200 bytes");
+  });
+});

@@ -19,6 +19,9 @@ import {
 import { Affinity, Constraint } from "./constraint.js";
 import { Restart } from "./policies.js";
 
+/** Files and cgroups are named for a task, with more added, and their names can have 255. */
+const LONGEST_NAME_BYTES = 200;
+
 export const Resources = block("resources", {
   /** In MHz. */
   CPU: int({ min: 0 }).default(100),
@@ -81,6 +84,8 @@ export const Task = block("task", {
 }).check(
   function* namesAFolder({ Name }) {
     if (/[/\\\0]/.test(Name)) yield "A task's name cannot have slashes or null characters.";
+    if (Buffer.byteLength(Name) > LONGEST_NAME_BYTES)
+      yield `A task's name can be at most ${LONGEST_NAME_BYTES} bytes long.`;
     if ([".", "..", "alloc"].includes(Name)) yield `A task cannot be named ${quote(Name)}.`;
   },
   function* knowsItsSignal({ KillSignal }) {

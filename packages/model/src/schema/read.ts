@@ -18,6 +18,9 @@ import type { Problem } from "./problem.js";
 import { isZero } from "./values.js";
 
 const DEEPEST_FREE_FORM = 32;
+// Reading holds up the thread, so its work is bounded.
+const MOST_BLOCKS = 10_000;
+const MOST_PROBLEMS = 20;
 
 export type Reading<T> =
   | { readonly written: T; readonly problems?: undefined }
@@ -34,13 +37,14 @@ interface Walk {
   /** Of the value being read. */
   readonly path: (string | number)[];
   readonly problems: Problem[];
+  blocks: number;
 }
 
 /** Makes a block's reader. It is built on first use, which most commands never reach. */
 export function reader<B extends Block>(block: B): (json: unknown) => Reading<Written<B>> {
   let read: Read | undefined;
   return (json) => {
-    const walk: Walk = { path: [], problems: [] };
+    const walk: Walk = { path: [], problems: [], blocks: 0 };
     const written = (read ??= blockReader(block, block.name))(json, walk) as Written<B>;
     return walk.problems.length === 0 ? { written } : { problems: walk.problems };
   };
@@ -57,8 +61,11 @@ function blockReader(block: Block, name: string): Read {
   );
   return (json, walk) => {
     if (!isDictionary(json)) return complain(walk, `${name} must be an object.`);
+    if (++walk.blocks > MOST_BLOCKS)
+      return complain(walk, `There can be at most ${MOST_BLOCKS} blocks in all.`);
     const record: Record<string, unknown> = {};
     for (const written of Object.keys(json)) {
+      if (isOver(walk)) break;
       const value = json[written];
       const field = fields.get(written) ?? fields.get(written.toLowerCase());
       // Newer tools send fields we have never heard of; while those are empty, nothing is lost.
@@ -147,12 +154,17 @@ function listOf(readItem: Read, { error }: Wording): Read {
   return (json, walk) => {
     if (!Array.isArray(json)) return complain(walk, error({ input: json }));
     return json.map((item, position) => {
+      if (isOver(walk)) return undefined;
       walk.path.push(position);
       const value = readItem(item, walk);
       walk.path.pop();
       return value;
     });
   };
+}
+
+function isOver({ problems, blocks }: Walk): boolean {
+  return problems.length >= MOST_PROBLEMS || blocks > MOST_BLOCKS;
 }
 
 function complain({ path, problems }: Walk, message: string): undefined {

@@ -46,6 +46,8 @@ export interface CoreSetup {
 export class Core {
   readonly id: string;
   readonly log: Log;
+  /** Of the state machine's thread. */
+  readonly pings = { sent: 0, answered: 0 };
   /** How far the state machine has come. The owner keeps it current. */
   appliedIndex = 0;
   /** Why this server last gave up leading. */
@@ -53,7 +55,7 @@ export class Core {
   readonly #context: Context;
   readonly #timer: ElectionTimer;
   readonly #reads: Reads;
-  readonly #stalls = { disk: new StallWatch(), apply: new StallWatch() };
+  readonly #stalls = { disk: new StallWatch(), apply: new StallWatch(), ping: new StallWatch() };
   #role: Follower | Candidate | Leader;
   #vote: Vote;
   #syncedVote: Vote;
@@ -265,8 +267,10 @@ export class Core {
     const { stallMs } = this.#context.tuning;
     const diskMs = this.#stalls.disk.observe(nowMs, syncedIndex, lastIndex);
     const applyMs = this.#stalls.apply.observe(nowMs, this.appliedIndex, commitIndex);
+    const pingMs = this.#stalls.ping.observe(nowMs, this.pings.answered, this.pings.sent);
     if (diskMs >= stallMs) return "its disk is not keeping up";
-    return applyMs >= stallMs ? "it is not applying committed entries" : undefined;
+    if (applyMs >= stallMs) return "it is not applying committed entries";
+    return pingMs >= stallMs ? "its main thread does not respond" : undefined;
   }
 
   #eligible(nowMs: number): boolean {

@@ -1,6 +1,6 @@
 // Does what the core asks. Events only change the core; the work that follows is done once per turn of the
 // event loop, so all that arrived together shares one write and one message, and nothing waits for a timer.
-import { type Cancel, DroverError, Notifier, sleep, untilAborted } from "@drover/base";
+import { type Cancel, DroverError, Notifier, sleep, unlessAborted, untilAborted } from "@drover/base";
 import type { RaftStatus } from "../contract.js";
 import type { Errand } from "../core/context.js";
 import { Core, type Write } from "../core/core.js";
@@ -81,6 +81,7 @@ export class Engine {
       this.#step();
       handle.tell("started");
       scope.spawn("discovery", (signal) => this.#cluster.discover(signal));
+      scope.spawn("pings", (signal) => this.#ping(signal));
       scope.spawn("upkeep", (signal) => this.#upkeep(signal));
       await untilAborted(scope.signal);
     } finally {
@@ -197,6 +198,17 @@ export class Engine {
         ? !core.leader.transferring
         : core.leaderId !== undefined || world.clock.monotonicMs() >= untilMs;
     await this.#stepped.until(over, scope.signal);
+  }
+
+  /** A thread that hangs proposes nothing, so no entry would be left waiting to show it. */
+  async #ping(signal: AbortSignal): Promise<never> {
+    const { core, handle, world, tuning } = this.#parts;
+    for (;;) {
+      await sleep(world.clock, tuning.stallMs / 5, signal);
+      core.pings.sent++;
+      await unlessAborted(handle.ask("ping"), signal);
+      core.pings.answered++;
+    }
   }
 
   async #upkeep(signal: AbortSignal): Promise<never> {

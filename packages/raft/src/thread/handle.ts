@@ -119,6 +119,7 @@ export class Handle<Result> implements Raft<Result> {
       started: () => {
         if (!this.#stopping) started();
       },
+      ping() {},
       status: (status) => {
         if (!this.#stopping) this.#setStatus(status);
       },

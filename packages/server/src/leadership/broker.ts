@@ -26,6 +26,8 @@ import {
 const MOST_MERGED = 1000;
 /** A steady trickle of evaluations is served in rounds, so that their plans share messages and syncs. */
 const WAKINGS = { intervalMs: 100, burst: 64 };
+/** A gap this long ends a trickle. */
+const LULL_MS = 20;
 
 export interface Lease extends JobRef {
   readonly token: string;
@@ -62,7 +64,7 @@ export class Broker {
   /** By job. */
   readonly #blocked = new Map<string, Evaluation>();
   readonly #delayed = new Map<string, Cancel>();
-  readonly #wakings = new Pace(WAKINGS);
+  #wakings = new Pace(WAKINGS);
   #turns = 0;
 
   constructor(world: World, { evaluations }: Tables) {
@@ -140,8 +142,14 @@ export class Broker {
     await this.#arrivals.next(signal);
     // Whoever made the evaluation gets an answer first.
     await breathe(clock);
-    while (!this.#wakings.allows(clock.monotonicMs()))
-      await sleep(clock, Math.ceil(this.#wakings.nextAtMs - clock.monotonicMs()), signal);
+    while (!this.#wakings.allows(clock.monotonicMs())) {
+      const turnsBefore = this.#turns;
+      await sleep(clock, LULL_MS, signal);
+      if (this.#turns > turnsBefore) continue;
+      // Nothing more is coming. If nothing came at all, the writer is waiting for each evaluation.
+      if (this.#queue.size === 1) this.#wakings = new Pace(WAKINGS);
+      return;
+    }
   }
 
   #track(evaluation: Evaluation): void {

@@ -45,6 +45,32 @@ describe("the leader's duties", () => {
       expect(order.map(({ JobID }) => JobID)).to.eql(["d", "c", "a", "b"]);
     });
 
+    it("gathers a steady trickle into rounds", async () => {
+      const handedOutAt = [];
+      const serve = async () => {
+        for (;;) {
+          broker.release(await broker.next(ending.signal), true);
+          handedOutAt.push(clock.monotonicMs());
+        }
+      };
+      serve().catch(() => {});
+      for (let i = 0; i < 200; i++) {
+        register(`job${i}`);
+        await clock.advance(5);
+      }
+      await clock.advance(100);
+      expect(handedOutAt).to.have.length(200);
+      expect(new Set(handedOutAt.slice(100)).size).to.be.below(10);
+    });
+
+    it("hardly slows a caller who waits for each evaluation", async () => {
+      for (let i = 0; i < 200; i++) {
+        register(`job${i}`);
+        broker.release(await lease(), true);
+      }
+      expect(clock.monotonicMs()).to.be.below(100);
+    });
+
     it("runs one evaluation of a job at a time, and merges those that wait behind it", async () => {
       register("web");
       const first = await lease();

@@ -224,6 +224,14 @@ describe("raw_exec", () => {
     expect(await finish(shell("kill -s KILL 0"))).to.include({ signal: 9 });
   });
 
+  it("kills a child in a process group of its own, even with no cgroup", async () => {
+    driver = new RawExecDriver(systemClock, { ...settings, cgroupParent: undefined });
+    await finish({ config: { command: "bash", args: ["-c", "set -m; sleep 600 & echo $!"] } });
+    const pid = await firstPid();
+    await gone(pid);
+    expect(identify(pid)).to.equal(undefined);
+  });
+
   it("kills a daemonised child where it has a cgroup, and is not held up by it elsewhere", async () => {
     const own = /^0::(.*)$/m.exec(readIfPresent("/proc/self/cgroup") ?? "")?.[1] ?? "";
     const cgroupParent = `${own}/drover-test-${process.pid}`;

@@ -61,7 +61,19 @@ become_task() {
 
 kill_tree() {
   read -r pid _ <"$RUN/task" && kill -s KILL -- "-$pid"
-  [ -z "$CGROUP" ] || echo 1 >"$CGROUP/cgroup.kill"
+  [ -n "$CGROUP" ] && echo 1 >"$CGROUP/cgroup.kill" || kill_session "$pid"
+}
+
+# Children in process groups of their own are still in the session that the task leads.
+kill_session() {
+  session=$1
+  [ -n "$session" ] || return
+  for stat in /proc/[0-9]*/stat; do
+    read -r line <"$stat" || continue
+    # After the name, which may hold anything: state, parent, group, session.
+    set -- ${line##*) }
+    [ "$4" != "$session" ] || kill -s KILL -- "-$3"
+  done
 }
 
 # The agent says when it has recorded this process. If it dies first, nothing may start.
