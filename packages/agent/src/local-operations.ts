@@ -5,11 +5,12 @@ import {
   type Health,
   type InputOf,
   type OperationName,
+  parseCarriedJob,
   parseRequest,
   type Request,
   type ResultOf,
 } from "@drover/api";
-import { DroverError, FEATURE_LEVEL, VERSION } from "@drover/base";
+import { FEATURE_LEVEL, VERSION } from "@drover/base";
 import { readJobFile } from "@drover/jobspec";
 import { invalid, Job, parseJob, spellOut, type WrittenJob } from "@drover/model";
 import type { Roles } from "./roles.js";
@@ -44,8 +45,7 @@ const handlers: {
   }),
 
   "jobs.validate"(_, { body }) {
-    if (!body.Job) throw new DroverError("invalid", "Job must be specified");
-    const { problems, warnings } = parseJob(body.Job);
+    const { problems, warnings } = parseCarriedJob(body);
     const errors = problems.map(({ description }) => description);
     return {
       DriverConfigValidated: true,

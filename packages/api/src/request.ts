@@ -1,9 +1,9 @@
 // A request travels between agents as it was received, and is parsed by the one that answers it.
-import { type Dictionary, DroverError, messageOf } from "@drover/base";
-import { accepted, type Block, type Parsed, parser } from "@drover/model";
+import { type Dictionary, DroverError, messageOf, quote } from "@drover/base";
+import { accepted, type Block, type Job, type Parsed, parseJob, parser } from "@drover/model";
 import type { Operation } from "./operation.js";
 import { readParams } from "./params.js";
-import { type InputOf, type OperationName, operations, type ParamsOf } from "./table.js";
+import { type InputOf, type NodeHandlers, type OperationName, operations, type ParamsOf } from "./table.js";
 
 export const MOST_BODY_BYTES = 4 << 20;
 
@@ -29,6 +29,26 @@ export function parseRequest<N extends OperationName>({ name, params, body }: Re
     params: parseParams(name, params),
     body: parse && accepted("The request", parse(parseJson(body))),
   } as InputOf<N>;
+}
+
+/** Any region answers to "global", which is what a job says when it does not care. */
+export function requireRegion(wanted: string | undefined, own: string): void {
+  if (!wanted || wanted === own || wanted === "global") return;
+  throw new DroverError("invalid", `No path to region ${quote(wanted)}: this cluster is ${quote(own)}.`);
+}
+
+export function parseCarriedJob(body: { readonly Job: unknown }): Parsed<Job> {
+  if (!body.Job) throw new DroverError("invalid", "Job must be specified");
+  return parseJob(body.Job);
+}
+
+/** Has a node answer one of its operations. */
+export function runOnNode<N extends OperationName<"node">>(
+  handlers: NodeHandlers,
+  { name, params }: Pick<Request<N>, "name" | "params">,
+  signal: AbortSignal,
+): AsyncIterable<Uint8Array> {
+  return handlers[name](parseParams(name, params), signal);
 }
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });

@@ -1,6 +1,6 @@
 // The node agent: its store, its allocations and its session, wired together.
 import { isDeepStrictEqual } from "node:util";
-import { isOperation, type NodeHandlers, type OperationName, type ParamsOf, parseParams } from "@drover/api";
+import { isOperation, type NodeHandlers, runOnNode } from "@drover/api";
 import {
   type Dictionary,
   DroverError,
@@ -120,10 +120,8 @@ export async function startClient(outer: ClientWorld, host: Host, options: Clien
 }
 
 function answer(handlers: NodeHandlers, call: NodeCall, signal: AbortSignal): AsyncIterable<Uint8Array> {
-  const handle = <N extends OperationName<"node">>(name: N, params: ParamsOf<N>): AsyncIterable<Uint8Array> =>
-    handlers[name](params, signal);
   if (isOperation(call.Operation, "node"))
-    return handle(call.Operation, parseParams(call.Operation, call.Params));
+    return runOnNode(handlers, { name: call.Operation, params: call.Params }, signal);
   throw new DroverError("invalid", `This node does not know the operation ${quote(call.Operation)}.`, {
     hint: "Upgrade its agent.",
   });

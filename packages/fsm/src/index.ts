@@ -1,5 +1,6 @@
 export type { CommandBody, CommandResult, CommandType } from "./commands/commands.js";
 export { requireOwner } from "./commands/nodes.js";
+export { planRefusal } from "./commands/plans.js";
 export { encodeEntry, type RequestTag, resultOf, type Verdict } from "./entry.js";
 export { currentJob, latestDeployment, nextVersion, versionOf, versionsOf } from "./jobs.js";
 export { type Observed, ReplicatedState } from "./state.js";

@@ -13,6 +13,7 @@ export * from "./job/constraint.js";
 export * from "./job/group.js";
 export * from "./job/job-diff.js";
 export * from "./job/job-type.js";
+export * from "./job/job-versions.js";
 export * from "./job/job.js";
 export * from "./job/keys.js";
 export * from "./job/network.js";

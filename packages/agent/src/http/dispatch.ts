@@ -4,11 +4,12 @@ import {
   isOperation,
   type OperationName,
   operations,
-  type ParamsOf,
   parseParams,
   type Request,
+  requireRegion,
+  runOnNode,
 } from "@drover/api";
-import { DroverError, isAbort, lookUp, quote } from "@drover/base";
+import { DroverError, isAbort, lookUp } from "@drover/base";
 import { answerLocally, statusOf } from "../local-operations.js";
 import type { Roles } from "../roles.js";
 import { readRequest } from "./requests.js";
@@ -60,14 +61,8 @@ function nodeStream(
   request: Request<OperationName<"node">>,
   signal: AbortSignal,
 ): AsyncIterable<Uint8Array> {
-  const params = parseParams(request.name, request.params);
-  if (!client?.hasAllocation(params.id)) return gateway.stream(request, signal);
-  const run = <N extends OperationName<"node">>(name: N, given: ParamsOf<N>): AsyncIterable<Uint8Array> =>
-    client.handlers[name](given, signal);
-  return run(request.name, params);
-}
-
-function requireRegion(wanted: string | undefined, own: string): void {
-  if (!wanted || wanted === own || wanted === "global") return;
-  throw new DroverError("invalid", `No path to region ${quote(wanted)}: this cluster is ${quote(own)}.`);
+  const { id } = parseParams(request.name, request.params);
+  return client?.hasAllocation(id)
+    ? runOnNode(client.handlers, request, signal)
+    : gateway.stream(request, signal);
 }

@@ -1,7 +1,6 @@
 import { present, unpack } from "@drover/base";
-import { type Assignment, type Job, jobVersionKey, refTo } from "@drover/model";
+import { type Assignment, type Job, jobVersionKey, refTo, type JobVersions } from "@drover/model";
 import type { AssignmentUpdate } from "@drover/rpc";
-import type { JobVersions } from "../job-versions.js";
 
 export interface Assigned {
   readonly assignment: Assignment;

@@ -12,6 +12,7 @@ import {
   withScope,
   type World,
 } from "@drover/base";
+import { JobVersions } from "@drover/model";
 import {
   type ClientMessage,
   type Connection,
@@ -22,7 +23,6 @@ import {
   type ServerMessage,
   type Stream,
 } from "@drover/rpc";
-import { JobVersions } from "../job-versions.js";
 import { sendAnswer } from "./answer.js";
 import { type Assignments, joinJobs } from "./assignments.js";
 import type { Outbox } from "./outbox.js";

@@ -6,8 +6,7 @@
 //   allocation/ID  an AllocationRecord
 //   job/KEY        a job version that an allocation uses, with its key in base64url
 import { DroverError, type KeyValueStore, keysUnder, type World } from "@drover/base";
-import { type Job, jobVersionKey } from "@drover/model";
-import { JobVersions } from "../job-versions.js";
+import { type Job, jobVersionKey, JobVersions } from "@drover/model";
 import { type AllocationRecord, type Identity, STORE_FORMAT } from "./records.js";
 import { damaged, seal, unseal } from "./sealed.js";
 import { Writer } from "./writer.js";

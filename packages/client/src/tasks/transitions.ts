@@ -1,5 +1,5 @@
 // A task's record, before and after each thing that can happen to it.
-import { after, toTimestamp, type UnixNanos, unixNanos } from "@drover/base";
+import { after, toTimestamp, type UnixNanos } from "@drover/base";
 import type { Restart } from "@drover/model";
 import type { RunExit } from "../drivers/driver.js";
 import type { RunRef, TaskRecord } from "../store/records.js";
@@ -28,9 +28,7 @@ export function withoutRun(before: TaskRecord, now: UnixNanos): TaskRecord {
 }
 
 export function exited({ run, ...record }: TaskRecord, exit: RunExit): TaskRecord {
-  // A quick task can be over before its start has been noted.
-  const at = unixNanos(Math.max(exit.at, record.state.Events.at(-1)?.Time ?? 0));
-  return noted({ ...record, spentRun: run }, events.terminated(exit), at);
+  return noted({ ...record, spentRun: run }, events.terminated(exit), exit.at);
 }
 
 export function dead(record: TaskRecord, at: UnixNanos): TaskRecord {

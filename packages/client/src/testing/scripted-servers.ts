@@ -7,6 +7,7 @@ import {
   type Job,
   jobVersionKey,
   refTo,
+  JobVersions,
 } from "@drover/model";
 import {
   type AnswerPart,
@@ -20,7 +21,6 @@ import {
   type ServerMessage,
   type Stream,
 } from "@drover/rpc";
-import { JobVersions } from "../job-versions.js";
 import type { Assigned } from "../session/assignments.js";
 
 interface OpenSession {

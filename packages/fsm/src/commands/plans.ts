@@ -45,25 +45,28 @@ export const planCommands = {
   },
 };
 
+/** A conflict tells the scheduler to plan again. */
+export function planRefusal(reason: string): DroverError {
+  return new DroverError("conflict", `The plan is refused: ${reason}.`);
+}
+
 function checkAssumptions(tx: Transaction, plan: Plan, job: Job | undefined): Evaluation {
-  const outdated = (reason: string): DroverError =>
-    new DroverError("conflict", `The plan is refused: ${reason}.`);
   const evaluation = tx.evaluations.get(plan.EvalID);
-  if (!evaluation || isSettled(evaluation)) throw outdated("its evaluation has ended");
-  if ((job?.JobModifyIndex ?? 0) !== plan.JobModifyIndex) throw outdated("the job has changed");
+  if (!evaluation || isSettled(evaluation)) throw planRefusal("its evaluation has ended");
+  if ((job?.JobModifyIndex ?? 0) !== plan.JobModifyIndex) throw planRefusal("the job has changed");
 
   const deployment = latestDeployment(tx, plan);
   if (deployment?.ID !== plan.Expects?.DeploymentID || deployment?.Status !== plan.Expects?.Status)
-    throw outdated("the deployment has changed");
+    throw planRefusal("the deployment has changed");
   const needsJob = plan.Deployment || plan.Patches.some((one) => one.InPlaceDeploymentID !== undefined);
-  if (needsJob && !job) throw outdated("the job is gone");
+  if (needsJob && !job) throw planRefusal("the job is gone");
 
   for (const { JobVersion, Allocations } of plan.Placements) {
     if (!job || !tx.jobVersions.get(jobVersionKey({ ...refTo(job), JobVersion })))
-      throw outdated("the job version is gone");
+      throw planRefusal("the job version is gone");
     for (const { NodeID } of Allocations) {
       const node = tx.nodes.get(NodeID);
-      if (!node || !takesPlacements(node)) throw outdated(`node is not eligible (${NodeID})`);
+      if (!node || !takesPlacements(node)) throw planRefusal(`node is not eligible (${NodeID})`);
     }
   }
   return evaluation;

@@ -1,6 +1,8 @@
 // What a group asks of a node, gathered from the job, the group and its tasks.
 import type { Affinity, AllocatedResources, Constraint, Job, TaskGroup } from "@drover/model";
 import type { Condition } from "./conditions.js";
+import type { Draft } from "./draft.js";
+import type { Site } from "./occupancy.js";
 
 /** All that can be judged from a node's own row. Groups with equal needs share one shortlist. */
 export interface Needs {
@@ -22,11 +24,12 @@ export function needsOf(job: Job, group: TaskGroup): Needs {
   };
 }
 
-/** Whose allocations this group's must not share a node with. */
-export function exclusivityOf(job: Job, group: TaskGroup): "job" | "group" | undefined {
+/** Counts the allocations on a node that this group's must not share it with. */
+export function rivalsOf(job: Job, group: TaskGroup, draft: Draft): (site: Site) => number {
   const asks = ({ Constraints }: Job | TaskGroup): boolean =>
     Constraints.some(({ Operand, RTarget }) => Operand === "distinct_hosts" && RTarget !== "false");
-  return asks(job) ? "job" : asks(group) ? "group" : undefined;
+  if (asks(job)) return (site) => draft.countAt(site);
+  return asks(group) ? (site) => draft.countAt(site, group.Name) : () => 0;
 }
 
 /** Without ports, which depend on the node. */

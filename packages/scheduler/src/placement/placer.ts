@@ -10,7 +10,7 @@ import {
   type TaskGroup,
 } from "@drover/model";
 import type { Draft } from "./draft.js";
-import { exclusivityOf, needsOf, resourcesOf } from "./needs.js";
+import { needsOf, resourcesOf, rivalsOf } from "./needs.js";
 import type { Candidate, NodeIndex, Shortlist } from "./node-index.js";
 import { assignPorts } from "./ports.js";
 import { claimOf, shortfall } from "./room.js";
@@ -33,7 +33,7 @@ export class Placer {
   /** How the nodes fared before anything was placed. */
   readonly metrics: PlacementMetrics;
   readonly #ask: Ask;
-  readonly #exclusivity: ReturnType<typeof exclusivityOf>;
+  readonly #rivalsAt: ReturnType<typeof rivalsOf>;
   readonly #shortlist: Shortlist;
   readonly #random: Random;
   readonly #salt: number;
@@ -44,7 +44,7 @@ export class Placer {
   constructor(job: Job, group: TaskGroup, context: { nodes: NodeIndex; draft: Draft; random: Random }) {
     this.resources = resourcesOf(group);
     this.#ask = { group, claim: claimOf(this.resources), draft: context.draft, failedOn: NOWHERE };
-    this.#exclusivity = exclusivityOf(job, group);
+    this.#rivalsAt = rivalsOf(job, group, context.draft);
     this.#shortlist = context.nodes.shortlist(needsOf(job, group));
     this.#random = context.random;
     this.#salt = randomBelow(context.random, 2 ** 32);
@@ -109,8 +109,7 @@ export class Placer {
 
   #obstacle({ site }: Candidate): string | undefined {
     const { draft, group, claim } = this.#ask;
-    if (this.#exclusivity && draft.countAt(site, this.#exclusivity === "group" ? group.Name : undefined) > 0)
-      return SHARES_A_NODE;
+    if (this.#rivalsAt(site) > 0) return SHARES_A_NODE;
     const room = draft.roomAt(site);
     const [network] = group.Networks;
     const lacking = shortfall(room, claim) ?? (network && assignPorts(room, network, () => 0));

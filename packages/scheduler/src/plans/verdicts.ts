@@ -3,7 +3,7 @@ import { type Tables, versionOf } from "@drover/fsm";
 import { type Allocation, groupOf, isTerminal, type Job, replacesTasks } from "@drover/model";
 import type { Draft } from "../placement/draft.js";
 import { isInDatacenters, isInPool, screen } from "../placement/filters.js";
-import { exclusivityOf, needsOf } from "../placement/needs.js";
+import { needsOf, rivalsOf } from "../placement/needs.js";
 import type { Occupancy, Site } from "../placement/occupancy.js";
 import { isOfVersion } from "../reconciler/deployment.js";
 import type { UpdateVerdict } from "../reconciler/situation.js";
@@ -36,11 +36,11 @@ function judgeFor(before: Job, job: Job, groupName: string, { nodes, draft }: Co
 
   const needs = needsOf(job, group);
   const reject = screen(needs);
-  const exclusivity = exclusivityOf(job, group);
+  const rivalsAt = rivalsOf(job, group, draft);
   // An ineligible node takes nothing new, but may keep what it has.
   const suits = (site: Site): boolean => {
     const { node } = site.room;
-    const isCrowded = exclusivity && draft.countAt(site, exclusivity === "group" ? groupName : undefined) > 1;
+    const isCrowded = rivalsAt(site) > 1; // It counts itself.
     return isInPool(node, needs) && isInDatacenters(node, needs) && reject(node) === undefined && !isCrowded;
   };
   return (allocation) => {

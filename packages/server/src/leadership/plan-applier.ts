@@ -1,6 +1,5 @@
 // The one gate between schedulers and the log. It keeps its own account of every node's room.
-import { DroverError } from "@drover/base";
-import type { Changes } from "@drover/fsm";
+import { type Changes, planRefusal } from "@drover/fsm";
 import type { PlanSubmission } from "@drover/rpc";
 import { misfit, Occupancy } from "@drover/scheduler";
 import type { Broker, Lease } from "./broker.js";
@@ -26,9 +25,10 @@ export class PlanApplier {
   /** Does not wait for earlier plans to commit: it counts them as if they had. */
   async submit({ Plan: plan, Token }: PlanSubmission): Promise<{ Index: number }> {
     const lease = this.#broker.leaseOn(plan);
-    if (lease?.token !== Token || this.#closed.has(lease)) throw refused("its evaluation's lease has ended");
+    if (lease?.token !== Token || this.#closed.has(lease))
+      throw planRefusal("its evaluation's lease has ended");
     const reason = misfit(plan, this.#term.state.tables, this.#nodes);
-    if (reason !== undefined) throw refused(reason);
+    if (reason !== undefined) throw planRefusal(reason);
 
     this.#nodes.reserve(plan);
     try {
@@ -45,8 +45,4 @@ export class PlanApplier {
     this.#closed.add(lease);
     await this.#committing.get(lease)?.catch(() => {});
   }
-}
-
-function refused(reason: string): DroverError {
-  return new DroverError("conflict", `The plan is refused: ${reason}.`);
 }

@@ -19,7 +19,6 @@ import type { Invoke, PlanSubmission } from "@drover/rpc";
 import { type NodeIndex, type Schedule, schedule } from "@drover/scheduler";
 import type { Broker, Lease } from "./broker.js";
 import type { Term } from "./commit.js";
-
 import type { PlanApplier } from "./plan-applier.js";
 
 const MOST_IN_FLIGHT = 128;
@@ -86,7 +85,6 @@ async function seeThrough(context: Scheduling, lease: Lease, planning: Promise<S
 
 async function submit(context: Scheduling, lease: Lease, made: Schedule): Promise<void> {
   if (isStillBlocked(context, lease, made)) return;
-
   try {
     for (const Plan of made.parts) await context.submit({ Plan, Token: lease.token }, context.signal);
   } finally {

@@ -1,9 +1,18 @@
-import { ALL_NAMESPACES, SEARCH_CONTEXTS, type SearchContext } from "@drover/api";
+import { SEARCH_CONTEXTS, type SearchContext } from "@drover/api";
 import type { Tables } from "@drover/fsm";
 import { jobKey } from "@drover/model";
 import { allocationView } from "../views/allocations.js";
 import { nodeStub } from "../views/nodes.js";
-import { found, idOf, isIn, page, type Page, type ReadHandlers, type Under } from "./reading.js";
+import {
+  found,
+  idOf,
+  isIn,
+  jobsStartingWith,
+  page,
+  type Page,
+  type ReadHandlers,
+  type Under,
+} from "./reading.js";
 
 const MATCHES = { per_page: 20 };
 
@@ -34,14 +43,11 @@ export const clusterReads: ReadHandlers<Under<"nodes" | "search">> = {
 function search(tables: Tables, context: SearchContext, Namespace: string, prefix: string): Page<string[]> {
   const byId = { show: idOf, tokenOf: idOf };
   if (context === "nodes") return page(tables.nodes.scan(prefix), MATCHES, byId);
-  if (context === "jobs") {
-    const heads = tables.jobs.scan(Namespace === ALL_NAMESPACES ? "" : jobKey({ Namespace, JobID: prefix }));
-    return page(heads, MATCHES, {
-      keep: ({ JobID }) => JobID.startsWith(prefix),
+  if (context === "jobs")
+    return page(jobsStartingWith(tables, Namespace, prefix), MATCHES, {
       show: ({ JobID }) => JobID,
       tokenOf: jobKey,
     });
-  }
   const table = { evals: tables.evaluations, allocs: tables.allocations, deployment: tables.deployments }[
     context
   ];

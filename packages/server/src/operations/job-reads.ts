@@ -1,10 +1,9 @@
 import { escape, unescape } from "node:querystring";
-import { ALL_NAMESPACES } from "@drover/api";
 import { type JobHead, latestDeployment, type Tables, versionOf, versionsOf } from "@drover/fsm";
 import { diffJobs, jobKey, type JobRef, jobVersionKey, type JobVersionRef } from "@drover/model";
 import { allocationStub } from "../views/allocations.js";
 import { jobStub, jobView, summaryView } from "../views/jobs.js";
-import { found, page, type ReadHandlers, type Under } from "./reading.js";
+import { found, jobsStartingWith, page, type ReadHandlers, type Under } from "./reading.js";
 
 interface JobParams {
   readonly namespace: string;
@@ -13,10 +12,8 @@ interface JobParams {
 
 export const jobReads: ReadHandlers<Under<"jobs">> = {
   "jobs.list"(tables, { params }) {
-    const { namespace: Namespace, prefix, next_token, meta } = params;
-    const keyPrefix = Namespace === ALL_NAMESPACES ? "" : jobKey({ Namespace, JobID: prefix });
-    return page(tables.jobs.scan(keyPrefix, keyIn(next_token)), params, {
-      keep: ({ JobID }) => JobID.startsWith(prefix),
+    const { namespace, prefix, next_token, meta } = params;
+    return page(jobsStartingWith(tables, namespace, prefix, keyIn(next_token)), params, {
       show: (head) => jobStub(tables, head, meta),
       tokenOf,
     });

@@ -1,7 +1,14 @@
-import { describeWarnings, type InputOf, type JobPlan, type JobReceipt } from "@drover/api";
+import {
+  describeWarnings,
+  type InputOf,
+  type JobPlan,
+  type JobReceipt,
+  parseCarriedJob,
+  requireRegion,
+} from "@drover/api";
 import { DroverError, quote } from "@drover/base";
 import { type CommandResult, currentJob, nextVersion } from "@drover/fsm";
-import { accepted, DEFAULT_NAMESPACE, diffJobs, type Job, parseJob, refTo } from "@drover/model";
+import { accepted, DEFAULT_NAMESPACE, diffJobs, type Job, refTo } from "@drover/model";
 import { type NodeIndex, schedule } from "@drover/scheduler";
 import type { Term } from "../leadership/commit.js";
 import { politely } from "../leadership/scheduling.js";
@@ -69,8 +76,7 @@ async function register(
 
 /** The job in a request, complete and checked, in the namespace and region that it is to run in. */
 function admit({ options }: WriteContext, { params, body }: CarriesJob): { spec: Job; Warnings: string } {
-  if (!body.Job) throw new DroverError("invalid", "Job must be specified");
-  const parsed = parseJob(body.Job);
+  const parsed = parseCarriedJob(body);
   const job = accepted("The job", parsed);
   if ("id" in params && params.id !== job.ID)
     throw new DroverError(
@@ -82,10 +88,7 @@ function admit({ options }: WriteContext, { params, body }: CarriesJob): { spec:
   if (Namespace !== DEFAULT_NAMESPACE)
     throw new DroverError("invalid", `job ${quote(job.ID)} is in nonexistent namespace ${quote(Namespace)}`);
   const { region } = options.self;
-  // "global" is what a job says when it does not care.
-  const wanted = body.Region || job.Region;
-  if (wanted !== region && wanted !== "global")
-    throw new DroverError("invalid", `No path to region ${quote(wanted)}: this cluster is ${quote(region)}.`);
+  requireRegion(body.Region || job.Region, region);
   return { spec: { ...job, Namespace, Region: region }, Warnings: describeWarnings(parsed.warnings) };
 }
 

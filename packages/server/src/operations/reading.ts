@@ -1,7 +1,8 @@
 // What the handlers of reads have in common.
 import { ALL_NAMESPACES, type InputOf, type OperationName, type ResultOf } from "@drover/api";
 import { DroverError } from "@drover/base";
-import type { Tables } from "@drover/fsm";
+import type { JobHead, Tables } from "@drover/fsm";
+import { jobKey } from "@drover/model";
 
 /** Part of a list, and where the next part starts. */
 export class Page<Items> {
@@ -40,6 +41,17 @@ export function page<Row, Item>(
     items.push(how.show(row));
   }
   return new Page(items, "");
+}
+
+/** The jobs whose IDs start with `prefix`, from the key `from` on. */
+export function* jobsStartingWith(
+  tables: Tables,
+  Namespace: string,
+  prefix: string,
+  from = "",
+): Iterable<JobHead> {
+  const keyPrefix = Namespace === ALL_NAMESPACES ? "" : jobKey({ Namespace, JobID: prefix });
+  for (const head of tables.jobs.scan(keyPrefix, from)) if (head.JobID.startsWith(prefix)) yield head;
 }
 
 export function isIn(namespace: string): (row: { readonly Namespace: string }) => boolean {

@@ -11,18 +11,20 @@ export const statusHandlers: {
   "status.peers": ({ raft }) => raft.status.members.map(({ rpcAddress }) => rpcAddress),
   "status.regions": ({ options }) => [options.self.region],
 
-  async "agent.members"({ raft, options }) {
+  async "agent.members"(context) {
+    const { raft, options } = context;
     const { reachable } = await raft.report();
-    const { members, selfId } = raft.status;
+    const { members } = raft.status;
     // Until a cluster has formed, a server knows only itself.
-    const known = members.length > 0 ? members : [{ ...options.self, id: selfId, voter: false }];
+    const known =
+      members.length > 0
+        ? members.map((member) => memberView(member, reachable.includes(member.id)))
+        : [ownMember(context)];
     return {
       ServerName: options.self.name,
       ServerRegion: options.self.region,
       ServerDC: options.self.datacenter,
-      Members: known
-        .map((member) => memberView(member, member.id === selfId || reachable.includes(member.id)))
-        .sort((a, b) => compareText(a.Name, b.Name)),
+      Members: known.sort((a, b) => compareText(a.Name, b.Name)),
     };
   },
 };

@@ -1,4 +1,5 @@
-import { type Job, jobVersionKey, type JobVersionRef, refTo } from "@drover/model";
+import type { Job } from "./job.js";
+import { jobVersionKey, type JobVersionRef, refTo } from "./keys.js";
 
 interface Held {
   readonly key: string;
@@ -6,7 +7,7 @@ interface Held {
   users: number;
 }
 
-/** Keeps each job version for as long as an allocation uses it. */
+/** Keeps each job version for as long as an allocation uses it. Both ends of a session keep one, in step. */
 export class JobVersions {
   readonly #byKey = new Map<string, Held>();
   readonly #byAllocation = new Map<string, Held>();
@@ -15,6 +16,10 @@ export class JobVersions {
   /** `onChange` hears of a version's first use, and then, with no job, of the end of its last. */
   constructor(onChange: (key: string, job: Job | undefined) => void = () => {}) {
     this.#onChange = onChange;
+  }
+
+  get allocationIds(): Iterable<string> {
+    return this.#byAllocation.keys();
   }
 
   get(ref: JobVersionRef): Job | undefined {
