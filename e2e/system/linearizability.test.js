@@ -1,21 +1,14 @@
-import { spawnSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { checkLinearizable } from "@drover/sim";
 import { expect } from "chai";
+import { install } from "./debian.js";
+import { SEALED } from "./sealed.js";
 import { INSTALL_TIMEOUT_MS, succeed } from "./workbench.js";
 
 const DRILL = fileURLToPath(new URL("partitions/drill.js", import.meta.url));
-/** Nothing inside can reach out, and every process inside ends with the first. */
-const SEALED = ["--net", "--mount", "--pid", "--fork", "--mount-proc", "--kill-child"];
-
-async function install(command, debianPackage) {
-  if (spawnSync(command, ["-V"]).status === 0) return;
-  await succeed(tmpdir(), "apt-get", "update", "-qq");
-  await succeed(tmpdir(), "apt-get", "install", "-qq", "--no-install-recommends", debianPackage);
-}
 
 describe("five servers in network namespaces, through partitions, SIGKILL and SIGSTOP", function () {
   this.timeout(INSTALL_TIMEOUT_MS);
@@ -23,8 +16,7 @@ describe("five servers in network namespaces, through partitions, SIGKILL and SI
 
   before(async () => {
     expect(process.getuid(), "the user ID, as namespaces need root").to.equal(0);
-    await install("ip", "iproute2");
-    await install("nft", "nftables");
+    await install("iproute2", "nftables");
     root = mkdtempSync(join(tmpdir(), "drover-partitions-"));
     await succeed(root, "unshare", ...SEALED, process.execPath, DRILL, root);
     ({ calls, faults } = JSON.parse(readFileSync(join(root, "record.json"), "utf8")));

@@ -9,8 +9,7 @@ import type { Server, ServerWorld } from "@drover/server";
 import {
   addressesOf,
   type AgentConfig,
-  ecsSettingsOf,
-  isRawExecEnabled,
+  driverSettingsOf,
   logSettingsOf,
   pluginProgramsOf,
   secretIn,
@@ -119,7 +118,6 @@ export async function openClientHost(
     dataDir,
     stateDir: settings.StateDir,
     allocDir: settings.AllocDir,
-    options: settings.Options,
     networkInterface: settings.NetworkInterface,
     hostNetworks: settings.HostNetworks.map(({ Name, CIDR, Interface, ReservedPorts }) => ({
       name: Name,
@@ -130,8 +128,8 @@ export async function openClientHost(
     cpuTotalMhz: settings.CpuCompute,
     memoryTotalMiB: settings.MemoryMB,
     measuresMachine: config.Telemetry.PublishNodeMetrics,
-    rawExec: { enabled: isRawExecEnabled(config) },
-    ecs: ecsSettingsOf(config),
+    artifacts: settings.Artifact,
+    ...driverSettingsOf(config),
     plugins: pluginProgramsOf(config),
     endPluginsOnClose: config.DevMode,
   });

@@ -1,4 +1,5 @@
 export { type Client, startClient } from "./client.js";
+export type { DriverSettings } from "./host/built-in-drivers.js";
 export type { Host } from "./host/host.js";
 export { type HostSettings, openHost } from "./host/open-host.js";
 export type { ClientOptions } from "./options.js";

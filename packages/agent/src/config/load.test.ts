@@ -5,7 +5,7 @@ import { hours, seconds } from "@drover/base";
 import { expect } from "chai";
 import {
   addressesOf,
-  ecsSettingsOf,
+  driverSettingsOf,
   pluginProgramsOf,
   isRawExecEnabled,
   loadAgentConfig,
@@ -45,7 +45,7 @@ describe("an agent's configuration", () => {
         ],
         { dev: true },
       );
-      expect(ecsSettingsOf(config)).to.eql({ enabled: true, cluster: "c", region: "" });
+      expect(driverSettingsOf(config).ecs).to.eql({ enabled: true, cluster: "c", region: "" });
       expect(pluginProgramsOf(config)).to.eql([{ name: "mine", path, args: ["-v"], config: { size: 2 } }]);
       expect(warnings).to.eql([]);
     });

@@ -4,11 +4,7 @@ import { join } from "node:path";
 import { closest, type Dictionary, mapValues, messageOf, quote, systemCode } from "@drover/base";
 import type { Problem } from "@drover/model";
 import type { AgentConfig } from "./schema/agent.js";
-import { ECS, isBuiltIn, parseEcs, RAW_EXEC } from "./schema/plugins.js";
-
-export function ecsSettingsOf({ Plugins }: AgentConfig): ReturnType<typeof parseEcs>["record"] {
-  return parseEcs(Plugins.find(({ Name }) => Name === ECS)?.Config ?? {}).record;
-}
+import { ECS, isBuiltIn, RAW_EXEC } from "./schema/plugins.js";
 
 export function pluginProgramsOf(
   config: AgentConfig,

@@ -10,6 +10,7 @@ import type {
   Task,
   TaskGroup,
 } from "@drover/model";
+import type { Driver } from "../drivers/driver.js";
 import type { AllocationFolder } from "../files/folder.js";
 import type { Host } from "../host/host.js";
 import type { ClientStore } from "../store/client-store.js";
@@ -40,5 +41,9 @@ export interface TaskContext {
   readonly allocation: AllocationContext;
   readonly task: Task;
   readonly record: TaskRecord;
+  /** Throws if the node has none of that name. */
+  readonly driver: Driver;
   note(happening: Happening): void;
+  /** Adds to the record's `doneSteps`. */
+  markDone(step: string): void;
 }

@@ -1,7 +1,8 @@
 // What every driver offers. A task outlives the agent, so nothing here ends one unless asked to:
 // an aborted signal only stops the waiting.
+import type { Readable, Writable } from "node:stream";
 import { type Dictionary, DroverError, type Duration, type UnixNanos } from "@drover/base";
-import type { RemoteIdentity } from "@drover/model";
+import type { AllocatedPort, DNS, RemoteIdentity } from "@drover/model";
 import type { TaskPaths } from "../files/layout.js";
 
 export interface Launcher {
@@ -22,12 +23,23 @@ export interface Driver extends Launcher {
   readonly name: string;
   readonly capabilities: DriverCapabilities;
   fingerprint(): Promise<DriverFingerprint>;
+  /** Fetches what `start` will need, such as an image, while the task's predecessor still runs. It must end in bounded time. */
+  prefetch?(spec: RunSpec, signal: AbortSignal): Promise<void>;
+  /** Housekeeping, for as long as the client runs. A run that the client does not know is a stray. */
+  tend?(isKnown: (runId: string) => boolean, signal: AbortSignal): Promise<void>;
 }
 
 export interface DriverCapabilities {
   readonly signals: boolean;
-  /** With "none", a task sees its folders at their paths on the host, and the agent's environment. */
-  readonly fileIsolation: "none" | "image";
+  /**
+   * With "none", a task sees its folders at their paths on the host. Otherwise they are `PATHS_INSIDE`.
+   * It inherits the agent's environment unless it has an "image".
+   */
+  readonly fileIsolation: "none" | "chroot" | "image";
+  /** It heeds a run's `mounts`. */
+  readonly mounts?: boolean;
+  /** It heeds a run's `network.namespace`. */
+  readonly groupNetworks?: boolean;
   /**
    * Its tasks run in another system. Starting the same `runId` twice, from any nodes, makes one task, and any node
    * of the same realm can recover a run, with its handle or without. It may be watched more than once on a node.
@@ -72,6 +84,62 @@ export interface RunSpec {
   readonly paths: TaskPaths;
   /** Undefined discards the output. */
   readonly logs: LogLimits | undefined;
+  readonly origin: RunOrigin;
+  readonly resources: RunResources;
+  readonly network: RunNetwork;
+  /** Volumes, besides the task's own folders. */
+  readonly mounts: readonly Mount[];
+  /** Tells the user of progress, as a task event. Each call costs the servers a log entry. */
+  readonly tell: (message: string, details?: Dictionary<string>) => void;
+}
+
+export interface RunOrigin {
+  readonly namespace: string;
+  readonly jobId: string;
+  readonly jobName: string;
+  readonly parentJobId: string;
+  readonly groupName: string;
+  readonly nodeId: string;
+  readonly nodeName: string;
+}
+
+export interface RunResources {
+  readonly cpuMhz: number;
+  /** What all the node's cores come to. */
+  readonly nodeCpuMhz: number;
+  /** Where it may run: its own cores, or those that no task has to itself. Empty for any. */
+  readonly cores: readonly number[];
+  /** What is set aside for it. */
+  readonly memoryMiB: number;
+  /** Where it is killed: `memoryMiB` or more, and Infinity for no limit. */
+  readonly memoryLimitMiB: number;
+}
+
+export interface RunNetwork {
+  /** The group's ports, and those with a `Task`, which are this task's own. */
+  readonly ports: readonly AllocatedPort[];
+  /** The group's own network, with its ports already mapped. Undefined for the host's. */
+  readonly namespace: NetworkNamespace | undefined;
+  /** Undefined leaves name resolution as the driver has it. */
+  readonly dns: DNS | undefined;
+}
+
+export interface NetworkNamespace {
+  /** A file to give to `setns`. */
+  readonly path: string;
+  readonly address: string;
+  /** Empty for the driver's default. */
+  readonly hostname: string;
+}
+
+export interface Mount {
+  readonly hostPath: string;
+  /** Absolute, as the task sees it. */
+  readonly taskPath: string;
+  readonly isReadOnly: boolean;
+  readonly propagation: "private" | "host-to-task" | "bidirectional";
+  /** "z", "Z" or empty. */
+  readonly selinuxLabel: string;
 }
 
 export interface LogLimits {
@@ -99,8 +167,31 @@ export interface Run {
   stop(how: { killSignal: string | undefined; timeout: Duration }, signal: AbortSignal): Promise<void>;
   /** Undefined if it has ended, or cannot be measured. */
   usage(): Promise<RunUsage | undefined>;
+  /** Runs a command as and where the task runs. Aborting the signal kills it, and so does the task's end. */
+  exec?(command: Command, signal: AbortSignal): Promise<Execution>;
+  /** Follows a change in `resources.cores`. Does nothing to a run that has ended. */
+  moveTo?(cores: readonly number[]): Promise<void>;
   /** Forgets a run that has ended, and its outcome. Safe to repeat. It never stops a remote task. */
   destroy(): Promise<void>;
+}
+
+export interface Command {
+  readonly argv: readonly string[];
+  readonly hasTerminal: boolean;
+  /** What the task would be started with now, for drivers that do not keep it. */
+  readonly spec: RunSpec;
+}
+
+export interface Execution {
+  /** Writing to it once the command has gone is no error. */
+  readonly stdin: Writable;
+  /** Both end, and hold the command back while they are not read. With a terminal, all output is on `stdout`. */
+  readonly stdout: Readable;
+  readonly stderr: Readable;
+  /** Does nothing without a terminal. */
+  resize(size: { rows: number; columns: number }): Promise<void>;
+  /** 128 + N after signal N. Call it once the output has ended. */
+  exitCode(): Promise<number>;
 }
 
 export interface RunUsage {
@@ -109,6 +200,12 @@ export interface RunUsage {
   /** CPU time since it started. */
   readonly userMs: number;
   readonly systemMs: number;
+  /** The rest are known only where a cgroup counts them. */
+  readonly cacheBytes?: number;
+  readonly totalBytes?: number;
+  readonly peakBytes?: number;
+  readonly throttledPeriods?: number;
+  readonly throttledMs?: number;
 }
 
 export interface RunExit {
@@ -116,6 +213,8 @@ export interface RunExit {
   /** The number of the signal that ended it, or 0. */
   readonly signal: number;
   readonly at: UnixNanos;
+  /** The kernel killed it for passing its memory limit. */
+  readonly isOutOfMemory?: boolean;
   /** Why the true outcome is not known. */
   readonly error?: string;
 }

@@ -17,6 +17,9 @@ export const LOG_FOLDER = `${SHARED_FOLDER}/logs`;
 export const DATA_FOLDER = `${SHARED_FOLDER}/data`;
 export const SECRETS_FOLDER = "secrets";
 
+/** Where a task with files of its own sees these folders. */
+export const PATHS_INSIDE = { shared: "/alloc", local: "/local", secrets: "/secrets" } as const;
+
 export function taskPaths(root: string, taskName: string): TaskPaths {
   return {
     shared: join(root, SHARED_FOLDER),

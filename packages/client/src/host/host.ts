@@ -1,5 +1,6 @@
 import type { Dictionary, Gauge, KeyValueStore } from "@drover/base";
 import type { AllocatedDevices, NodeDevices } from "@drover/model";
+import type { ArtifactFetcher } from "../artifacts/fetcher.js";
 import type { Driver } from "../drivers/driver.js";
 import type { Disk } from "../files/folder.js";
 import type { HostFacts } from "../fingerprint/host.js";
@@ -11,6 +12,7 @@ export interface Host {
   /** Those of plugins among them, so the list can change. */
   readonly drivers: readonly Driver[];
   readonly plugins?: Plugins | undefined;
+  readonly artifacts?: ArtifactFetcher;
   readonly facts: HostFacts;
   /** The agent's variables that tasks may inherit. */
   readonly environment: Dictionary<string>;

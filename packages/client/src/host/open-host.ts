@@ -2,27 +2,23 @@
 import { accessSync, constants, existsSync, mkdirSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { type Dictionary, DroverError, messageOf, openLevelStore, type World } from "@drover/base";
-import { EcsDriver } from "../drivers/ecs/ecs.js";
+import { artifactFetcher, type ArtifactSettings } from "../artifacts/fetcher.js";
 import type { PluginSet, PluginSettings } from "../drivers/plugins/plugins.js";
 import type { PluginProgram } from "../drivers/plugins/program.js";
-import { RawExecDriver } from "../drivers/raw-exec/raw-exec.js";
 import { localDisk } from "../files/local-disk.js";
 import { allowed, fingerprintHost, listOption } from "../fingerprint/host.js";
 import { hostProbes, type ProbeSettings } from "../fingerprint/probes.js";
 import { machineGauges } from "../metrics/machine.js";
+import { builtInDrivers, type DriverSettings } from "./built-in-drivers.js";
 import type { Host } from "./host.js";
 
-export interface HostSettings extends Omit<ProbeSettings, "allocDir"> {
+export interface HostSettings extends DriverSettings, Omit<ProbeSettings, "allocDir"> {
   readonly dataDir: string;
   /** By default, `client` and `alloc` in `dataDir`. */
   readonly stateDir?: string;
   readonly allocDir?: string;
-  /** The client's `options`: the allow and deny lists of `driver`, `fingerprint` and `env`. */
-  readonly options?: Dictionary<string>;
-  readonly cgroupParent?: string;
   readonly measuresMachine?: boolean;
-  readonly rawExec?: { readonly enabled?: boolean; readonly noCgroups?: boolean };
-  readonly ecs?: { readonly enabled: boolean; readonly cluster: string; readonly region: string } | undefined;
+  readonly artifacts?: ArtifactSettings;
   readonly plugins?: readonly PluginProgram[];
   /** Otherwise they outlive the agent. */
   readonly endPluginsOnClose?: boolean;
@@ -52,25 +48,11 @@ const CREDENTIALS = [
 
 export async function openHost(world: World, settings: HostSettings): Promise<Host> {
   const { clock } = world;
-  const { dataDir, options = {}, rawExec, ecs } = settings;
+  const { dataDir, options = {} } = settings;
   const stateDir = writableFolder(settings.stateDir || join(dataDir, "client"), 0o700);
   const allocDir = writableFolder(settings.allocDir || join(dataDir, "alloc"), 0o711);
   const facts = await fingerprintHost(hostProbes({ ...settings, allocDir }), options);
-  const builtIn = [
-    new RawExecDriver(clock, {
-      enabled: rawExec?.enabled ?? false,
-      stateDir: join(stateDir, "raw_exec"),
-      cgroupParent: rawExec?.noCgroups ? undefined : settings.cgroupParent || "nomad.slice",
-    }),
-    new EcsDriver(world, {
-      enabled: false,
-      cluster: "",
-      region: "",
-      ...ecs,
-      env: process.env as Dictionary<string>,
-      isMetadataDenied: allowed("fingerprint", options, [{ name: "env_aws" }]).length === 0,
-    }),
-  ];
+  const builtIn = builtInDrivers(world, settings, stateDir);
   const drivers = allowed("driver", options, builtIn);
   const disk = localDisk(clock, allocDir);
   const store = await openLevelStore(join(stateDir, "store"));
@@ -92,6 +74,7 @@ export async function openHost(world: World, settings: HostSettings): Promise<Ho
       return plugins ? [...drivers, ...plugins.drivers] : drivers;
     },
     plugins,
+    artifacts: artifactFetcher(world, settings.artifacts, join(stateDir, "artifacts")),
     facts,
     environment: inheritable(options),
     ...(settings.measuresMachine && { gauges: machineGauges() }),

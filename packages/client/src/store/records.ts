@@ -31,6 +31,8 @@ export interface TaskRecord {
   readonly restartAt?: UnixNanos;
   /** An operator wants `run` ended and another begun. */
   readonly isRestarting?: true;
+  /** Parts of its set-up, such as downloads, that later runs do not repeat. */
+  readonly doneSteps?: readonly string[];
   /** A run that may be going on. */
   readonly run?: RunRef;
   /** A run whose outcome is in `state`, and which its driver has yet to forget. */

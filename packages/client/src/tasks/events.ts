@@ -1,6 +1,7 @@
 // What can happen to a task, under the names and with the details that Nomad's tools read.
 import {
   type Dictionary,
+  DroverError,
   type Duration,
   formatDuration,
   mapValues,
@@ -12,7 +13,7 @@ import {
   unixNanos,
 } from "@drover/base";
 import type { TaskEvent, TaskState } from "@drover/model";
-import type { RunExit } from "../drivers/driver.js";
+import { type RunExit, TaskConfigError } from "../drivers/driver.js";
 
 const MOST_EVENTS = 10;
 const LONGEST_TEXT = 1024;
@@ -31,7 +32,7 @@ export function withEvent(state: TaskState, happening: Happening, at: UnixNanos)
   };
 }
 
-function event(Type: string, message: string, details: Dictionary<string> = {}): Happening {
+export function event(Type: string, message: string, details: Dictionary<string> = {}): Happening {
   return {
     Type,
     DisplayMessage: clip(message),
@@ -49,7 +50,7 @@ export function clip(text: string): string {
 }
 
 /** Its message is also the one detail. */
-const said = (type: string, detail: string, message: string): Happening =>
+export const said = (type: string, detail: string, message: string): Happening =>
   event(type, message, { [detail]: message });
 
 export const failing = (happening: Happening): Happening => ({
@@ -69,16 +70,34 @@ export const notFoundAgain = said(
   "The task was gone when the client restarted",
 );
 
-export const driverMessage = (message: string): Happening => said("Driver", "driver_message", message);
+export const driverMessage = (message: string, details: Dictionary<string> = {}): Happening =>
+  event("Driver", message, { ...details, driver_message: message });
 
 export const setupFailure = (error: unknown): Happening =>
   said("Setup Failure", "setup_error", messageOf(error));
 
-export const invalidConfig = (error: unknown): Happening =>
+const invalidConfig = (error: unknown): Happening =>
   said("Failed Validation", "validation_error", messageOf(error));
 
 export const driverFailure = (error: unknown): Happening =>
   said("Driver Failure", "driver_error", messageOf(error));
+
+/** A hook's failure that has an event of its own, in place of "Setup Failure". */
+export class HookFailure extends DroverError {
+  readonly happening: Happening;
+
+  constructor(code: DroverError["code"], happening: Happening) {
+    super(code, happening.DisplayMessage);
+    this.happening = happening;
+  }
+}
+
+/** Looks through the errors that wrap one. */
+export function ownEventOf(error: unknown): Happening | undefined {
+  if (error instanceof HookFailure) return error.happening;
+  if (error instanceof TaskConfigError) return invalidConfig(error);
+  return error instanceof Error ? ownEventOf(error.cause) : undefined;
+}
 
 export const notRestarting = (reason: string): Happening =>
   failing(said("Not Restarting", "restart_reason", reason));
@@ -116,7 +135,8 @@ export const killing = (timeout: Duration): Happening =>
     kill_timeout: formatDuration(timeout),
   });
 
-export function terminated({ exitCode, signal, error }: RunExit): Happening {
+export function terminated(exit: RunExit): Happening {
+  const { exitCode, signal, isOutOfMemory = false, error = isOutOfMemory ? "OOM Killed" : "" } = exit;
   const parts = [
     `Exit Code: ${exitCode}`,
     ...(signal ? [`Signal: ${signal}`] : []),
@@ -125,7 +145,7 @@ export function terminated({ exitCode, signal, error }: RunExit): Happening {
   const details = {
     exit_code: String(exitCode),
     signal: String(signal),
-    oom_killed: "false",
+    oom_killed: String(isOutOfMemory),
     ...(error && { exit_message: error }),
   };
   return { ...event("Terminated", parts.join(", "), details), ExitCode: exitCode, Signal: signal };

@@ -1,5 +1,6 @@
 import { payloadSteps } from "@drover/model";
 import type { TaskContext } from "../allocations/context.js";
+import { artifacts } from "../artifacts/hook.js";
 import type { Hook } from "../hooks.js";
 import { buildingFolder, received } from "./events.js";
 
@@ -23,4 +24,4 @@ const dispatchPayload: Hook<TaskContext> = {
 };
 
 /** Set up before each run of a task, and torn down once it is dead. */
-export const taskHooks: readonly Hook<TaskContext>[] = [taskFolder, dispatchPayload];
+export const taskHooks: readonly Hook<TaskContext>[] = [taskFolder, dispatchPayload, artifacts];

@@ -27,7 +27,6 @@ import {
   type Run,
   type RunExit,
   type RunSpec,
-  TaskConfigError,
   type RunUsage,
 } from "../drivers/driver.js";
 import { setUp, tearDown } from "../hooks.js";
@@ -89,6 +88,13 @@ export class TaskRunner implements TaskContext {
     return this.#record;
   }
 
+  get driver(): Driver {
+    const { Driver: wanted } = this.task;
+    const driver = this.allocation.node.host.drivers.find(({ name }) => name === wanted);
+    if (!driver) throw new DroverError("invalid", `this node has no driver ${quote(wanted)}`);
+    return driver;
+  }
+
   get isDead(): boolean {
     return this.#record.state.State === "dead";
   }
@@ -99,6 +105,10 @@ export class TaskRunner implements TaskContext {
 
   note(happening: events.Happening): void {
     this.#become(transitions.noted(this.#record, happening, this.#now()));
+  }
+
+  markDone(step: string): void {
+    this.#become({ ...this.#record, doneSteps: [...(this.#record.doneSteps ?? []), step] });
   }
 
   /** Ends the task for good. `cause` is noted unless it was ending already. */
@@ -114,7 +124,7 @@ export class TaskRunner implements TaskContext {
   }
 
   async signal(name: string): Promise<void> {
-    const driver = this.#driver();
+    const { driver } = this;
     if (!driver.capabilities.signals)
       throw new DroverError("invalid", `The driver ${quote(driver.name)} cannot send signals.`);
     const run = this.#run;
@@ -184,15 +194,17 @@ export class TaskRunner implements TaskContext {
       await this.allocation.node.store.written({ sync: false });
       signal.throwIfAborted();
       describe = events.driverFailure;
-      const run = await this.#begin(runSpec(this, this.#driver(), id, deviceEnv), signal);
+      const run = await this.#begin(runSpec(this, id, deviceEnv), signal);
       this.#seenRunning = true;
       this.#starts++;
       this.#become(transitions.launched(this.#record, id, run, this.#now()));
       return run;
     } catch (error) {
       if (isAbort(error, signal)) throw error;
-      const happening = error instanceof TaskConfigError ? events.invalidConfig(error) : describe(error);
-      this.#failToRun(happening, hasCode(error, "invalid") ? "hopeless" : "failed");
+      this.#failToRun(
+        events.ownEventOf(error) ?? describe(error),
+        hasCode(error, "invalid") ? "hopeless" : "failed",
+      );
       return undefined;
     }
   }
@@ -202,7 +214,7 @@ export class TaskRunner implements TaskContext {
     try {
       return await this.#launcher().start(spec, signal);
     } catch (error) {
-      if (!hasCode(error, "outcome-unknown") || this.#driver().capabilities.remoteTasks) throw error;
+      if (!hasCode(error, "outcome-unknown") || this.driver.capabilities.remoteTasks) throw error;
       const run = await insist(this.#world, "find the task", signal, () =>
         this.#find({ id: spec.runId }, signal),
       );
@@ -214,7 +226,7 @@ export class TaskRunner implements TaskContext {
   async #recover(known: RunRef, signal: AbortSignal): Promise<void> {
     const { id, handle } = known;
     try {
-      this.#driver();
+      this.#launcher();
     } catch (error) {
       return this.#failToRun(events.driverFailure(error), "hopeless");
     }
@@ -326,17 +338,10 @@ export class TaskRunner implements TaskContext {
   }
 
   #launcher(): Launcher {
-    const driver = this.#driver();
+    const { driver } = this;
     return driver.capabilities.remoteTasks
       ? (this.#custody ??= new Custody(this.#world, driver, this))
       : driver;
-  }
-
-  #driver(): Driver {
-    const { Driver: wanted } = this.task;
-    const driver = this.allocation.node.host.drivers.find(({ name }) => name === wanted);
-    if (!driver) throw new DroverError("invalid", `this node has no driver ${quote(wanted)}`);
-    return driver;
   }
 
   #become(record: TaskRecord): void {

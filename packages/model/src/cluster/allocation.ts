@@ -13,6 +13,8 @@ export interface AllocatedPort {
   readonly HostIP: string;
   readonly Value: number;
   readonly To: number;
+  /** Only for a port that a task asks for in its own `resources`. */
+  readonly Task?: string;
 }
 
 export interface AllocatedTaskResources {

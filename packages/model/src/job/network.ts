@@ -9,6 +9,7 @@ import {
   obsolete,
   repeated,
   string,
+  strings,
   unsupported,
 } from "../schema/index.js";
 
@@ -21,6 +22,9 @@ export const Port = block("port", {
   IgnoreCollision: bool().refused(),
 });
 export type Port = Infer<typeof Port>;
+
+export const DNS = block("dns", { Servers: strings(), Searches: strings(), Options: strings() });
+export type DNS = Infer<typeof DNS>;
 
 export const Network = block("network", {
   Mode: string(),

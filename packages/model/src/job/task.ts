@@ -17,6 +17,7 @@ import {
   unsupported,
   isZero,
 } from "../schema/index.js";
+import { Artifact } from "./artifact.js";
 import { Affinity, Constraint } from "./constraint.js";
 import { DispatchPayload } from "./parameterized.js";
 import { Restart } from "./policies.js";
@@ -46,6 +47,7 @@ export const Task = block("task", {
   RestartPolicy: one(Restart).default({}).inherits("group", "RestartPolicy"),
   LogConfig: one(Logs).default({}),
   DispatchPayload: one(DispatchPayload),
+  Artifacts: many(Artifact).diffAs("Artifact").replacesTask(),
   /** When it ends, the group's other tasks are stopped. */
   Leader: bool(),
   KillSignal: string(),
@@ -55,7 +57,6 @@ export const Task = block("task", {
   Lifecycle: unsupported(),
   Services: unsupported("service"),
   Templates: unsupported("template"),
-  Artifacts: unsupported("artifact"),
   VolumeMounts: unsupported("volume_mount"),
   Vault: unsupported(),
   Consul: unsupported(),

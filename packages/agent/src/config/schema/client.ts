@@ -17,6 +17,7 @@ import {
   stringMap,
   strings,
 } from "@drover/model";
+import { ArtifactLimits } from "./artifact.js";
 import { absolutePath, internals, lacking, period, port } from "./kinds.js";
 import { ClientJoin, dialable } from "./network.js";
 
@@ -87,6 +88,10 @@ export const Client = block("client", {
   MaxDynamicPort: port().default(32_000),
   MaxKillTimeout: period().default("30s"),
   Drain: one(DrainOnShutdown),
+  CgroupParent: string(),
+  /** From the host's folders to where an `exec` task sees them. */
+  ChrootEnv: stringMap(),
+  Artifact: one(ArtifactLimits).default({}),
 
   NoHostUUID: bool().refused().unless(true).because("A node's ID is always random."),
   ...internals(
@@ -110,14 +115,9 @@ export const Client = block("client", {
     "gc_interval",
     "gc_max_allocs",
   ),
-  ...lacking("Tasks are not isolated.", "alloc_mounts_dir", "cgroup_parent", "chroot_env", "users"),
+  ...lacking("No driver here makes users for its tasks.", "alloc_mounts_dir", "users"),
   ...lacking("Commands cannot be run inside tasks at all.", "disable_remote_exec"),
-  ...lacking(
-    "Jobs cannot have artifacts, templates or services.",
-    "artifact",
-    "nomad_service_discovery",
-    "template",
-  ),
+  ...lacking("Jobs cannot have templates or services.", "nomad_service_discovery", "template"),
   ...lacking(
     "There are no volumes.",
     "gc_volumes_on_node_gc",

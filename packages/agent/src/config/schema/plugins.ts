@@ -1,8 +1,9 @@
 import { lookUp, quote } from "@drover/base";
-import { about, block, bool, freeForm, parser, string, strings } from "@drover/model";
+import { about, block, bool, freeForm, parseDockerSettings, parser, string, strings } from "@drover/model";
 import { lacking } from "./kinds.js";
 
 export const RAW_EXEC = "raw_exec";
+export const DOCKER = "docker";
 export const ECS = "nomad-driver-ecs";
 
 export const parseRawExec = parser(
@@ -15,7 +16,7 @@ export const parseRawExec = parser(
 
 export const parseEcs = parser(block("config", { enabled: bool(), cluster: string(), region: string() }));
 
-const BUILT_IN = { [RAW_EXEC]: parseRawExec, [ECS]: parseEcs };
+const BUILT_IN = { [RAW_EXEC]: parseRawExec, [DOCKER]: parseDockerSettings, [ECS]: parseEcs };
 
 export function isBuiltIn(name: string): boolean {
   return Object.hasOwn(BUILT_IN, name);

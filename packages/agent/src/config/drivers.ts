@@ -1,0 +1,19 @@
+// What the configuration says to the built-in drivers.
+import type { Dictionary } from "@drover/base";
+import type { DriverSettings } from "@drover/client";
+import { parseDockerSettings } from "@drover/model";
+import { isRawExecEnabled } from "./options.js";
+import type { AgentConfig } from "./schema/agent.js";
+import { DOCKER, ECS, parseEcs } from "./schema/plugins.js";
+
+export function driverSettingsOf(config: AgentConfig): DriverSettings {
+  const written = (name: string): Dictionary<unknown> =>
+    config.Plugins.find(({ Name }) => Name === name)?.Config ?? {};
+  return {
+    options: config.Client.Options,
+    cgroupParent: config.Client.CgroupParent,
+    rawExec: { enabled: isRawExecEnabled(config) },
+    docker: parseDockerSettings(written(DOCKER)).record,
+    ecs: parseEcs(written(ECS)).record,
+  };
+}

@@ -1,0 +1,3 @@
+import { block, string } from "@drover/model";
+
+export const ArtifactLimits = block("artifact", { HTTPMaxSize: string() });
