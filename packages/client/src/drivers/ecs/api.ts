@@ -1,8 +1,8 @@
 // Calls ECS, and tries again after what may pass. Every action here is safe to repeat.
 import { Backoff, messageOf, type World } from "@drover/base";
-import type { AwsAccount } from "./aws/account.js";
-import { type HttpReply, type HttpRequest, jsonObject, NoReplyError, quotable } from "./aws/http.js";
-import { sendSigned } from "./aws/signing.js";
+import type { AwsAccount } from "../../aws/account.js";
+import { type HttpReply, type HttpRequest, jsonObject, NoReplyError, quotable } from "../../aws/http.js";
+import { sendSigned } from "../../aws/signing.js";
 import type { Actions, Failure } from "./shapes.js";
 
 const BACKOFF = { firstMs: 500, maxMs: 8000 };

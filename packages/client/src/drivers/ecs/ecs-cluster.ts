@@ -3,8 +3,8 @@ import { DroverError, messageOf, quote, unixNanos, withDeadline, type World } fr
 import { realmAttribute } from "@drover/model";
 import type { DriverFingerprint, Launcher, Run, RunQuery, RunSpec, RunWatcher } from "../driver.js";
 import { describeFailure, EcsApi } from "./api.js";
-import { AwsAccount } from "./aws/account.js";
-import { ignoredVariables } from "./aws/endpoints.js";
+import { AwsAccount } from "../../aws/account.js";
+import { ignoredVariables } from "../../aws/endpoints.js";
 import { Describer } from "./describer.js";
 import { EcsRun, type RunServices } from "./ecs-run.js";
 import type { EcsSettings } from "./ecs.js";

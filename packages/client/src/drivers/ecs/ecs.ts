@@ -1,20 +1,13 @@
 // Runs tasks on Amazon ECS. All that speaks to AWS is loaded at first use, and never while the driver is disabled.
-import { type Dictionary, DroverError, type ErrorCode, type World } from "@drover/base";
+import { DroverError, type ErrorCode, type World } from "@drover/base";
+import type { AwsSettings } from "../../aws/settings.js";
 import type { Driver, DriverFingerprint, Run, RunQuery, RunSpec } from "../driver.js";
 import type { EcsCluster } from "./ecs-cluster.js";
 
-export interface EcsSettings {
+export interface EcsSettings extends AwsSettings {
   readonly enabled: boolean;
   /** A name or an ARN. Empty for the cluster named "default". */
   readonly cluster: string;
-  /** Empty for the one that AWS's tools would use. */
-  readonly region: string;
-  /** The agent's whole environment. */
-  readonly env: Dictionary<string>;
-  /** Whether the client's options rule out EC2's instance metadata. */
-  readonly isMetadataDenied?: boolean;
-  /** Where the machine's DMI data is, if not where Linux keeps it. */
-  readonly dmiFolder?: string;
 }
 
 export class EcsDriver implements Driver {

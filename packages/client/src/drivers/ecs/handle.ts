@@ -9,7 +9,7 @@ import {
   between,
 } from "@drover/base";
 import type { RunHandle } from "../driver.js";
-import { jsonObject } from "./aws/http.js";
+import { jsonObject } from "../../aws/http.js";
 import type { Site } from "./shapes.js";
 
 const VERSION = 1;

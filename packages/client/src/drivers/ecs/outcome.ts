@@ -1,6 +1,6 @@
 // What ECS's description of a task says about its end.
 import type { RunExit } from "../driver.js";
-import { quotable } from "./aws/http.js";
+import { quotable } from "../../aws/http.js";
 import type { EcsTask } from "./shapes.js";
 
 const WINDING_DOWN = ["DEACTIVATING", "STOPPING", "DEPROVISIONING"];

@@ -1,5 +1,5 @@
 import { type Clock, systemClock } from "@drover/base";
-import { REQUEST_TIMEOUT_MS } from "../aws/http.js";
+import { REQUEST_TIMEOUT_MS } from "../../../aws/http.js";
 
 /** Real time, with the pauses between polls cut short. Requests have as long as ever. */
 export const hastyClock: Clock = {

@@ -1,6 +1,6 @@
 import { breathe, type Cancel, systemClock } from "@drover/base";
 import { SimulatedClock } from "@drover/base/testing";
-import { REQUEST_TIMEOUT_MS } from "../aws/http.js";
+import { REQUEST_TIMEOUT_MS } from "../../../aws/http.js";
 
 const STEP_MS = 250;
 

@@ -1,21 +1,21 @@
 // Who the agent is to AWS, and where it calls. A region or an endpoint, once found, holds until the agent restarts.
 import type { World } from "@drover/base";
-import type { EcsSettings } from "../ecs.js";
 import { findCredentials } from "./credential-chain.js";
 import { CredentialCache } from "./credentials.js";
 import { endpointOf } from "./endpoints.js";
 import { InstanceMetadata } from "./instance-metadata.js";
 import { type Profile, Profiles } from "./profiles.js";
+import type { AwsService, AwsSettings } from "./settings.js";
 
 export class AwsAccount {
   readonly credentials: CredentialCache;
-  readonly #settings: EcsSettings;
+  readonly #settings: AwsSettings;
   readonly #metadata: InstanceMetadata;
   #region: string | undefined;
   /** By service and region. */
   readonly #endpoints = new Map<string, URL>();
 
-  constructor(world: World, settings: EcsSettings) {
+  constructor(world: World, settings: AwsSettings) {
     const { clock } = world;
     const { env } = settings;
     const metadata = new InstanceMetadata(clock, settings);
@@ -45,7 +45,7 @@ export class AwsAccount {
     return (this.#region = await this.#metadata.region(signal));
   }
 
-  endpoint(service: "ecs" | "sts", region: string): URL {
+  endpoint(service: AwsService, region: string): URL {
     const key = `${service} ${region}`;
     const url = this.#endpoints.get(key) ?? endpointOf(service, region, this.#settings.env, this.#profile());
     this.#endpoints.set(key, url);

@@ -1,21 +1,20 @@
 // EC2's instance metadata. It is asked only where the machine says that it is EC2, or at an address given for it.
-import { join } from "node:path";
 import type { Clock, Dictionary } from "@drover/base";
-import { readIfReadable } from "../../../host/system-files.js";
-import type { EcsSettings } from "../ecs.js";
+import { dmiNames } from "../fingerprint/dmi.js";
 import { type Credentials, credentialsFrom } from "./credentials.js";
 import { httpUrl } from "./endpoints.js";
 import { jsonObject, send } from "./http.js";
+import type { AwsSettings } from "./settings.js";
 
 const ROLES = "iam/security-credentials/";
 
 export class InstanceMetadata {
   readonly #clock: Clock;
   readonly #env: Dictionary<string>;
-  readonly #dmiFolder: string;
+  readonly #dmiFolder: string | undefined;
   readonly #isDenied: boolean;
 
-  constructor(clock: Clock, { env, dmiFolder = "/sys/class/dmi/id", isMetadataDenied = false }: EcsSettings) {
+  constructor(clock: Clock, { env, dmiFolder, isMetadataDenied = false }: AwsSettings) {
     this.#clock = clock;
     this.#env = env;
     this.#dmiFolder = dmiFolder;
@@ -26,7 +25,9 @@ export class InstanceMetadata {
   get whyNot(): string | undefined {
     if (this.#isDenied) return "fingerprint.allowlist or fingerprint.denylist rules out env_aws";
     if (/^true$/i.test(this.#env.AWS_EC2_METADATA_DISABLED ?? "")) return "AWS_EC2_METADATA_DISABLED is set";
-    return this.#env.AWS_ENV_URL || this.#isEc2() ? undefined : "this machine is not on EC2";
+    return this.#env.AWS_ENV_URL || dmiNames("aws", this.#env, this.#dmiFolder)
+      ? undefined
+      : "this machine is not on EC2";
   }
 
   async region(signal: AbortSignal): Promise<string> {
@@ -41,7 +42,7 @@ export class InstanceMetadata {
 
   /** Version 2 of the protocol, which every instance has. */
   async #session(signal: AbortSignal): Promise<(path: string) => Promise<string>> {
-    const root = this.#root();
+    const root = this.root();
     const ask = async (
       method: "GET" | "PUT",
       path: string,
@@ -56,7 +57,8 @@ export class InstanceMetadata {
     return (path) => ask("GET", `meta-data/${path}`, { "x-aws-ec2-metadata-token": token });
   }
 
-  #root(): URL {
+  /** Ends in `/latest/`. Throws if it may not be asked. */
+  root(): URL {
     const { whyNot } = this;
     if (whyNot) throw new Error(`instance metadata is not asked: ${whyNot}`);
     const name = this.#env.AWS_ENV_URL ? "AWS_ENV_URL" : "AWS_EC2_METADATA_SERVICE_ENDPOINT";
@@ -67,12 +69,5 @@ export class InstanceMetadata {
     );
     url.pathname = url.pathname.replace(/(\/latest(\/meta-data)?)?\/?$/, "/latest/");
     return url;
-  }
-
-  /** Nitro instances name the vendor, and Xen ones have "amazon" in their BIOS's version. */
-  #isEc2(): boolean {
-    return ["sys_vendor", "bios_version"].some((name) =>
-      /amazon/i.test(readIfReadable(join(this.#dmiFolder, name)) ?? ""),
-    );
   }
 }

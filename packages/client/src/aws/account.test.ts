@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { type Dictionary, messageOf, seededRandom, silentLogger, toMillis } from "@drover/base";
 import { rejection, SimulatedClock } from "@drover/base/testing";
 import { expect } from "chai";
-import { type MockReply, type MockRequest, MockServer } from "../testing/mock-server.js";
+import { type MockReply, type MockRequest, MockServer } from "../drivers/ecs/testing/mock-server.js";
 import { AwsAccount } from "./account.js";
 import { containerUrl } from "./container.js";
 

@@ -1,6 +1,7 @@
 // Where a service is, by the settings that AWS's own tools obey.
 import { type Dictionary, quote } from "@drover/base";
 import type { Profile } from "./profiles.js";
+import type { AwsService } from "./settings.js";
 
 const DOMAINS = [
   ["cn-", "amazonaws.com.cn"],
@@ -8,7 +9,7 @@ const DOMAINS = [
 ] as const;
 
 export function endpointOf(
-  service: "ecs" | "sts",
+  service: AwsService,
   region: string,
   env: Dictionary<string>,
   profile: Profile,
