@@ -1,7 +1,8 @@
 import os from "node:os";
-import { NOMAD_VERSION } from "@drover/base";
+import { NOMAD_VERSION, systemClock } from "@drover/base";
 import { rejection } from "@drover/base/testing";
 import { expect } from "chai";
+import { probeCpu } from "./cpu.js";
 import { allowed, fingerprintHost } from "./host.js";
 import { findHostNetworks } from "./host-networks.js";
 import { defaultDevice } from "./network.js";
@@ -9,7 +10,12 @@ import { hostProbes } from "./probes.js";
 
 describe("fingerprinting the host", () => {
   const loopback = Object.entries(os.networkInterfaces()).find(([, all]) => all[0].internal)[0];
-  const probes = (settings) => hostProbes({ allocDir: os.tmpdir(), networkInterface: loopback, ...settings });
+  const probes = (settings) =>
+    hostProbes(
+      systemClock,
+      {},
+      { allocDir: os.tmpdir(), dmiFolder: "/nonexistent", networkInterface: loopback, ...settings },
+    );
 
   it("describes this machine under Nomad's names", async () => {
     const { attributes, cpu, memoryMiB, diskMiB, network } = await fingerprintHost(probes(), {});
@@ -29,6 +35,25 @@ describe("fingerprinting the host", () => {
     const facts = await fingerprintHost(probes({ cpuTotalMhz: 123, memoryTotalMiB: 2 }), {});
     expect(facts.attributes).to.include({ "cpu.totalcompute": "123", "memory.totalbytes": "2097152" });
     expect([facts.cpu.totalMhz, facts.memoryMiB]).to.eql([123, 2]);
+  });
+
+  it("offers only the cores that are online and in the agent's cpuset, and counts those that can be reserved", () => {
+    const files = {
+      "/proc/self/status": "Name:\tnode\nCpus_allowed_list:\t2-3,6-15\n",
+      "/sys/devices/system/cpu/online": "0-7\n",
+      "/sys/devices/system/cpu/cpu2/cpufreq/cpuinfo_max_freq": "3000000\n",
+      "/sys/devices/system/node/online": "0-1\n",
+      "/sys/devices/system/node/node0/cpulist": "0-3\n",
+      "/sys/devices/system/node/node1/cpulist": "4-7\n",
+    };
+    const { cpu, attributes } = probeCpu({ reservableCores: [0, 3, 6, 7] }, (path) => files[path]);
+    expect(cpu).to.eql({ totalMhz: 12_000, cores: [2, 3, 6, 7] });
+    expect(attributes).to.include({
+      "cpu.numcores": "4",
+      "cpu.reservablecores": "3",
+      "numa.node.count": "2",
+      "numa.node1.cores": "4-7",
+    });
   });
 
   it("names a missing interface, and does not look for it when the probe is denied", async () => {

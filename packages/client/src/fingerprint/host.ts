@@ -4,6 +4,8 @@ import type { NodeDevices, NodeNetwork } from "@drover/model";
 
 export interface HostFacts {
   readonly attributes: Dictionary<string>;
+  /** What other systems, such as its cloud, call the machine. */
+  readonly links?: Dictionary<string>;
   readonly cpu?: { readonly totalMhz: number; readonly cores: readonly number[] };
   readonly memoryMiB?: number;
   readonly diskMiB?: number;
@@ -51,7 +53,12 @@ export async function fingerprintHost(
 ): Promise<HostFacts> {
   const found = await Promise.all(allowed("fingerprint", options, probes).map((probe) => probe.run()));
   return found.reduce(
-    (all, facts) => ({ ...all, ...facts, attributes: { ...all.attributes, ...facts.attributes } }),
+    (all, facts) => ({
+      ...all,
+      ...facts,
+      attributes: { ...all.attributes, ...facts.attributes },
+      links: { ...all.links, ...facts.links },
+    }),
     { attributes: {} },
   );
 }

@@ -1,34 +1,42 @@
-// The probes of the real machine. They read local files only and contact nothing.
+// The probes of the real machine. They read local files, and contact only a cloud that the machine is known to be on.
 import { realpathSync, statfsSync } from "node:fs";
 import os from "node:os";
 import { relative } from "node:path";
-import { lookUp, NOMAD_VERSION, VERSION } from "@drover/base";
+import { type Clock, type Dictionary, lookUp, NOMAD_VERSION, VERSION } from "@drover/base";
 import { CGROUP_MOUNT, cgroupVersion } from "../host/cgroups.js";
 import { mounts, readIfReadable } from "../host/system-files.js";
+import { type CpuSettings, probeCpu } from "./cpu.js";
+import { type Cloud, dmiNames } from "./dmi.js";
 import { findHostNetworks, type HostNetworkSettings } from "./host-networks.js";
 import type { HostFacts, Probe } from "./host.js";
 import { probeNetwork } from "./network.js";
 
 const MIB = 1024 * 1024;
-/** Assumed where the machine does not tell, as many ARM servers do not. */
-const DEFAULT_CORE_MHZ = 1000;
 const GO_ARCHITECTURES = { x64: "amd64", ia32: "386", ppc64: "ppc64le" };
+/** The variable that gives each metadata service's address. */
+const CLOUD_VARIABLES: Record<Cloud, string> = {
+  aws: "AWS_ENV_URL",
+  azure: "AZURE_ENV_URL",
+  digitalocean: "DO_ENV_URL",
+  gce: "GCE_ENV_URL",
+};
 
-export interface ProbeSettings {
+export interface ProbeSettings extends CpuSettings {
   /** It must exist. */
   readonly allocDir: string;
   readonly networkInterface?: string;
   readonly hostNetworks?: readonly HostNetworkSettings[];
-  /** These two replace what is detected, unless they are 0. */
-  readonly cpuTotalMhz?: number;
+  /** It replaces what is detected, unless it is 0. */
   readonly memoryTotalMiB?: number;
+  /** Where the machine's DMI data is, if not where Linux keeps it. */
+  readonly dmiFolder?: string;
 }
 
-export function hostProbes(settings: ProbeSettings): Probe[] {
+export function hostProbes(clock: Clock, env: Dictionary<string>, settings: ProbeSettings): Probe[] {
   const probes: Record<string, () => HostFacts> = {
     arch: () => ({ attributes: { "cpu.arch": lookUp(GO_ARCHITECTURES, os.arch()) ?? os.arch() } }),
     cgroup: probeCgroups,
-    cpu: () => probeCpu(settings.cpuTotalMhz),
+    cpu: () => probeCpu(settings),
     host: probeSystem,
     memory: () => probeMemory(settings.memoryTotalMiB),
     network: () => ({
@@ -41,7 +49,27 @@ export function hostProbes(settings: ProbeSettings): Probe[] {
     }),
     storage: () => probeStorage(settings.allocDir),
   };
-  return Object.entries(probes).map(([name, probe]) => ({ name, run: async () => probe() }));
+  return [
+    ...Object.entries(probes).map(([name, probe]) => ({ name, run: async () => probe() })),
+    ...(Object.keys(CLOUD_VARIABLES) as Cloud[]).map((cloud) => cloudProbe(cloud, clock, env, settings)),
+  ];
+}
+
+function cloudProbe(
+  cloud: Cloud,
+  clock: Clock,
+  env: Dictionary<string>,
+  { dmiFolder }: ProbeSettings,
+): Probe {
+  const variable = CLOUD_VARIABLES[cloud];
+  return {
+    name: `env_${cloud}`,
+    async run() {
+      if (!env[variable] && !dmiNames(cloud, env, dmiFolder)) return { attributes: {} };
+      const { probeCloud } = await import("./cloud-probe.js");
+      return probeCloud({ cloud, variable, clock, env, dmiFolder });
+    },
+  };
 }
 
 function probeCgroups(): HostFacts {
@@ -53,27 +81,6 @@ function probeCgroups(): HostFacts {
       "unique.cgroup.version": `v${version}`,
       "unique.cgroup.mountpoint": CGROUP_MOUNT,
     },
-  };
-}
-
-function probeCpu(configuredMhz: number | undefined): HostFacts {
-  const cpus = os.cpus();
-  const count = cpus.length || os.availableParallelism();
-  // The current speed drifts with load, so the highest comes first.
-  const highestMhz = Number(readIfReadable("/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq")) / 1000;
-  const statedMhz = Number(/^cpu MHz\s*: (\S+)/m.exec(readIfReadable("/proc/cpuinfo") ?? "")?.[1]);
-  const coreMhz = Math.floor(highestMhz || statedMhz || cpus[0]?.speed || DEFAULT_CORE_MHZ);
-  const totalMhz = configuredMhz || coreMhz * count;
-  return {
-    attributes: {
-      "cpu.modelname": cpus[0]?.model ?? "unknown",
-      "cpu.frequency": String(coreMhz),
-      "cpu.numcores": String(count),
-      "cpu.reservablecores": String(count),
-      "cpu.totalcompute": String(totalMhz),
-      "cpu.usablecompute": String(totalMhz),
-    },
-    cpu: { totalMhz, cores: Array.from({ length: count }, (_, core) => core) },
   };
 }
 
