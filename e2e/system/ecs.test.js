@@ -32,6 +32,7 @@ describe("a task on ECS", () => {
       `HOME=${cluster.root}`,
       `AWS_ENDPOINT_URL=${moto.url}`,
       "AWS_EC2_METADATA_DISABLED=true",
+      "HOST_SYS=/nonexistent",
     ];
     const client = new Agent({
       name,

@@ -13,32 +13,48 @@ export const REGION = "us-east-1";
 const PACKAGES = ["moto=5", "flask", "flask-cors"];
 const TARGET = "AmazonEC2ContainerServiceV20141113.";
 
+let installation;
+
+/** Once for all the tests of a run. Resolves with the server's path. */
+function install() {
+  return (installation ??= (async () => {
+    const root = mkdtempSync(join(tmpdir(), "drover-moto-"));
+    process.once("exit", () => rmSync(root, { recursive: true, force: true }));
+    await succeed(
+      root,
+      "micromamba",
+      "create",
+      "-qy",
+      "-p",
+      join(root, "env"),
+      "-c",
+      "conda-forge",
+      ...PACKAGES,
+    );
+    return join(root, "env/bin/moto_server");
+  })());
+}
+
 export class Moto {
   /** The actions that have come through the proxy, which is at `url`. */
   actions = [];
-  #root = mkdtempSync(join(tmpdir(), "drover-moto-"));
   #proxy = createServer((incoming, response) => this.#forward(incoming, response));
   #port;
   #run;
 
-  /** Leaves it with the cluster "main", the task definition "web:1", a `subnet` and a `securityGroup`. */
-  async start() {
-    const prefix = join(this.#root, "env");
-    await succeed(this.#root, "micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", ...PACKAGES);
+  /** `withEcs`, it has the cluster "main", the task definition "web:1", a `subnet` and a `securityGroup`. */
+  async start({ withEcs = true } = {}) {
+    const program = await install();
     this.#port = await freePort();
-    this.#run = launchProgram(
-      join(prefix, "bin/moto_server"),
-      ["-H", "127.0.0.1", "-p", String(this.#port)],
-      {
-        // Loading the catalogue of machine images takes seconds.
-        env: { AWS_EC2_METADATA_DISABLED: "true", MOTO_EC2_LOAD_DEFAULT_AMIS: "false" },
-      },
-    );
+    this.#run = launchProgram(program, ["-H", "127.0.0.1", "-p", String(this.#port)], {
+      // Loading the catalogue of machine images takes seconds.
+      env: { AWS_EC2_METADATA_DISABLED: "true", MOTO_EC2_LOAD_DEFAULT_AMIS: "false" },
+    });
     // Otherwise each DescribeTasks moves a task on towards STOPPED.
     const still = { model_name: "ecs::task", transition: { progression: "manual", times: 1e9 } };
     const hold = () => this.#post("/moto-api/state-manager/set-transition", {}, JSON.stringify(still));
     await until("moto to start", () => hold().then(() => true), 60_000);
-    await this.#furnish();
+    if (withEcs) await this.#furnish();
     await once(this.#proxy.listen(0, "127.0.0.1"), "listening");
     this.url = `http://127.0.0.1:${this.#proxy.address().port}`;
   }
@@ -47,7 +63,6 @@ export class Moto {
     this.#proxy.close().closeAllConnections();
     this.#run?.child.kill("SIGKILL");
     await this.#run?.exited;
-    rmSync(this.#root, { recursive: true, force: true });
   }
 
   count(action) {
@@ -57,6 +72,17 @@ export class Moto {
   /** The ARNs of the tasks that nobody has stopped. */
   async running() {
     return (await this.#ecs("ListTasks", { cluster: "main", desiredStatus: "RUNNING" })).taskArns;
+  }
+
+  /** Makes a bucket, or an object, which is private unless `headers` say otherwise. Gives the reply's headers. */
+  async put(path, body, headers = {}) {
+    const response = await fetch(`${this.url}/${path}`, {
+      method: "PUT",
+      headers: { ...routeTo("s3"), "content-type": "application/octet-stream", ...headers },
+      body,
+    });
+    if (!response.ok) throw new Error(`moto answered ${response.status}: ${await response.text()}`);
+    return response.headers;
   }
 
   async #furnish() {
