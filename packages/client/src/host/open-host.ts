@@ -51,7 +51,8 @@ export async function openHost(world: World, settings: HostSettings): Promise<Ho
   const { dataDir, options = {} } = settings;
   const stateDir = writableFolder(settings.stateDir || join(dataDir, "client"), 0o700);
   const allocDir = writableFolder(settings.allocDir || join(dataDir, "alloc"), 0o711);
-  const facts = await fingerprintHost(hostProbes({ ...settings, allocDir }), options);
+  const env = process.env as Dictionary<string>;
+  const facts = await fingerprintHost(hostProbes(clock, env, { ...settings, allocDir }), options);
   const builtIn = builtInDrivers(world, settings, stateDir);
   const drivers = allowed("driver", options, builtIn);
   const disk = localDisk(clock, allocDir);
@@ -74,7 +75,12 @@ export async function openHost(world: World, settings: HostSettings): Promise<Ho
       return plugins ? [...drivers, ...plugins.drivers] : drivers;
     },
     plugins,
-    artifacts: artifactFetcher(world, settings.artifacts, join(stateDir, "artifacts")),
+    artifacts: artifactFetcher(world, {
+      ...settings.artifacts,
+      stagingDir: join(stateDir, "artifacts"),
+      env,
+      isMetadataDenied: allowed("fingerprint", options, [{ name: "env_aws" }]).length === 0,
+    }),
     facts,
     environment: inheritable(options),
     ...(settings.measuresMachine && { gauges: machineGauges() }),
