@@ -1,18 +1,16 @@
 // The operations that an agent answers by itself.
 import {
   type AgentHealth,
-  describeWarnings,
   type Health,
   type InputOf,
   type OperationName,
-  parseCarriedJob,
   parseRequest,
   type Request,
   type ResultOf,
 } from "@drover/api";
 import { FEATURE_LEVEL, VERSION } from "@drover/base";
 import { readJobFile } from "@drover/jobspec";
-import { invalid, Job, parseJob, spellOut, type WrittenJob } from "@drover/model";
+import { Job, parseJob, spellOut, type WrittenJob } from "@drover/model";
 import { withoutPluginSecrets } from "./config/index.js";
 import type { Roles } from "./roles.js";
 
@@ -52,17 +50,6 @@ const handlers: {
 
   "metrics.summary": async ({ metrics }) => (await metrics.publisher()).summary(),
   "metrics.prometheus": async ({ metrics }) => (await metrics.publisher()).prometheus(),
-
-  "jobs.validate"(_, { body }) {
-    const { problems, warnings } = parseCarriedJob(body);
-    const errors = problems.map(({ description }) => description);
-    return {
-      DriverConfigValidated: true,
-      ValidationErrors: errors.length > 0 ? errors : null,
-      Error: errors.length > 0 ? invalid("The job", errors).message : "",
-      Warnings: describeWarnings(warnings),
-    };
-  },
 
   "jobs.parse"(_, { body: { JobHCL, Variables, Canonicalize } }) {
     const files = Variables === "" ? [] : [{ name: "variables", bytes: Buffer.from(Variables) }];

@@ -21,6 +21,9 @@ import { Allocations } from "./allocations/allocations.js";
 import type { NodeContext } from "./allocations/context.js";
 import { CutOff } from "./allocations/cut-off.js";
 import { taskHandlers } from "./allocations/handlers.js";
+import { SharedCores } from "./allocations/shared-cores.js";
+import { snapshotHandlers } from "./allocations/sticky-disk.js";
+import { clearStrays } from "./allocations/strays.js";
 import { usageHandlers } from "./allocations/usage.js";
 import { DynamicMeta } from "./dynamic-meta.js";
 import { fileHandlers } from "./files/handlers.js";
@@ -74,7 +77,7 @@ export async function startClient(outer: ClientWorld, host: Host, options: Clien
     describeNode(
       nodeId,
       { ...options, meta: meta.view.Meta },
-      { ...host.facts, devices: equipment.devices },
+      { ...host.facts, devices: equipment.devices, networkModes: host.networks?.modes },
       equipment.drivers,
     );
   let fingerprint = describe();
@@ -90,7 +93,9 @@ export async function startClient(outer: ClientWorld, host: Host, options: Clien
     store,
     region: options.region || "global",
     maxKillTimeout: options.maxKillTimeout || DEFAULT_MAX_KILL_TIMEOUT,
+    sharedCores: new SharedCores(host.facts.cpu?.cores ?? [], options.reserved?.cores ?? []),
     fingerprint: () => fingerprint,
+    askNode: (request, signal) => session.askNode(request, signal),
     report: (report) => session.report(report),
     // An agent that ends its tasks as it leaves is its own only server, and takes all record of them with it.
     async petition(petition, signal) {
@@ -104,6 +109,7 @@ export async function startClient(outer: ClientWorld, host: Host, options: Clien
   const find = (id: string): AllocationRunner => allocations.find(id);
   const handlers = {
     ...fileHandlers(world.clock, find),
+    ...snapshotHandlers(world.clock, find),
     ...taskHandlers(find),
     ...usageHandlers(node, find),
     ...meta.handlers(announce),
@@ -141,6 +147,7 @@ export async function startClient(outer: ClientWorld, host: Host, options: Clien
   async function serve(scope: Scope): Promise<void> {
     allocations.resume(scope, found);
     equipment.watch(scope, announce);
+    clearStrays(scope, node, allocations);
     scope.spawn("orphans", (signal) => reaper.run(signal));
     scope.spawn("contact", watchContact);
     await leaving.interrupts(scope.signal, (signal) => session.run(member, signal));

@@ -1,4 +1,5 @@
 import type { Dictionary, Duration } from "@drover/base";
+import type { HostVolume } from "@drover/model";
 
 /** What is left out takes Nomad's default. */
 export interface ClientOptions {
@@ -23,6 +24,7 @@ export interface ClientOptions {
   };
   /** The cores that tasks may have to themselves; by default, all. */
   readonly reservableCores?: readonly number[] | undefined;
+  readonly hostVolumes?: readonly HostVolume[];
   readonly minDynamicPort?: number;
   readonly maxDynamicPort?: number;
   /** Caps each task's `kill_timeout`. */

@@ -128,7 +128,9 @@ describe("mistakes in an HCL job", () => {
       { job: "update { auto_promote = true }" },
       "2:12: auto_promote requires a canary count greater than zero",
     ],
-    [{ group: 'network { mode = "bridge" }' }, '4:15: mode "bridge" is not supported'],
+    [{ group: 'network { mode = "brige" }' }, '4:15: mode must be "host", "bridge", "none" or "cni/NAME"'],
+    [{ group: 'volume "a" { type = "host" }' }, "4:5: source is required."],
+    [{ group: 'volume "a" {}\nvolume "a" {}' }, '5:1: There is more than one volume named "a".'],
   ] as const) {
     it(`point at ${JSON.stringify(Object.values(parts)[0])}`, () => {
       expect(() => check(parts)).to.throw(`web.hcl:${message}`);

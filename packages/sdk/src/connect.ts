@@ -24,6 +24,7 @@ async function whole(call: Call): Promise<unknown> {
 }
 
 const streams: Record<Streamed, (call: Call) => AsyncIterable<unknown>> = {
+  "allocations.snapshot": bytes,
   "events.stream": (call) => eventsIn(bytes(call)),
   "files.cat": bytes,
   "files.readAt": bytes,

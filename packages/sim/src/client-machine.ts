@@ -1,13 +1,14 @@
 import { type MetricsSource, present } from "@drover/base";
-import { type Client, startClient } from "@drover/client";
+import { type Client, type ClientOptions, startClient } from "@drover/client";
 import { type MachineSettings, MemoryMachine, type ScriptedDriver } from "@drover/client/testing";
-import type { DrainSpec } from "@drover/model";
+import type { DrainSpec, HostVolume } from "@drover/model";
 import type { Surroundings } from "@drover/raft/simulation";
 import { ProcessClock } from "@drover/raft/testing";
 
 /** A host whose tasks go on while one client process after another runs. */
 export interface ClientSettings extends MachineSettings {
   readonly nodePool?: string;
+  readonly hostVolumes?: readonly HostVolume[];
 }
 
 export class ClientMachine {
@@ -15,9 +16,8 @@ export class ClientMachine {
   /** What has made its processes fail. */
   readonly faults: unknown[] = [];
   readonly #surroundings: Surroundings;
-  readonly #servers: readonly string[];
+  readonly #options: ClientOptions;
   readonly #machine: MemoryMachine;
-  readonly #nodePool: string | undefined;
   #clock: ProcessClock | undefined;
   #client: Client | undefined;
   #skewMs = 0;
@@ -30,8 +30,7 @@ export class ClientMachine {
   ) {
     this.name = name;
     this.#surroundings = surroundings;
-    this.#servers = servers;
-    this.#nodePool = settings.nodePool;
+    this.#options = { name, servers, nodePool: settings.nodePool, hostVolumes: settings.hostVolumes };
     this.#machine = new MemoryMachine(surroundings.clock, settings);
   }
 
@@ -59,7 +58,7 @@ export class ClientMachine {
     const clock = (this.#clock = new ProcessClock(this.#surroundings.clock));
     clock.skewMs = this.#skewMs;
     const world = { clock, random, log: this.#surroundings.loggerFor(name), network: network.host(name) };
-    void startClient(world, this.#machine.host(), { name, servers: this.#servers, nodePool: this.#nodePool })
+    void startClient(world, this.#machine.host(), this.#options)
       .then((client) => (this.#client = client).ended)
       .catch((error: unknown) => this.faults.push(error));
   }

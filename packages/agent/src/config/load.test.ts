@@ -318,13 +318,14 @@ describe("an agent's configuration", () => {
       'client { options { "driver.raw_exec.enable" = "yes" } }':
         "1:20: driver.raw_exec.enable must be true or false",
       'plugin "raw_exec" { config { denied_host_uids = "0" } }': "1:30: denied_host_uids is not supported",
-      'plugin "docker" {}\nclient { enabled = true }':
-        '1:8: Plugin "docker" is not built in, and "/data/plugins" has no executable file of that name.',
+      'plugin "podman" {}\nclient { enabled = true }':
+        '1:8: Plugin "podman" is not built in, and "/data/plugins" has no executable file of that name.',
       'plugin "../sh" {}': '1:8: "../sh" cannot name a plugin',
       'plugin "raw_exec" { args = ["-v"] }': "1:21: raw_exec is built in, and takes no arguments.",
       'plugin "nomad-driver-ecs" { config { clutser = "a" } }': '1:38: There is no field "clutser"',
       'plugin_dir = "plugins"': '1:1: "plugins" must be an absolute path.',
-      'client { host_volume "a" { path = "/a" } }': "1:10: host_volume is not supported",
+      'client { host_volume "a" { path = "a" } }': '1:28: "a" must be an absolute path.',
+      'client { bridge_network_subnet = "10.0.0.0" }': '1:10: "10.0.0.0" is not a range of IPv4 addresses',
       "client { no_host_uuid = false }": "1:10: no_host_uuid other than true is not supported",
       "server { heartbeat_grace = 30 }": "1:10: heartbeat_grace must be at least 1ms, not 30ns.",
       "server { raft_multiplier = 11 }": "1:10: raft_multiplier must be between [1, 10], not 11.",

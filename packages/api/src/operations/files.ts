@@ -34,6 +34,13 @@ export const fileOperations = {
     params: { ...ofFile, ...from, follow: flag(true) },
     returns: json<AsyncIterable<StreamFrame>>(),
   },
+  /** A tar archive of `alloc/data` and each task's `local`. With `after_exit`, it waits for the tasks to end. */
+  "allocations.snapshot": {
+    ...readsFiles,
+    route: "GET /v1/client/allocation/:id/snapshot",
+    params: { id: required(), after_exit: flag() },
+    returns: bytes(),
+  },
   "files.logs": {
     kind: "node",
     route: "GET /v1/client/fs/logs/:id",

@@ -92,10 +92,10 @@ export const jobOperations = {
     returns: json<JobReceipt>(),
   },
   "jobs.validate": {
-    kind: "agent",
+    kind: "read",
     route: "PUT /v1/validate/job",
     permission: "namespace:read-job",
-    params: {},
+    params: blocking,
     body: requestBody(carriesJob),
     returns: json<JobValidation>(),
   },

@@ -1,5 +1,13 @@
 import { formatAddress, fromTimestamp, lookUp, quote } from "@drover/base";
-import { groupOf, type RemoteIdentity, type TaskState } from "@drover/model";
+import {
+  groupOf,
+  hasNamespace,
+  isSidecar,
+  phaseOf,
+  portRequestsOf,
+  type RemoteIdentity,
+  type TaskState,
+} from "@drover/model";
 import type { Allocation, Drover } from "@drover/sdk";
 import { unlessMissing } from "../cluster/missing.js";
 import {
@@ -23,6 +31,7 @@ export async function describeAllocation(
   const { verbose } = detail;
   const healthy = DeploymentStatus?.Healthy;
   const attempts = rescheduleAttempts(allocation);
+  const network = groupOf(allocation.Job, allocation.TaskGroup)?.Networks.find(hasNamespace);
   const retry = await nextRescheduling(drover, allocation);
   return [
     ...properties([
@@ -51,13 +60,17 @@ export async function describeAllocation(
         "Preempted By",
         shortId(allocation.PreemptedByAllocation, detail),
       ],
+      !!allocation.NetworkStatus?.Address && ["Network Address", allocation.NetworkStatus.Address],
       retry !== undefined && ["Reschedule Eligibility", retry],
       verbose && ["Evaluated Nodes", Metrics.NodesEvaluated],
       verbose && ["Filtered Nodes", Metrics.NodesFiltered],
       verbose && ["Exhausted Nodes", Metrics.NodesExhausted],
       verbose && ["Failures", Metrics.CoalescedFailures],
     ]),
-    ...section("Allocation Addresses:", addresses(allocation)),
+    ...section(
+      `Allocation Addresses${network ? ` (mode = ${quote(network.Mode)})` : ""}:`,
+      addresses(allocation),
+    ),
     ...inOrder(allocation.TaskStates).flatMap(([name, state]) =>
       describeTask(allocation, name, state, detail),
     ),
@@ -71,7 +84,7 @@ export function outlineAllocation(allocation: Allocation, detail: Detail): Text[
     ["State", ([, { State }]) => State],
     ["Last Event", ([, { Events }]) => Events.at(-1)?.Type ?? ""],
     ["Time", ([, { Events }]) => localTime(Events.at(-1)?.Time)],
-    ["Lifecycle", () => "main"],
+    ["Lifecycle", ([name]) => phaseIn(allocation, name)],
   ]);
   return [
     ...properties([
@@ -111,11 +124,14 @@ async function nextRescheduling(
 function addresses({ AllocatedResources, Job, TaskGroup }: Allocation): string[] {
   const ports = AllocatedResources.Shared.Ports;
   if (ports.length === 0) return [];
-  const networks = groupOf(Job, TaskGroup)?.Networks ?? [];
-  const dynamic = new Set(networks.flatMap(({ DynamicPorts }) => DynamicPorts.map(({ Label }) => Label)));
+  const group = groupOf(Job, TaskGroup);
+  const dynamic = (group ? portRequestsOf(group) : []).filter(({ Value }) => Value === 0);
   return tableOf(ports, [
-    ["Label", ({ Label }) => `*${Label}`],
-    ["Dynamic", ({ Label }) => (dynamic.has(Label) ? "yes" : "no")],
+    ["Label", ({ Label, Task }) => (Task === undefined ? `*${Label}` : `${Task}: ${Label}`)],
+    [
+      "Dynamic",
+      ({ Label, Task }) => (dynamic.some((one) => one.Label === Label && one.Task === Task) ? "yes" : "no"),
+    ],
     [
       "Address",
       ({ HostIP: host, Value: port, To }) => formatAddress({ host, port }) + (To > 0 ? ` -> ${To}` : ""),
@@ -131,12 +147,15 @@ function describeRemote({ ID, AdoptedFrom, Attributes }: RemoteIdentity, detail:
   ]);
 }
 
-function describeTask(
-  { AllocatedResources: { Tasks, Shared } }: Allocation,
-  name: string,
-  state: TaskState,
-  detail: Detail,
-): Text[] {
+/** As in "prestart sidecar". */
+function phaseIn({ Job, TaskGroup }: Allocation, name: string): string {
+  const task = groupOf(Job, TaskGroup)?.Tasks.find(({ Name }) => Name === name);
+  return task ? phaseOf(task) + (isSidecar(task) ? " sidecar" : "") : "main";
+}
+
+function describeTask(allocation: Allocation, name: string, state: TaskState, detail: Detail): Text[] {
+  const { Tasks, Shared } = allocation.AllocatedResources;
+  const phase = phaseIn(allocation, name);
   const given = lookUp(Tasks, name);
   const amounts = given
     ? [`${given.Cpu.CpuShares} MHz`, mebibytes(given.Memory.MemoryMB), mebibytes(Shared.DiskMB)]
@@ -151,7 +170,7 @@ function describeTask(
     ),
   ]);
   return [
-    ...section(`Task ${quote(name)} is ${quote(state.State)}`, [
+    ...section(`Task ${quote(name)}${phase === "main" ? "" : ` (${phase})`} is ${quote(state.State)}`, [
       "Task Resources:",
       ...table([["CPU", "Memory", "Disk"], amounts]),
       ...extras,

@@ -11,7 +11,7 @@ export const command = clusterCommand({
     const { drover, terminal } = invocation;
     const file = await loadJobFile(invocation);
     const { warnings } = file.check();
-    const verdict = await drover.jobs.validate({ Job: file.job }).catch((error: unknown) => {
+    const verdict = await drover.jobs.validate({ Job: file.job, stale: true }).catch((error: unknown) => {
       if (!hasCode(error, "unavailable")) throw error;
     });
     if (verdict?.Error) throw new DroverError("invalid", verdict.Error);

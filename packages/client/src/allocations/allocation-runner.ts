@@ -1,16 +1,29 @@
 // Runs the tasks of one allocation together, and stores and reports every change in them.
-import { isAbort, type Logger, lookUp, present, type Scope, sleep, toMillis, withScope } from "@drover/base";
+import {
+  isAbort,
+  type Logger,
+  lookUp,
+  Notifier,
+  present,
+  type Scope,
+  sleep,
+  toMillis,
+  withScope,
+} from "@drover/base";
 import {
   type Assignment,
   type ClientStatus,
   groupOf,
   isTerminal,
   type Job,
+  phaseOf,
+  type Task,
   type TaskGroup,
 } from "@drover/model";
 import type { AllocationFolder } from "../files/folder.js";
 import { setUp, tearDown } from "../hooks.js";
 import { Latch } from "../latch.js";
+import type { Attachment } from "../networks/group-networks.js";
 import type { Assigned } from "../session/assignments.js";
 import type { StoredAllocation } from "../store/client-store.js";
 import type { AllocationRecord } from "../store/records.js";
@@ -19,6 +32,7 @@ import { type TaskOwner, TaskRunner } from "../tasks/task-runner.js";
 import type { NodeContext } from "./context.js";
 import { HealthWatch } from "./health-watch.js";
 import { allocationHooks } from "./hooks.js";
+import { hasBegun, hasWorkLeft, mayStart, reasonToStop, stoppingOrder } from "./lifecycle.js";
 import { reportOf } from "./report.js";
 
 export class AllocationRunner implements TaskOwner {
@@ -33,6 +47,12 @@ export class AllocationRunner implements TaskOwner {
   readonly ended = new Latch();
   /** Whether it waits for other allocations to end. */
   isBlocked = false;
+  /** Set once its drivers have fetched what they can ahead of time, or never will. */
+  readonly fetched = new Latch();
+  network: Attachment | undefined;
+  /** Successors' `fetched`. */
+  readonly #awaited: Latch[] = [];
+  readonly #tasksChanged = new Notifier();
   readonly #health: HealthWatch;
   #assigned: Assigned;
   #isDismissed: boolean;
@@ -49,6 +69,7 @@ export class AllocationRunner implements TaskOwner {
     this.#health = new HealthWatch(this, record.verdict);
     this.#isDismissed = record.dismissed ?? false;
     this.#isCutOff = record.cutOff ?? false;
+    this.network = record.network;
     this.tasks = this.group.Tasks.map(({ Name }) => new TaskRunner(this, Name, lookUp(record.tasks, Name)));
     if (record.ended) this.ended.set();
     this.#follow();
@@ -90,13 +111,13 @@ export class AllocationRunner implements TaskOwner {
 
   /** Stops it at the servers' word. That is final, even if they go back to a backup in which it runs. */
   dismiss(): void {
-    this.#isDismissed ||= this.#hasWorkLeft();
+    this.#isDismissed ||= hasWorkLeft(this.tasks);
     this.stop();
   }
 
   /** Stops it because the servers have been out of reach for as long as its group allows. */
   cutOff(): void {
-    if (this.stopping.isSet || !this.#hasWorkLeft()) return;
+    if (this.stopping.isSet || !hasWorkLeft(this.tasks)) return;
     this.log.warn("stopping the allocation, because no server can be reached");
     this.#isCutOff = true;
     this.#follow();
@@ -104,17 +125,33 @@ export class AllocationRunner implements TaskOwner {
 
   stop(): void {
     this.stopping.set();
+    this.confirmed.set();
+    const mustCleanUp = this.tasks.some(hasBegun);
     // These need no notice, and must not start while the others are given theirs.
-    for (const task of this.tasks) if (!task.isRunning) task.stop();
+    for (const task of this.tasks)
+      if (!task.isRunning && !(mustCleanUp && phaseOf(task.task) === "poststop")) task.stop();
+  }
+
+  /** Keeps its tasks serving until a successor has what it needs to start. Call it as soon as this is stopped. */
+  standInFor(successor: AllocationRunner): void {
+    this.#awaited.push(successor.fetched);
   }
 
   /** Starts no task until `predecessors` have ended. Aborting the signal leaves the tasks as they are. */
   async run(predecessors: readonly Latch[], signal: AbortSignal): Promise<void> {
     if (this.ended.isSet) {
       for (const task of this.tasks) task.ended.set();
-      return;
+      return this.fetched.set();
     }
-    await this.stopping.interrupts(signal, (untilStopped) => this.#prepare(predecessors, untilStopped));
+    // What has begun is set up again even to be stopped, since its poststop tasks need that.
+    if (this.tasks.some(hasBegun)) await this.#setUp(signal);
+    else
+      await this.stopping.interrupts(signal, async (untilStopped) => {
+        await this.#waitFor(predecessors, untilStopped);
+        await this.#setUp(untilStopped);
+      });
+    this.isBlocked = false;
+    this.fetched.set();
     try {
       this.#health.start();
       this.taskChanged();
@@ -152,9 +189,14 @@ export class AllocationRunner implements TaskOwner {
     );
   }
 
+  awaitPhase(task: Task, signal: AbortSignal): Promise<void> {
+    return this.#tasksChanged.until(() => mayStart(task, this.tasks), signal);
+  }
+
   taskChanged(): void {
     if (!this.#isDismissed) this.#health.judge();
     this.#stopDependants();
+    this.#tasksChanged.notify();
     this.#publish();
   }
 
@@ -166,15 +208,17 @@ export class AllocationRunner implements TaskOwner {
     this.taskChanged();
   }
 
-  #hasWorkLeft(): boolean {
-    return !this.#leader()?.isDead && this.tasks.some((task) => !task.isDead);
+  async #waitFor(predecessors: readonly Latch[], signal: AbortSignal): Promise<void> {
+    if (predecessors.every(({ isSet }) => isSet)) return;
+    this.isBlocked = true;
+    await Promise.all(this.tasks.map((task) => task.prefetch(signal)));
+    this.fetched.set();
+    for (const ended of predecessors) await ended.wait(signal);
+    this.isBlocked = false;
   }
 
-  async #prepare(predecessors: readonly Latch[], signal: AbortSignal): Promise<void> {
-    const hasBegun = this.tasks.some(({ record }) => record.run ?? record.state.StartedAt);
-    this.isBlocked = !hasBegun;
-    if (!hasBegun) for (const ended of predecessors) await ended.wait(signal);
-    this.isBlocked = false;
+  async #setUp(signal: AbortSignal): Promise<void> {
+    this.fetched.set();
     try {
       await setUp(allocationHooks, this, signal);
     } catch (err) {
@@ -185,27 +229,22 @@ export class AllocationRunner implements TaskOwner {
     }
   }
 
-  /** The leader goes first, so that tasks such as log shippers can see it out. */
   async #stopInOrder(signal: AbortSignal): Promise<void> {
     await this.stopping.wait(signal);
+    for (const fetched of this.#awaited)
+      await this.hurried.interrupts(signal, (patient) => fetched.wait(patient));
     await this.waitOutShutdownDelay(signal);
-    const leader = this.#leader();
-    leader?.stop();
-    await leader?.ended.wait(signal);
-    for (const task of this.tasks) task.stop();
+    for (const wave of stoppingOrder(this.tasks)) {
+      for (const task of wave) task.stop();
+      for (const task of wave) await task.ended.wait(signal);
+    }
   }
 
   #stopDependants(): void {
-    if (this.stopping.isSet) return;
-    const failed = this.tasks.find(({ record }) => record.state.Failed);
-    if (!failed && !this.#leader()?.isDead) return;
-    const cause = failed ? events.siblingFailed(failed.name) : events.leaderDead;
+    const cause = this.stopping.isSet ? undefined : reasonToStop(this.tasks);
+    if (!cause) return;
     this.stop();
-    for (const task of this.tasks) if (!task.isDead) task.note(cause);
-  }
-
-  #leader(): TaskRunner | undefined {
-    return this.tasks.find(({ task }) => task.Leader);
+    for (const task of stoppingOrder(this.tasks).flat()) if (!task.isDead) task.note(cause);
   }
 
   #publish(): void {
@@ -213,6 +252,7 @@ export class AllocationRunner implements TaskOwner {
     const record: AllocationRecord = {
       assignment: this.assignment,
       tasks: Object.fromEntries(this.tasks.map((task) => [task.name, task.record])),
+      ...(this.network && { network: this.network }),
       ...(verdict && { verdict }),
       ...(this.#isDismissed && { dismissed: true }),
       ...(this.#isCutOff && { cutOff: true }),
@@ -232,6 +272,7 @@ function isNews(record: AllocationRecord, reported: AllocationRecord): boolean {
   return (
     record.ended !== reported.ended ||
     record.verdict !== reported.verdict ||
+    record.network !== reported.network ||
     Object.entries(record.tasks).some(([name, { state }]) => state !== lookUp(reported.tasks, name)?.state)
   );
 }

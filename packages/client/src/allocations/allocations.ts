@@ -1,6 +1,6 @@
 // Every allocation that this node holds, from its assignment until the servers forget it.
 import { DroverError, nanos, present, quote, type Scope, toMillis } from "@drover/base";
-import { isClientTerminal, jobKey } from "@drover/model";
+import { type Assignment, isClientTerminal, jobKey } from "@drover/model";
 import type { Assigned, Assignments } from "../session/assignments.js";
 import type { StoredAllocation } from "../store/client-store.js";
 import { AllocationRunner } from "./allocation-runner.js";
@@ -38,6 +38,13 @@ export class Allocations {
 
   has(id: string): boolean {
     return this.#runners.has(id);
+  }
+
+  /** Whether a run is one that some task here has started, and has not finished with. */
+  hasRun(runId: string): boolean {
+    return [...this.#runners.values()].some(({ tasks }) =>
+      tasks.some(({ record }) => record.run?.id === runId || record.spentRun?.id === runId),
+    );
   }
 
   /** For a request that names one. */
@@ -111,6 +118,7 @@ export class Allocations {
           isClientTerminal(assignment) ||
           this.#leaving.has(assignment.ID),
       );
+      for (const old of inTheWay) if (isUpdatedTo(old.assignment, runner.assignment)) old.standInFor(runner);
       const predecessors = [...inTheWay, ...(previous ? [previous] : [])].map(({ ended }) => ended);
       this.#spawn("allocation", (signal) => runner.run(predecessors, signal));
     }
@@ -143,4 +151,9 @@ export class Allocations {
       }
     });
   }
+}
+
+/** One that the servers take for ended has been replaced already, and must not linger. */
+function isUpdatedTo(old: Assignment, next: Assignment): boolean {
+  return jobKey(old) === jobKey(next) && old.JobVersion !== next.JobVersion && !isClientTerminal(old);
 }

@@ -3,11 +3,10 @@ import type { Cancel, UnixNanos } from "@drover/base";
 import { isTerminal, type Migrate, type Update } from "@drover/model";
 import type { AllocationRecord } from "../store/records.js";
 import * as events from "../tasks/events.js";
-import type { AllocationContext, TaskContext } from "./context.js";
+import type { AllocationContext } from "./context.js";
 import { judgeHealth } from "./health.js";
 
 interface Watched extends AllocationContext {
-  readonly tasks: readonly TaskContext[];
   /** Has the watch `judge` again, and publishes the outcome. */
   taskChanged(): void;
 }
@@ -51,7 +50,7 @@ export class HealthWatch {
     if (this.#verdict?.deploymentId === deploymentId || isTerminal(assignment)) return;
 
     const { clock } = node.world;
-    const states = tasks.map(({ record }) => record.state);
+    const states = tasks.map(({ task, record }) => ({ task, state: record.state }));
     const judgement = judgeHealth(rules, states, { since, now: clock.now() });
     if (judgement.health === "undecided") {
       this.#cancelJudgement = clock.after(judgement.forMs, () => this.#allocation.taskChanged());

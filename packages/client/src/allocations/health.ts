@@ -1,6 +1,6 @@
 // Whether an allocation counts as healthy for its deployment or for a drain, judged by its tasks' states.
 import { formatDuration, fromTimestamp, toMillis, type UnixNanos } from "@drover/base";
-import type { TaskState, Update } from "@drover/model";
+import { isEphemeral, phaseOf, type Task, type TaskState, type Update } from "@drover/model";
 
 export type Judgement =
   | { readonly health: "healthy" }
@@ -9,22 +9,29 @@ export type Judgement =
   /** Unless a task changes first. */
   | { readonly health: "undecided"; readonly forMs: number };
 
+export interface Examined {
+  readonly task: Pick<Task, "Lifecycle">;
+  readonly state: TaskState;
+}
+
 /** `since` is when the watch began: after an in-place update, tasks must prove themselves anew. */
 export function judgeHealth(
   { MinHealthyTime, HealthyDeadline }: Pick<Update, "MinHealthyTime" | "HealthyDeadline">,
-  tasks: readonly TaskState[],
+  tasks: readonly Examined[],
   { since, now }: { since: UnixNanos; now: UnixNanos },
 ): Judgement {
-  if (tasks.some((task) => task.Failed)) {
-    const blame = tasks.map((task) => (task.Failed ? "Unhealthy because of failed task" : undefined));
+  if (tasks.some(({ state }) => state.Failed)) {
+    const blame = tasks.map(({ state }) => (state.Failed ? "Unhealthy because of failed task" : undefined));
     return { health: "unhealthy", blame };
   }
 
   const ms = (instant: UnixNanos): number => Math.round(toMillis(instant));
-  const provenAtMs = ({ State, StartedAt }: TaskState): number =>
-    State === "running" && StartedAt
-      ? Math.max(ms(fromTimestamp(StartedAt)), ms(since)) + toMillis(MinHealthyTime)
-      : Infinity;
+  const provenAtMs = ({ task, state: { State, StartedAt } }: Examined): number => {
+    // A hook that has done its work stays good, in later deployments too.
+    if (phaseOf(task) === "poststop" || (isEphemeral(task) && State === "dead")) return ms(since);
+    if (State !== "running" || !StartedAt) return Infinity;
+    return Math.max(ms(fromTimestamp(StartedAt)), ms(since)) + toMillis(MinHealthyTime);
+  };
   const healthyAtMs = Math.max(...tasks.map(provenAtMs));
   const deadlineMs = ms(since) + toMillis(HealthyDeadline);
   const forMs = Math.ceil(Math.min(healthyAtMs, deadlineMs) - ms(now));
@@ -33,7 +40,8 @@ export function judgeHealth(
 
   const blame = tasks.map((task) => {
     if (provenAtMs(task) <= deadlineMs) return undefined;
-    const long = task.State === "running" ? ` for min_healthy_time of ${formatDuration(MinHealthyTime)}` : "";
+    const long =
+      task.state.State === "running" ? ` for min_healthy_time of ${formatDuration(MinHealthyTime)}` : "";
     return `Task not running${long} by healthy_deadline of ${formatDuration(HealthyDeadline)}`;
   });
   return { health: "unhealthy", blame };

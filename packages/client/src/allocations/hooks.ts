@@ -1,22 +1,28 @@
 import type { Hook } from "../hooks.js";
+import { groupNetwork } from "../networks/hook.js";
 import type { AllocationContext } from "./context.js";
+import { stickyDisk } from "./sticky-disk.js";
 
-/** It has no teardown: logs and files stay readable until the servers forget the allocation. */
+/** Logs and files stay readable until the allocation is collected. Secrets go at once. */
 const sharedFolder: Hook<AllocationContext> = {
   name: "allocation folder",
   setUp: ({ folder }) => folder.create(),
+  tearDown: ({ folder }) => folder.unmountSecrets(),
 };
 
-const stickyDisk: Hook<AllocationContext> = {
-  name: "sticky disk",
-  async setUp({ folder, group, assignment: { PreviousAllocation } }) {
-    if (group.EphemeralDisk.Sticky && PreviousAllocation !== "")
-      await folder.inherit(
-        PreviousAllocation,
-        group.Tasks.map(({ Name }) => Name),
-      );
+const exclusiveCores: Hook<AllocationContext> = {
+  name: "cores",
+  async setUp({ node, assignment: { ID, AllocatedResources } }) {
+    const cores = Object.values(AllocatedResources.Tasks).flatMap(({ Cpu }) => Cpu.ReservedCores);
+    node.sharedCores.claim(ID, cores);
   },
+  tearDown: async ({ node, assignment }) => node.sharedCores.claim(assignment.ID, []),
 };
 
 /** Set up before the tasks are started or found again, and torn down once all are dead. */
-export const allocationHooks: readonly Hook<AllocationContext>[] = [sharedFolder, stickyDisk];
+export const allocationHooks: readonly Hook<AllocationContext>[] = [
+  exclusiveCores,
+  sharedFolder,
+  stickyDisk,
+  groupNetwork,
+];

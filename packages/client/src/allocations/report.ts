@@ -16,6 +16,7 @@ export function reportOf({
   verdict,
   dismissed,
   cutOff,
+  network,
   ended,
 }: AllocationRecord): AllocationReport {
   const TaskStates = mapValues(tasks, ({ state }) => state);
@@ -27,6 +28,7 @@ export function reportOf({
     TaskStates,
     DeploymentID: assignment.DeploymentID,
     ...(verdict?.deploymentId === assignment.DeploymentID && { Healthy: verdict.healthy }),
+    ...(network && { NetworkStatus: network.status }),
     ...(dismissed && status === "complete" && { Dismissed: true }),
   };
 }

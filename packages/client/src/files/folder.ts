@@ -17,8 +17,19 @@ export interface AllocationFolder {
   createTask(taskName: string): Promise<void>;
   /** Makes a file in a task's `local` folder, and the folders that lead to it. Whatever is there already stays. */
   createLocalFile(taskName: string, steps: readonly string[], content: Uint8Array): Promise<void>;
-  /** Moves in the `alloc/data`, and these tasks' `local`, of an allocation that has ended here, if it left any. */
-  inherit(allocationId: string, taskNames: readonly string[]): Promise<void>;
+  /** Keeps a task's `secrets` in memory, on a machine that lets the agent do so. */
+  mountSecrets(taskName: string, sizeMiB: number): Promise<void>;
+  unmountSecrets(): Promise<void>;
+  /** Moves in the `keptFolders` of an allocation that has ended. Resolves with whether it was on this node. */
+  inherit(allocationId: string, taskNames: readonly string[]): Promise<boolean>;
+  /** The `keptFolders` as an archive. */
+  packKept(taskNames: readonly string[], signal: AbortSignal): AsyncIterable<Uint8Array>;
+  /** Takes in all of such an archive, or none. */
+  unpackKept(
+    archive: AsyncIterable<Uint8Array>,
+    taskNames: readonly string[],
+    signal: AbortSignal,
+  ): Promise<void>;
   remove(): Promise<void>;
   /** In name order. Links are listed, not followed. */
   list(path: string): Promise<FileEntry[]>;

@@ -30,6 +30,11 @@ export function taskPaths(root: string, taskName: string): TaskPaths {
   };
 }
 
+/** What a sticky disk passes on, relative to the allocation's folder. */
+export function keptFolders(taskNames: readonly string[]): string[] {
+  return [DATA_FOLDER, ...taskNames.map((name) => `${name}/local`)];
+}
+
 export function logFileName(taskName: string, stream: LogStream, index: number): string {
   return `${taskName}.${stream}.${index}`;
 }

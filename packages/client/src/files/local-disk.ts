@@ -1,20 +1,22 @@
 // Allocation folders on the real disk.
-import { chmodSync, constants, lstatSync, mkdirSync, renameSync, type Stats } from "node:fs";
-import { chmod, lstat, readdir, rm } from "node:fs/promises";
+import { chmodSync, constants, existsSync, lstatSync, mkdirSync, type Stats } from "node:fs";
+import { lstat, readdir } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import {
   type Cancel,
   type Clock,
   compareText,
   DroverError,
+  type Logger,
   quote,
-  systemCode,
+  silentLogger,
   unixNanos,
 } from "@drover/base";
 import { watchPath } from "./changes.js";
 import { confine, refuseSecrets, withOpen } from "./confine.js";
 import { createFileBelow } from "./create-file.js";
 import type { AllocationFolder, Disk, FileEntry } from "./folder.js";
+import { landingOf, moveKept, packKept, unpackKept } from "./kept-folders.js";
 import {
   DATA_FOLDER,
   LOG_FOLDER,
@@ -23,24 +25,29 @@ import {
   type TaskPaths,
   taskPaths,
 } from "./layout.js";
+import { removeTree } from "./remove-tree.js";
+import { SecretsMounts } from "./secrets-mount.js";
 
 // A task may run as any user. The sticky bit stops it from replacing what the agent made with a link.
 const WRITABLE = 0o777;
 const STICKY = 0o1777;
 
 /** `allocDir` holds one folder for each allocation, and cannot be listed by other users. */
-export function localDisk(clock: Clock, allocDir: string): Disk {
+export function localDisk(clock: Clock, allocDir: string, log: Logger = silentLogger): Disk {
   const parent = resolve(allocDir);
   mkdirSync(parent, { recursive: true, mode: 0o711 });
-  return { folderOf: (allocationId) => new LocalFolder(clock, join(parent, oneStep(allocationId))) };
+  const secrets = new SecretsMounts(log);
+  return { folderOf: (allocationId) => new LocalFolder(clock, secrets, join(parent, oneStep(allocationId))) };
 }
 
 class LocalFolder implements AllocationFolder {
   readonly #clock: Clock;
+  readonly #secrets: SecretsMounts;
   readonly #root: string;
 
-  constructor(clock: Clock, root: string) {
+  constructor(clock: Clock, secrets: SecretsMounts, root: string) {
     this.#clock = clock;
+    this.#secrets = secrets;
     this.#root = root;
   }
 
@@ -67,30 +74,37 @@ class LocalFolder implements AllocationFolder {
     createFileBelow(this.#root, [taskName, "local", ...steps].map(oneStep), content);
   }
 
-  async inherit(allocationId: string, taskNames: readonly string[]): Promise<void> {
+  mountSecrets(taskName: string, sizeMiB: number): Promise<void> {
+    return this.#secrets.mount(this.pathsOf(taskName).secrets, sizeMiB);
+  }
+
+  unmountSecrets(): Promise<void> {
+    return this.#secrets.unmount(this.#root);
+  }
+
+  async inherit(allocationId: string, taskNames: readonly string[]): Promise<boolean> {
     const previous = join(dirname(this.#root), oneStep(allocationId));
-    const isFolder = (path: string): boolean =>
-      lstatSync(join(previous, path), { throwIfNoEntry: false })?.isDirectory() ?? false;
     for (const name of taskNames) await this.createTask(name);
-    for (const path of [DATA_FOLDER, ...taskNames.map((name) => `${name}/local`)]) {
-      // Its tasks may have left links in place of their folders.
-      if (!isFolder(dirname(path)) || !isFolder(path)) continue;
-      try {
-        renameSync(join(previous, path), join(this.#root, path));
-      } catch (error) {
-        // This allocation has files of its own by now.
-        if (systemCode(error) !== "ENOTEMPTY") throw error;
-      }
-    }
+    moveKept(previous, this.#root, taskNames);
+    return existsSync(previous);
+  }
+
+  packKept(taskNames: readonly string[], signal: AbortSignal): AsyncIterable<Uint8Array> {
+    return packKept(this.#root, taskNames, signal);
+  }
+
+  unpackKept(
+    archive: AsyncIterable<Uint8Array>,
+    taskNames: readonly string[],
+    signal: AbortSignal,
+  ): Promise<void> {
+    return unpackKept(archive, this.#root, taskNames, signal);
   }
 
   async remove(): Promise<void> {
-    const removeAll = (): Promise<void> => rm(this.#root, { recursive: true, force: true });
-    await removeAll().catch(async (error: unknown) => {
-      if (systemCode(error) !== "EACCES") throw error;
-      await makeWritable(this.#root);
-      await removeAll();
-    });
+    await this.unmountSecrets();
+    await removeTree(landingOf(this.#root));
+    await removeTree(this.#root);
   }
 
   list(path: string): Promise<FileEntry[]> {
@@ -155,14 +169,6 @@ function requireRegular(path: string, stats: Stats): Stats {
   if (stats.isFile()) return stats;
   const what = stats.isDirectory() ? "a directory" : "not a regular file";
   throw new DroverError("invalid", `file ${quote(path)} is ${what}`);
-}
-
-/** Tools such as Go's leave read-only folders, which an agent that is not root cannot empty. */
-async function makeWritable(folder: string): Promise<void> {
-  await chmod(folder, 0o700);
-  for (const entry of await readdir(folder, { withFileTypes: true })) {
-    if (entry.isDirectory()) await makeWritable(join(folder, entry.name));
-  }
 }
 
 function entryOf(name: string, stats: Stats): FileEntry {

@@ -8,7 +8,10 @@ import type { HostFacts, HostNetwork } from "./host.js";
 export function describeNode(
   id: string,
   options: Omit<ClientOptions, "servers">,
-  facts: HostFacts,
+  facts: HostFacts & {
+    readonly networkModes?: readonly string[] | undefined;
+    readonly links?: Dictionary<string>;
+  },
   drivers: Dictionary<DriverInfo>,
 ): Fingerprint {
   const { reserved, httpAddress = "" } = options;
@@ -33,6 +36,8 @@ export function describeNode(
     },
     Meta: options.meta ?? {},
     Drivers: drivers,
+    HostVolumes: Object.fromEntries((options.hostVolumes ?? []).map((volume) => [volume.Name, volume])),
+    Links: facts.links ?? {},
     NodeResources: {
       Cpu: {
         CpuShares: facts.cpu?.totalMhz ?? 0,
@@ -44,7 +49,10 @@ export function describeNode(
       Devices: facts.devices ?? [],
       Memory: { MemoryMB: facts.memoryMiB ?? 0 },
       Disk: { DiskMB: facts.diskMiB ?? 0 },
-      NodeNetworks: networksOf(facts),
+      NodeNetworks: [
+        ...networksOf(facts),
+        ...(facts.networkModes ?? []).map((Mode) => ({ Mode, Device: "", Addresses: [] })),
+      ],
       MinDynamicPort: options.minDynamicPort || 20_000,
       MaxDynamicPort: options.maxDynamicPort || 32_000,
     },

@@ -4,6 +4,7 @@ import type { ArtifactFetcher } from "../artifacts/fetcher.js";
 import type { Driver } from "../drivers/driver.js";
 import type { Disk } from "../files/folder.js";
 import type { HostFacts } from "../fingerprint/host.js";
+import type { GroupNetworks } from "../networks/group-networks.js";
 
 /** All that a client touches on its machine. */
 export interface Host {
@@ -13,6 +14,8 @@ export interface Host {
   readonly drivers: readonly Driver[];
   readonly plugins?: Plugins | undefined;
   readonly artifacts?: ArtifactFetcher;
+  /** There are none without root, or away from Linux. */
+  readonly networks?: GroupNetworks | undefined;
   readonly facts: HostFacts;
   /** The agent's variables that tasks may inherit. */
   readonly environment: Dictionary<string>;

@@ -9,6 +9,8 @@ import { localDisk } from "../files/local-disk.js";
 import { allowed, fingerprintHost, listOption } from "../fingerprint/host.js";
 import { hostProbes, type ProbeSettings } from "../fingerprint/probes.js";
 import { machineGauges } from "../metrics/machine.js";
+import type { NetworkSettings } from "../networks/catalogue.js";
+import { CniNetworks } from "../networks/cni-networks.js";
 import { builtInDrivers, type DriverSettings } from "./built-in-drivers.js";
 import type { Host } from "./host.js";
 
@@ -19,6 +21,7 @@ export interface HostSettings extends DriverSettings, Omit<ProbeSettings, "alloc
   readonly allocDir?: string;
   readonly measuresMachine?: boolean;
   readonly artifacts?: ArtifactSettings;
+  readonly networks?: NetworkSettings;
   readonly plugins?: readonly PluginProgram[];
   /** Otherwise they outlive the agent. */
   readonly endPluginsOnClose?: boolean;
@@ -54,7 +57,7 @@ export async function openHost(world: World, settings: HostSettings): Promise<Ho
   const facts = await fingerprintHost(hostProbes({ ...settings, allocDir }), options);
   const builtIn = builtInDrivers(world, settings, stateDir);
   const drivers = allowed("driver", options, builtIn);
-  const disk = localDisk(clock, allocDir);
+  const disk = localDisk(clock, allocDir, world.log);
   const store = await openLevelStore(join(stateDir, "store"));
   // After the store, whose lock keeps a second agent away from the first's plugins.
   const plugins = await openPlugins(world, {
@@ -75,6 +78,10 @@ export async function openHost(world: World, settings: HostSettings): Promise<Ho
     },
     plugins,
     artifacts: artifactFetcher(world, settings.artifacts, join(stateDir, "artifacts")),
+    networks:
+      settings.networks && process.platform === "linux" && process.getuid?.() === 0
+        ? new CniNetworks(settings.networks, join(stateDir, "networks"), world.log)
+        : undefined,
     facts,
     environment: inheritable(options),
     ...(settings.measuresMachine && { gauges: machineGauges() }),

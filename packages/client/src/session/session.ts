@@ -1,7 +1,8 @@
 // A node's tie to the cluster: a conversation with one server after another, for as long as it runs.
-import { Backoff, explain, Notifier, present, type World } from "@drover/base";
+import type { OperationName, Request } from "@drover/api";
+import { Backoff, DroverError, explain, Notifier, present, type World } from "@drover/base";
 import type { AllocationReport, Petition, Ruling } from "@drover/model";
-import type { Lease, Network } from "@drover/rpc";
+import { type Lease, type Network, streamFrom } from "@drover/rpc";
 import { converse, type Member } from "./conversation.js";
 import { Outbox } from "./outbox.js";
 import { Petitions } from "./petitions.js";
@@ -12,6 +13,7 @@ export interface ClientWorld extends World {
 }
 
 export interface Contact {
+  readonly server: string;
   readonly lease: Lease;
   /** On the monotonic clock. */
   readonly atMs: number;
@@ -58,6 +60,20 @@ export class Session {
     return this.#petitions.ask(petition, signal);
   }
 
+  /** On a connection of its own, so that a large answer holds up no heartbeat. */
+  async *askNode(
+    { name: Name, params: Params, body: Body }: Request<OperationName<"node">>,
+    signal: AbortSignal,
+  ): AsyncIterable<Uint8Array> {
+    if (!this.#contact) throw new DroverError("unavailable", "This client cannot reach any server.");
+    const connection = this.#world.network.connect(this.#contact.server);
+    try {
+      yield* streamFrom(connection, { Name, Params, Body, Direct: false }, signal);
+    } finally {
+      connection.close();
+    }
+  }
+
   helloChanged(): void {
     this.#hellos.notify();
   }
@@ -100,7 +116,7 @@ export class Session {
     else this.#backoff.reset();
     this.#problems.clear();
     this.#servers.learn(lease.Servers);
-    this.#contact = { lease, atMs: this.#world.clock.monotonicMs() };
+    this.#contact = { server, lease, atMs: this.#world.clock.monotonicMs() };
     this.#leases.notify();
   }
 

@@ -2,6 +2,7 @@
 import type { Dictionary, UnixNanos } from "@drover/base";
 import type { Assignment, TaskState } from "@drover/model";
 import type { RunHandle } from "../drivers/driver.js";
+import type { Attachment } from "../networks/group-networks.js";
 import type { RestartHistory } from "../tasks/restart-policy.js";
 
 export const STORE_FORMAT = 1;
@@ -14,6 +15,7 @@ export interface Identity {
 export interface AllocationRecord {
   readonly assignment: Assignment;
   readonly tasks: Dictionary<TaskRecord>;
+  readonly network?: Attachment;
   /** With an empty `deploymentId`, it was reached under the `migrate` block. */
   readonly verdict?: { readonly deploymentId: string; readonly healthy: boolean };
   /** The servers had it stopped before it had ended by itself. */

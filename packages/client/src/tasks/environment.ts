@@ -5,19 +5,25 @@ import {
   allocationIndex,
   type Assignment,
   type Fingerprint,
+  formatCoreRanges,
   type Job,
+  type NetworkStatus,
   type Task,
   type TaskGroup,
 } from "@drover/model";
 import type { TaskPaths } from "../files/layout.js";
 import { interpolator, type Variables } from "./interpolation.js";
 
-export interface Circumstances {
+export interface GroupCircumstances {
   readonly node: Fingerprint;
   readonly region: string;
   readonly assignment: Assignment;
   readonly job: Job;
   readonly group: TaskGroup;
+  readonly network?: NetworkStatus | undefined;
+}
+
+export interface Circumstances extends GroupCircumstances {
   readonly task: Task;
   /** As the task sees them. */
   readonly paths: Pick<TaskPaths, "shared" | "local" | "secrets">;
@@ -48,11 +54,9 @@ export function taskEnvironment(circumstances: Circumstances): Environment {
   };
 
   give(Object.entries(circumstances.deviceEnv ?? {}));
-  give(identityVariables(circumstances));
-  give(circumstances.assignment.AllocatedResources.Shared.Ports.flatMap(portVariables));
-  const meta = Object.entries(mapValues({ ...job.Meta, ...group.Meta, ...task.Meta }, fill));
-  give(meta.map(([key, value]) => [`NOMAD_META_${key.toUpperCase()}`, value]));
-  give(meta.map(([key, value]) => [`NOMAD_META_${key}`, value]));
+  give(allocationVariables(circumstances));
+  give(taskVariables(circumstances));
+  give(metaVariables(mapValues({ ...job.Meta, ...group.Meta, ...task.Meta }, fill)));
   // One of the task's own can use another. Its own name means the earlier value, as in `${PATH}:/opt`.
   const own = mapValues(task.Env ?? {}, fill);
   give(
@@ -64,12 +68,23 @@ export function taskEnvironment(circumstances: Circumstances): Environment {
   return { env: Object.fromEntries(env), variables };
 }
 
+/** Fills in a setting of the group, which no task's variables reach. */
+export function groupInterpolator(circumstances: GroupCircumstances): (text: string) => string {
+  const { job, group } = circumstances;
+  const variables = new Map([...nodeVariables(circumstances), ...allocationVariables(circumstances)]);
+  const interpolate = interpolator();
+  const fill = (text: string): string => interpolate(text, (name) => variables.get(name));
+  for (const [name, value] of metaVariables(mapValues({ ...job.Meta, ...group.Meta }, fill)))
+    variables.set(name, value);
+  return fill;
+}
+
 /** Nomad makes names fit for a shell, but keeps dots, and leaves these three kinds alone. */
 function exported(name: string): string {
   return /^NOMAD_(ALLOC_PORT|HOST_ADDR|HOST_IP)_[\w.-]+$/.test(name) ? name : name.replaceAll(/[^\w.]/g, "_");
 }
 
-function nodeVariables({ node, region }: Circumstances): Entry[] {
+function nodeVariables({ node, region }: GroupCircumstances): Entry[] {
   const under = (prefix: string, values: Dictionary<string>): Entry[] =>
     Object.entries(values).map(([name, value]) => [`${prefix}.${name}`, value]);
   return [
@@ -86,17 +101,13 @@ function nodeVariables({ node, region }: Circumstances): Entry[] {
   ];
 }
 
-function identityVariables({ node, region, assignment, job, task, paths }: Circumstances): Entry[] {
-  const share = lookUp(assignment.AllocatedResources.Tasks, task.Name);
-  return Object.entries({
-    NOMAD_ALLOC_DIR: paths.shared,
-    NOMAD_TASK_DIR: paths.local,
-    NOMAD_SECRETS_DIR: paths.secrets,
+function allocationVariables({ node, region, assignment, job, network }: GroupCircumstances): Entry[] {
+  const ports = assignment.AllocatedResources.Shared.Ports.filter(({ Task: owner }) => owner === undefined);
+  const identity = Object.entries({
     NOMAD_ALLOC_ID: assignment.ID,
     NOMAD_SHORT_ALLOC_ID: assignment.ID.slice(0, 8),
     NOMAD_ALLOC_NAME: assignment.Name,
     NOMAD_ALLOC_INDEX: String(allocationIndex(assignment.Name)),
-    NOMAD_TASK_NAME: task.Name,
     NOMAD_GROUP_NAME: assignment.TaskGroup,
     NOMAD_JOB_ID: job.ID,
     NOMAD_JOB_NAME: job.Name,
@@ -104,23 +115,64 @@ function identityVariables({ node, region, assignment, job, task, paths }: Circu
     NOMAD_NAMESPACE: job.Namespace,
     NOMAD_REGION: region,
     NOMAD_DC: node.Datacenter,
-    NOMAD_CPU_LIMIT: String(share?.Cpu.CpuShares ?? task.Resources.CPU),
-    NOMAD_MEMORY_LIMIT: String(share?.Memory.MemoryMB ?? task.Resources.MemoryMB),
-    ...(share?.Memory.MemoryMaxMB ? { NOMAD_MEMORY_MAX_LIMIT: String(share.Memory.MemoryMaxMB) } : {}),
-    ...(share?.Cpu.ReservedCores.length ? { NOMAD_CPU_CORES: share.Cpu.ReservedCores.join(",") } : {}),
   });
+  return [...identity, ...ports.flatMap((port) => portVariables(port, port.Label, network))];
 }
 
-function portVariables({ Label, HostIP, Value, To }: AllocatedPort): Entry[] {
+function taskVariables({ assignment, task, paths }: Circumstances): Entry[] {
+  const { Tasks, Shared } = assignment.AllocatedResources;
+  const share = lookUp(Tasks, task.Name);
+  const own = Object.entries({
+    NOMAD_ALLOC_DIR: paths.shared,
+    NOMAD_TASK_DIR: paths.local,
+    NOMAD_SECRETS_DIR: paths.secrets,
+    NOMAD_TASK_NAME: task.Name,
+    NOMAD_CPU_LIMIT: String(share?.Cpu.CpuShares ?? task.Resources.CPU),
+    NOMAD_MEMORY_LIMIT: String(
+      share ? share.Memory.MemoryMB - task.Resources.SecretsMB : task.Resources.MemoryMB,
+    ),
+    ...(share?.Memory.MemoryMaxMB ? { NOMAD_MEMORY_MAX_LIMIT: String(share.Memory.MemoryMaxMB) } : {}),
+    ...(share?.Cpu.ReservedCores.length
+      ? { NOMAD_CPU_CORES: formatCoreRanges(share.Cpu.ReservedCores) }
+      : {}),
+  });
+  // Another task's port goes by that task's name too.
+  const ports = Shared.Ports.flatMap((port) =>
+    port.Task === undefined
+      ? []
+      : portVariables(port, port.Task === task.Name ? port.Label : `${port.Task}_${port.Label}`),
+  );
+  return [...own, ...ports];
+}
+
+function metaVariables(meta: Dictionary<string>): Entry[] {
+  const entries = Object.entries(meta);
+  return [
+    ...entries.map(([key, value]): Entry => [`NOMAD_META_${key.toUpperCase()}`, value]),
+    ...entries.map(([key, value]): Entry => [`NOMAD_META_${key}`, value]),
+  ];
+}
+
+function portVariables(
+  { HostIP, Value, To }: AllocatedPort,
+  label: string,
+  network?: NetworkStatus,
+): Entry[] {
   const address = formatAddress({ host: HostIP, port: Value });
-  const inside = String(To > 0 ? To : Value);
+  const inside = To > 0 ? To : Value;
+  const insideIp = network?.Address || network?.AddressIPv6;
   return Object.entries({
     IP: HostIP,
     HOST_IP: HostIP,
-    PORT: inside,
-    ALLOC_PORT: inside,
+    PORT: String(inside),
+    ALLOC_PORT: String(inside),
     HOST_PORT: String(Value),
     ADDR: address,
     HOST_ADDR: address,
-  }).map(([kind, value]) => [`NOMAD_${kind}_${Label}`, value]);
+    ...(insideIp && {
+      ALLOC_INTERFACE: network.InterfaceName,
+      ALLOC_IP: insideIp,
+      ALLOC_ADDR: formatAddress({ host: insideIp, port: inside }),
+    }),
+  }).map(([kind, value]) => [`NOMAD_${kind}_${label}`, value]);
 }

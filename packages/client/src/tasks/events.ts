@@ -64,6 +64,7 @@ export const buildingFolder = said("Task Setup", "message", "Building Task Direc
 export const started = event("Started", "Task started by client");
 export const killed = event("Killed", "Task successfully killed");
 export const leaderDead = event("Leader Task Dead", "Leader Task in Group dead");
+export const mainTasksDead = event("Main Tasks Dead", "Main tasks in the group died");
 export const notFoundAgain = said(
   "Failed Restoring Task",
   "message",
@@ -159,5 +160,7 @@ export function restarting({ delay, withinPolicy }: { delay: Duration; withinPol
     start_delay: String(delay),
   });
 }
+
+export const migration = (message: string): Happening => said("Task Setup", "message", message);
 
 export const reconnected = event("Reconnected", "Client reconnected");

@@ -14,6 +14,11 @@ const taskFolder: Hook<TaskContext> = {
   },
 };
 
+const secretsFolder: Hook<TaskContext> = {
+  name: "secrets folder",
+  setUp: ({ allocation: { folder }, task }) => folder.mountSecrets(task.Name, task.Resources.SecretsMB || 1),
+};
+
 const dispatchPayload: Hook<TaskContext> = {
   name: "dispatch payload",
   async setUp({ allocation: { job, folder }, task }) {
@@ -24,4 +29,9 @@ const dispatchPayload: Hook<TaskContext> = {
 };
 
 /** Set up before each run of a task, and torn down once it is dead. */
-export const taskHooks: readonly Hook<TaskContext>[] = [taskFolder, dispatchPayload, artifacts];
+export const taskHooks: readonly Hook<TaskContext>[] = [
+  taskFolder,
+  secretsFolder,
+  dispatchPayload,
+  artifacts,
+];

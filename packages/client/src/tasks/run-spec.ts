@@ -1,10 +1,13 @@
 import { type Dictionary, lookUp, present } from "@drover/base";
-import type { TaskContext } from "../allocations/context.js";
+import type { AllocatedTaskResources } from "@drover/model";
+import type { AllocationContext, TaskContext } from "../allocations/context.js";
 import type { RunResources, RunSpec, RunWatcher } from "../drivers/driver.js";
 import { PATHS_INSIDE } from "../files/layout.js";
-import { type Environment, taskEnvironment } from "./environment.js";
+import { type Environment, type GroupCircumstances, taskEnvironment } from "./environment.js";
 import { driverMessage } from "./events.js";
 import { interpolateConfig, interpolator } from "./interpolation.js";
+import { mountsOf } from "./mounts.js";
+import { networkOf } from "./network.js";
 
 const MIB = 1024 * 1024;
 
@@ -13,13 +16,15 @@ export function runSpec(context: TaskContext, runId: string, deviceEnv: Dictiona
   const { allocation, task } = context;
   const { node, assignment, job } = allocation;
   const { env, variables } = environmentOf(context, deviceEnv);
+  const interpolate = interpolator();
+  const fill = (text: string): string => interpolate(text, (name) => variables.get(name));
   const { ID: nodeId, Name: nodeName } = node.fingerprint();
   return {
     runId,
     config: interpolateConfig(task.Config ?? {}, variables),
     env,
     hostEnv: inheritedBy(context),
-    user: interpolator()(task.User, (name) => variables.get(name)),
+    user: fill(task.User),
     origin: {
       namespace: job.Namespace,
       jobId: job.ID,
@@ -30,8 +35,8 @@ export function runSpec(context: TaskContext, runId: string, deviceEnv: Dictiona
       nodeName,
     },
     resources: resourcesOf(context),
-    network: { ports: assignment.AllocatedResources.Shared.Ports, namespace: undefined, dns: undefined },
-    mounts: [],
+    network: networkOf(context, fill),
+    mounts: mountsOf(context, fill),
     tell: (message, details) => context.note(driverMessage(message, details)),
     ...runWatcher(context),
   };
@@ -50,31 +55,41 @@ export function runWatcher({ allocation: { assignment, folder }, task }: TaskCon
 /** Its paths are those that the task sees. */
 export function environmentOf(context: TaskContext, deviceEnv: Dictionary<string> = {}): Environment {
   const { allocation, task, driver } = context;
-  const { node, assignment, job, group, folder } = allocation;
   return taskEnvironment({
-    node: node.fingerprint(),
-    region: node.region,
-    assignment,
-    job,
-    group,
+    ...circumstancesOf(allocation),
     task,
-    paths: driver.capabilities.fileIsolation === "none" ? folder.pathsOf(task.Name) : PATHS_INSIDE,
+    paths: driver.capabilities.fileIsolation === "none" ? allocation.folder.pathsOf(task.Name) : PATHS_INSIDE,
     hostEnv: inheritedBy(context),
     deviceEnv,
   });
+}
+
+export function circumstancesOf({
+  node,
+  assignment,
+  job,
+  group,
+  network,
+}: AllocationContext): GroupCircumstances {
+  return { node: node.fingerprint(), region: node.region, assignment, job, group, network: network?.status };
+}
+
+export function shareOf({ allocation: { assignment }, task }: TaskContext): AllocatedTaskResources {
+  const share = lookUp(assignment.AllocatedResources.Tasks, task.Name);
+  return present(share, "an allocation has a share for each task");
 }
 
 function inheritedBy({ allocation, driver }: TaskContext): Dictionary<string> {
   return driver.capabilities.fileIsolation === "image" ? {} : allocation.node.host.environment;
 }
 
-function resourcesOf({ allocation: { node, assignment }, task }: TaskContext): RunResources {
-  const share = lookUp(assignment.AllocatedResources.Tasks, task.Name);
-  const { Cpu, Memory } = present(share, "an allocation has a share for each task");
+function resourcesOf(context: TaskContext): RunResources {
+  const { node } = context.allocation;
+  const { Cpu, Memory } = shareOf(context);
   return {
     cpuMhz: Cpu.CpuShares,
     nodeCpuMhz: node.fingerprint().NodeResources.Cpu.CpuShares,
-    cores: Cpu.ReservedCores,
+    cores: Cpu.ReservedCores.length > 0 ? Cpu.ReservedCores : node.sharedCores.current,
     memoryMiB: Memory.MemoryMB,
     memoryLimitMiB: Memory.MemoryMaxMB < 0 ? Infinity : Math.max(Memory.MemoryMB, Memory.MemoryMaxMB),
   };

@@ -5,21 +5,18 @@
 import {
   between,
   DroverError,
-  type Duration,
   hasCode,
   isAbort,
   type Logger,
-  nanos,
   Notifier,
   present,
   quote,
   sleep,
   toMillis,
   type UnixNanos,
-  withScope,
   type World,
 } from "@drover/base";
-import { runsToCompletion, type Task } from "@drover/model";
+import { isEphemeral, isSidecar, phaseOf, runsToCompletion, type Task } from "@drover/model";
 import type { AllocationContext, TaskContext } from "../allocations/context.js";
 import {
   type Driver,
@@ -39,16 +36,19 @@ import { taskHooks } from "./hooks.js";
 import { insist } from "./insist.js";
 import type { Ending } from "./restart-policy.js";
 import { runSpec, runWatcher } from "./run-spec.js";
+import { supervise } from "./supervision.js";
 import * as transitions from "./transitions.js";
 
 export interface TaskOwner extends AllocationContext {
   readonly log: Logger;
-  /** Set once the servers have said, to this agent, that the allocation belongs here. */
+  /** Set once the servers have said, to this agent, that the allocation belongs here, or once it is stopping. */
   readonly confirmed: Latch;
   /** Set before the group's shutdown delay, which the tasks are stopped after. */
   readonly stopping: Latch;
   /** Set once no shutdown delay is to be waited out. */
   readonly hurried: Latch;
+  /** Resolves once the rest of the group is ready for a run of this task. */
+  awaitPhase(task: Task, signal: AbortSignal): Promise<void>;
   taskChanged(): void;
 }
 
@@ -118,6 +118,15 @@ export class TaskRunner implements TaskContext {
     if (cause) this.note(cause);
   }
 
+  /** Has the driver fetch what the first run will need. That run meets any failure again, and reports it. */
+  async prefetch(signal: AbortSignal): Promise<void> {
+    try {
+      await this.driver.prefetch?.(runSpec(this, this.#world.random.uuid()), signal);
+    } catch (err) {
+      this.#tolerate(err, "cannot fetch ahead for the task", signal);
+    }
+  }
+
   /** Only while it runs. */
   async usage(): Promise<RunUsage | undefined> {
     return this.#run?.usage();
@@ -169,21 +178,22 @@ export class TaskRunner implements TaskContext {
   }
 
   async #start(signal: AbortSignal): Promise<void> {
-    const run = await this.#stopping.interrupts(signal, async (untilStopped) => {
+    const launched = await this.#stopping.interrupts(signal, async (untilStopped) => {
       await this.#awaitTurn(untilStopped);
       return this.#launch(untilStopped);
     });
-    if (run) await this.#supervise(run, signal);
+    if (launched) await this.#supervise(launched.run, launched.spec.resources.cores, signal);
   }
 
   async #awaitTurn(signal: AbortSignal): Promise<void> {
     const { restartAt } = this.#record;
     if (restartAt) await sleep(this.#world.clock, toMillis(between(this.#now(), restartAt)), signal);
     if (!this.#seenRunning) await this.allocation.confirmed.wait(signal);
+    await this.allocation.awaitPhase(this.task, signal);
   }
 
   /** If it is interrupted, the run stays in the record, for the driver to say whether it began. */
-  async #launch(signal: AbortSignal): Promise<Run | undefined> {
+  async #launch(signal: AbortSignal): Promise<{ run: Run; spec: RunSpec } | undefined> {
     let describe = events.setupFailure;
     try {
       await this.#sweep(signal);
@@ -194,11 +204,12 @@ export class TaskRunner implements TaskContext {
       await this.allocation.node.store.written({ sync: false });
       signal.throwIfAborted();
       describe = events.driverFailure;
-      const run = await this.#begin(runSpec(this, id, deviceEnv), signal);
+      const spec = runSpec(this, id, deviceEnv);
+      const run = await this.#begin(spec, signal);
       this.#seenRunning = true;
       this.#starts++;
       this.#become(transitions.launched(this.#record, id, run, this.#now()));
-      return run;
+      return { run, spec };
     } catch (error) {
       if (isAbort(error, signal)) throw error;
       this.#failToRun(
@@ -233,61 +244,33 @@ export class TaskRunner implements TaskContext {
     const run = await insist(this.#world, "find the task", signal, () => this.#find(known, signal));
     if (!run) return this.#become(transitions.withoutRun(this.#record, this.#now()));
     if (!handle) this.#become(transitions.launched(this.#record, id, run, this.#now()));
-    await this.#supervise(run, signal);
+    await this.#supervise(run, undefined, signal);
   }
 
-  async #supervise(run: Run, signal: AbortSignal): Promise<void> {
+  #supervise(run: Run, cores: readonly number[] | undefined, signal: AbortSignal): Promise<void> {
     this.#run = run;
-    await withScope(signal, async (scope) => {
-      scope.spawn("kill", (whileRunning) => this.#killWhenStopped(run, whileRunning));
-      scope.spawn("restart", (whileRunning) => this.#killToRestart(run, whileRunning));
-      const exit = await insist(this.#world, "watch the task", scope.signal, () => run.wait(scope.signal));
-      scope.close();
+    const latches = { stopping: this.#stopping, hurried: this.allocation.hurried };
+    const onExit = (exit: RunExit): void => {
       this.#run = undefined;
       this.#lastRun = run;
       this.#exited(exit);
-    });
-  }
-
-  async #killWhenStopped(run: Run, signal: AbortSignal): Promise<void> {
-    await this.#stopping.wait(signal);
-    const { ShutdownDelay } = this.task;
-    if (ShutdownDelay > 0) {
-      const { hurried } = this.allocation;
-      this.note((hurried.isSet ? events.skippedShutdownDelay : events.shutdownDelay)(ShutdownDelay));
-      await hurried.interrupts(signal, (patient) =>
-        sleep(this.#world.clock, toMillis(ShutdownDelay), patient),
-      );
-    }
-    this.note(events.killing(this.#killTimeout()));
-    await this.#kill(run, signal);
-  }
-
-  async #killToRestart(run: Run, signal: AbortSignal): Promise<void> {
-    await this.#changed.until(() => this.#record.isRestarting === true, signal);
-    // Otherwise the next agent could take this end for a failure, or for finished work.
-    await insist(this.#world, "record the restart", signal, () =>
-      this.allocation.node.store.written({ sync: false }),
+    };
+    return supervise(
+      { world: this.#world, context: this, run, cores, changed: this.#changed, ...latches },
+      onExit,
+      signal,
     );
-    await this.#kill(run, signal);
-  }
-
-  #kill(run: Run, signal: AbortSignal): Promise<void> {
-    const how = { killSignal: this.task.KillSignal.toUpperCase() || undefined, timeout: this.#killTimeout() };
-    return insist(this.#world, "stop the task", signal, () => run.stop(how, signal));
-  }
-
-  #killTimeout(): Duration {
-    return nanos(Math.min(this.task.KillTimeout, this.allocation.node.maxKillTimeout));
   }
 
   #exited(exit: RunExit): void {
     this.#seenRunning ||= exit.at > this.#adoptedAt;
     const record = transitions.exited(this.#record, exit);
-    const succeeded = exit.exitCode === 0 && !exit.error && runsToCompletion(this.allocation.job.Type);
+    const { task, allocation } = this;
+    const isMeantToFinish = isEphemeral(task) || (runsToCompletion(allocation.job.Type) && !isSidecar(task));
+    const succeeded = exit.exitCode === 0 && !exit.error && !exit.isOutOfMemory && isMeantToFinish;
     if (succeeded && !record.isRestarting && !this.#wasSignalledBefore(exit))
       this.#applyPolicy(record, "done");
-    else if (this.#stopping.isSet || this.allocation.stopping.isSet)
+    else if (this.#stopping.isSet || (allocation.stopping.isSet && phaseOf(task) !== "poststop"))
       this.#become(transitions.killed(record, this.#now()));
     else if (record.isRestarting) this.#become(transitions.restartedOnRequest(record, this.#now()));
     else this.#applyPolicy(record, "failed");

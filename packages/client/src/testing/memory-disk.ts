@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { type Cancel, type Clock, compareText, DroverError, quote, type UnixNanos } from "@drover/base";
 import type { AllocationFolder, Disk, FileEntry } from "../files/folder.js";
-import { DATA_FOLDER, LOG_FOLDER, SHARED_FOLDER, type TaskPaths, taskPaths } from "../files/layout.js";
+import { keptFolders, LOG_FOLDER, SHARED_FOLDER, type TaskPaths, taskPaths } from "../files/layout.js";
 
 /** Allocation folders in memory. They have no links, and do not hide secrets. */
 export class MemoryDisk implements Disk {
@@ -76,14 +76,31 @@ class MemoryFolder implements AllocationFolder {
     }
   }
 
-  async inherit(allocationId: string, taskNames: readonly string[]): Promise<void> {
-    const previous = this.#disk.folderOf(allocationId).#items;
-    const kept = [DATA_FOLDER, ...taskNames.map((name) => `${name}/local`)];
-    for (const [path, { data }] of previous) {
-      if (!kept.some((folder) => `${path}/`.startsWith(`/${folder}/`))) continue;
+  async mountSecrets(): Promise<void> {}
+
+  async unmountSecrets(): Promise<void> {}
+
+  async inherit(allocationId: string, taskNames: readonly string[]): Promise<boolean> {
+    const previous = this.#disk.folderOf(allocationId);
+    for (const [path, { data }] of previous.#kept(taskNames)) {
       this.#put(path, data);
-      previous.delete(path);
+      previous.#items.delete(path);
     }
+    return previous.exists;
+  }
+
+  /** In JSON. */
+  async *packKept(taskNames: readonly string[]): AsyncIterable<Uint8Array> {
+    yield Buffer.from(
+      JSON.stringify(this.#kept(taskNames).map(([path, { data }]) => [path, data?.toString()])),
+    );
+  }
+
+  async unpackKept(archive: AsyncIterable<Uint8Array>): Promise<void> {
+    const chunks: Uint8Array[] = [];
+    for await (const chunk of archive) chunks.push(chunk);
+    for (const [path, text] of JSON.parse(Buffer.concat(chunks).toString()) as [string, string | null][])
+      this.#put(path, text === null ? undefined : Buffer.from(text));
   }
 
   async remove(): Promise<void> {
@@ -114,6 +131,11 @@ class MemoryFolder implements AllocationFolder {
   watch(_path: string, onChange: () => void): Cancel {
     this.#watchers.add(onChange);
     return () => void this.#watchers.delete(onChange);
+  }
+
+  #kept(taskNames: readonly string[]): [string, Item][] {
+    const folders = keptFolders(taskNames);
+    return [...this.#items].filter(([path]) => folders.some((one) => `${path}/`.startsWith(`/${one}/`)));
   }
 
   #get(path: string): Item {

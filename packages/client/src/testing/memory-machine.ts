@@ -8,6 +8,7 @@ import { type Script, ScriptedDriver } from "./scripted-driver.js";
 
 export interface MachineSettings {
   readonly cpuMhz?: number;
+  readonly cores?: number;
   readonly memoryMiB?: number;
   readonly address?: string;
   readonly attributes?: Dictionary<string>;
@@ -32,7 +33,7 @@ export class MemoryMachine {
     this.#drivers = [this.driver, ...(settings.drivers ?? [])];
     this.#facts = {
       attributes: { "kernel.name": "linux", "unique.network.ip-address": ip, ...attributes },
-      cpu: { totalMhz: cpuMhz, cores: [0] },
+      cpu: { totalMhz: cpuMhz, cores: Array.from({ length: settings.cores ?? 1 }, (_, core) => core) },
       memoryMiB,
       diskMiB: 102_400,
       network: { device: "eth0", mac: "", speedMbits: 1000, addresses: [{ ip, family: "ipv4" }] },
@@ -46,7 +47,14 @@ export class MemoryMachine {
       store: mortal(process, this.store, ["get", "write", "reclaim"]),
       disk: {
         folderOf: (id) =>
-          mortal(process, this.disk.folderOf(id), ["create", "createTask", "createLocalFile", "remove"]),
+          mortal(process, this.disk.folderOf(id), [
+            "create",
+            "createTask",
+            "createLocalFile",
+            "inherit",
+            "unpackKept",
+            "remove",
+          ]),
       },
       drivers: this.#drivers.map((driver) => mortalDriver(process, driver)),
       facts: this.#facts,
@@ -71,12 +79,13 @@ export class MemoryMachine {
 
 function mortalDriver(process: { alive: boolean }, lasting: Driver): Driver {
   const mortalRun = (run: Run): Run => mortal(process, run, ["wait", "signal", "stop", "destroy"]);
-  const driver = mortal(process, lasting, ["fingerprint", "start", "recover"]);
+  const driver = mortal(process, lasting, ["fingerprint", "prefetch", "start", "recover"]);
   return {
     name: driver.name,
     capabilities: driver.capabilities,
     fingerprint: () => driver.fingerprint(),
     start: (...args) => driver.start(...args).then(mortalRun),
+    ...(lasting.prefetch && { prefetch: async (...args) => driver.prefetch?.(...args) }),
     recover: (...args) => driver.recover(...args).then((run) => run && mortalRun(run)),
   };
 }

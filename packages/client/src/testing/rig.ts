@@ -7,7 +7,8 @@ import { SimulatedNetwork } from "@drover/rpc/testing";
 import { type Client, startClient } from "../client.js";
 import type { ClientOptions } from "../options.js";
 import type { ClientWorld } from "../session/session.js";
-import { MemoryMachine } from "./memory-machine.js";
+import { type MachineSettings, MemoryMachine } from "./memory-machine.js";
+import type { ScriptedDriver } from "./scripted-driver.js";
 import { ScriptedServers } from "./scripted-servers.js";
 
 /** Long enough for a few messages to go back and forth. */
@@ -20,14 +21,16 @@ export function storedJob(id: string, parts: JobParts = {}, Version = 0): Job {
 
 export class Rig {
   readonly clock = new SimulatedClock();
-  readonly machine = new MemoryMachine(this.clock);
-  readonly driver = this.machine.driver;
+  readonly machine: MemoryMachine;
+  readonly driver: ScriptedDriver;
   readonly servers = new ScriptedServers();
   readonly network: SimulatedNetwork;
   readonly #random;
   #client: Client | undefined;
 
-  constructor(seed: string | number = 0) {
+  constructor(seed: string | number = 0, machine: MachineSettings = {}) {
+    this.machine = new MemoryMachine(this.clock, machine);
+    this.driver = this.machine.driver;
     this.#random = seededRandom(seed);
     this.network = new SimulatedNetwork(this.clock, this.#random);
   }

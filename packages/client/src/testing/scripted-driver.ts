@@ -72,6 +72,7 @@ export class ScriptedRun implements Run {
   /** Every signal that it was sent. */
   readonly signals: string[] = [];
   isForgotten = false;
+  cores: readonly number[];
   readonly #clock: Clock;
   readonly #disk: MemoryDisk;
   readonly #stopMs: number;
@@ -84,6 +85,7 @@ export class ScriptedRun implements Run {
     this.#disk = disk;
     this.#stopMs = stopMs;
     this.spec = spec;
+    this.cores = spec.resources.cores;
     if (exitAfterMs !== undefined) this.#later(exitAfterMs, () => this.exit(exitCode));
   }
 
@@ -135,6 +137,10 @@ export class ScriptedRun implements Run {
     return this.isRunning
       ? { rssBytes: 1 << 20, swapBytes: 0, userMs: this.#clock.monotonicMs() / 2, systemMs: 0 }
       : undefined;
+  }
+
+  async moveTo(cores: readonly number[]): Promise<void> {
+    this.cores = cores;
   }
 
   async destroy(): Promise<void> {

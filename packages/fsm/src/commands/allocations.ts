@@ -107,15 +107,16 @@ function withReport(tx: Transaction, allocation: Allocation, report: AllocationR
   const hasEnded = isClientTerminal(allocation);
   if (hasEnded && allocation.ClientStatus !== "lost") return allocation;
   const { ClientStatus, ClientDescription } = hasEnded ? allocation : statusIn(report, allocation);
-  const { TaskStates } = report;
+  const { TaskStates, NetworkStatus } = report;
   const DeploymentStatus = healthAfter(tx, allocation, report, ClientStatus);
   const isRepeat =
     ClientStatus === allocation.ClientStatus &&
     DeploymentStatus === allocation.DeploymentStatus &&
-    isEqual(TaskStates, allocation.TaskStates);
+    isEqual(TaskStates, allocation.TaskStates) &&
+    (!NetworkStatus || isEqual(NetworkStatus, allocation.NetworkStatus));
   if (isRepeat) return allocation;
   return {
-    ...allocation,
+    ...(NetworkStatus ? { ...allocation, NetworkStatus } : allocation),
     ClientStatus,
     ClientDescription,
     TaskStates,

@@ -100,6 +100,7 @@ class Decoder {
     const { type, span } = first.block;
     const all = [first, ...rest];
     if (shape.kind === "many") return this.#setLists(fields, key, shape.block, all);
+    if (shape.kind === "named") return void fields.set(key, this.#byLabel(shape.block, first, rest));
     if (shape.kind === "opaque") {
       for (const { block } of all) this.#noteFate(entry, block.span, false);
       return;
@@ -117,14 +118,27 @@ class Decoder {
   }
 
   #setLists(fields: Fields, key: string, schema: Block, blocks: readonly ScopedBlock[]): void {
-    const hasNestedLabels = this.#dialect.isLegacy && schema.labelKey !== undefined;
-    const items = (hasNestedLabels ? blocks.flatMap(liftLabels) : blocks).map((item) =>
-      this.record(schema, item),
-    );
+    const items = this.#records(schema, blocks);
     const quirk = this.#dialect.quirks?.get(schema);
     for (const [list, members] of groupBy(items, ({ value }) => quirk?.listFor?.(value) ?? key)) {
       if (members[0]) fields.set(list, placedList(members[0].place.span, members));
     }
+  }
+
+  #byLabel(schema: Block, first: ScopedBlock, rest: readonly ScopedBlock[]): Placed {
+    const items: Fields = new Map();
+    for (const item of this.#records(schema, [first, ...rest])) {
+      const label = (item.value[schema.labelKey ?? ""] ?? "") as string;
+      if (items.has(label))
+        this.problems.add(item.place.span, `There is more than one ${schema.name} named ${quote(label)}.`);
+      items.set(label, item);
+    }
+    return placedRecord(first.block.span, items);
+  }
+
+  #records(schema: Block, blocks: readonly ScopedBlock[]): Placed<Dictionary<unknown>>[] {
+    const hasNestedLabels = this.#dialect.isLegacy && schema.labelKey !== undefined;
+    return (hasNestedLabels ? blocks.flatMap(liftLabels) : blocks).map((item) => this.record(schema, item));
   }
 
   /** A field whose shape the schema does not know cannot be decoded, so its fate is settled here. */

@@ -23,7 +23,7 @@ import { type Placed, placedList, placedRecord, placeOf } from "./place.js";
 
 type Reader = (value: Value) => unknown;
 
-export const readers: Record<Exclude<Shape["kind"], "one" | "many">, Reader> = {
+export const readers: Record<Exclude<Shape["kind"], "one" | "many" | "named">, Reader> = {
   string: asString,
   int: asInteger,
   number: (value) => asNumber(value).toNumber(),

@@ -1,5 +1,6 @@
 import type { Dictionary, Duration, Timestamp, UnixNanos } from "@drover/base";
 import type { JobVersionRef } from "../job/keys.js";
+import type { DNS } from "../job/network.js";
 import type { AllocatedDevices } from "./device.js";
 import type { NodeScore, PlacementMetrics, RunnerUp } from "./metrics.js";
 import type { Indexed } from "./row.js";
@@ -27,6 +28,15 @@ export interface AllocatedTaskResources {
 export interface AllocatedResources {
   readonly Tasks: Dictionary<AllocatedTaskResources>;
   readonly Shared: { readonly DiskMB: number; readonly Ports: readonly AllocatedPort[] };
+}
+
+/** An allocation's place in a network of its own. */
+export interface NetworkStatus {
+  readonly InterfaceName: string;
+  readonly Address: string;
+  readonly AddressIPv6: string;
+  /** What the network's plugins suggest. */
+  readonly DNS: DNS | null;
 }
 
 export interface DesiredTransition {
@@ -90,6 +100,7 @@ export interface Allocation extends Assignment, Indexed {
   readonly DesiredTransition: DesiredTransition;
   readonly ClientDescription: string;
   readonly TaskStates: Dictionary<TaskState>;
+  readonly NetworkStatus?: NetworkStatus;
   readonly AllocStates: readonly AllocState[];
   readonly NextAllocation: string;
   /** The allocation that has taken its remote tasks. */
@@ -117,6 +128,7 @@ export interface AllocationReport {
   readonly Healthy?: boolean;
   /** It is complete only because the servers had it stopped. */
   readonly Dismissed?: boolean;
+  readonly NetworkStatus?: NetworkStatus;
 }
 
 /** Whether its tasks are gone for good, which is when its resources are free. */

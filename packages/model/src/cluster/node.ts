@@ -23,9 +23,16 @@ export interface NodeAddress {
 }
 
 export interface NodeNetwork {
+  /** "host" for an interface. Any other is a mode that groups can ask for, and has no device or address. */
   readonly Mode: string;
   readonly Device: string;
   readonly Addresses: readonly NodeAddress[];
+}
+
+export interface HostVolume {
+  readonly Name: string;
+  readonly Path: string;
+  readonly ReadOnly: boolean;
 }
 
 export interface Capacity {
@@ -69,6 +76,9 @@ export interface Fingerprint {
   readonly Attributes: Dictionary<string>;
   readonly Meta: Dictionary<string>;
   readonly Drivers: Dictionary<DriverInfo>;
+  readonly HostVolumes: Dictionary<HostVolume>;
+  /** What the machine is called in other systems, such as its cloud. */
+  readonly Links: Dictionary<string>;
   readonly NodeResources: NodeResources;
   readonly ReservedResources: ReservedResources;
 }
@@ -111,6 +121,19 @@ export function parsePortRanges(text: string): number[] | undefined {
 /** Reads "0-3,8"; undefined if it is malformed. */
 export function parseCoreRanges(text: string): number[] | undefined {
   return parseRanges(text, 0, 65535);
+}
+
+/** Writes "0-3,8". */
+export function formatCoreRanges(cores: readonly number[]): string {
+  const all = new Set(cores);
+  const firsts = [...all].filter((core) => !all.has(core - 1)).sort((a, b) => a - b);
+  return firsts
+    .map((first) => {
+      let last = first;
+      while (all.has(last + 1)) last++;
+      return last === first ? String(first) : `${first}-${last}`;
+    })
+    .join(",");
 }
 
 function parseRanges(text: string, lowest: number, highest: number): number[] | undefined {

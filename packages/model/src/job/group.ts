@@ -1,4 +1,4 @@
-import { quote } from "@drover/base";
+import { closest, quote } from "@drover/base";
 import {
   block,
   bool,
@@ -6,7 +6,9 @@ import {
   type Infer,
   int,
   many,
+  named,
   one,
+  repeated,
   string,
   stringMap,
   unsupported,
@@ -14,18 +16,21 @@ import {
 import { Affinity, Constraint } from "./constraint.js";
 import { Disconnect, disconnectsOneWay } from "./disconnect.js";
 import { jobTypeIs } from "./job-type.js";
-import { Network } from "./network.js";
+import { phaseOf } from "./lifecycle.js";
+import { Network, type PortRequest, portsIn } from "./network.js";
 import { Migrate, Reschedule, Restart, Update } from "./policies.js";
 import { countsWithinBounds, Scaling, usualCount } from "./scaling.js";
 import { Spread } from "./spread.js";
 import { Task } from "./task.js";
+import { Volume } from "./volume.js";
 
 export const MOST_ALLOCATIONS_PER_JOB = 50_000;
 
 export const EphemeralDisk = block("ephemeral_disk", {
   SizeMB: int({ min: 10 }).default(300).hcl("size"),
   Sticky: bool().default(false),
-  Migrate: bool().default(false).refused(),
+  /** Its files follow it to another node. That makes it sticky too. */
+  Migrate: bool().default(false),
 });
 
 export const TaskGroup = block("group", {
@@ -37,6 +42,7 @@ export const TaskGroup = block("group", {
   Affinities: many(Affinity).diffAs("Affinity"),
   Spreads: many(Spread).diffAs("Spread"),
   Networks: many(Network).diffAs("Network").replacesTask(),
+  Volumes: named(Volume).diffAs("Volume").replacesTask(),
   EphemeralDisk: one(EphemeralDisk).default({}).replacesTask(),
   RestartPolicy: one(Restart).default({}),
   ReschedulePolicy: one(Reschedule).inherits("job", "Reschedule").impliedWhen(jobTypeIs("service", "batch")),
@@ -50,7 +56,6 @@ export const TaskGroup = block("group", {
   Tasks: many(Task).required().diffAs(false),
   PreventRescheduleOnLost: unsupported().because("Set lost_after and replace = false in a disconnect block."),
   Services: unsupported("service"),
-  Volumes: unsupported("volume"),
   Consul: unsupported(),
   Vault: unsupported(),
 }).check(
@@ -66,5 +71,42 @@ export const TaskGroup = block("group", {
         yield `The logs of task ${quote(task)} (${logsMB} MB) must be less than the ephemeral disk (${SizeMB} MB).`;
     }
   },
+  function* hasMainTask({ Tasks }) {
+    if (Tasks.length > 0 && !Tasks.some((task) => phaseOf(task) === "main"))
+      yield "A group needs a main task: one with no lifecycle block.";
+  },
+  function* mountsItsVolumes({ Tasks, Volumes }) {
+    for (const [t, { VolumeMounts }] of Tasks.entries())
+      for (const [m, { Volume: name }] of VolumeMounts.entries()) {
+        if (name === "" || Object.hasOwn(Volumes, name)) continue;
+        const meant = closest(name, Object.keys(Volumes));
+        const message = `The group has no volume ${quote(name)}.${meant ? ` Did you mean ${quote(meant)}?` : ""}`;
+        yield { path: ["Tasks", t, "VolumeMounts", m, "Volume"], message };
+      }
+  },
+  function* sharesNoPortWithTasks({ Networks, Tasks }) {
+    const own = Tasks.flatMap(({ Resources }) => Resources.Networks);
+    if (own.length === 0) return;
+    const labels = new Set(portsIn(Networks).map(({ Label }) => Label));
+    for (const { Label } of portsIn(own))
+      if (labels.has(Label)) yield `Both the group and a task have a port named ${quote(Label)}.`;
+    if (Networks.some(({ Mode }) => Mode !== "" && Mode !== "host") && portsIn(own).length > 0)
+      yield "In a network of its own, ports belong in the group's network block, and not in resources.";
+    const statics = [...Networks, ...own].flatMap(({ ReservedPorts }) => ReservedPorts);
+    for (const key of repeated(statics.map(({ Value, HostNetwork }) => `${Value} ${HostNetwork}`)))
+      yield `Static port ${parseInt(key)} is asked for twice.`;
+  },
 );
 export type TaskGroup = Infer<typeof TaskGroup>;
+
+export function isSticky({ EphemeralDisk: disk }: TaskGroup): boolean {
+  return disk.Sticky || disk.Migrate;
+}
+
+/** The ports of a group and of its tasks. */
+export function portRequestsOf({ Networks, Tasks }: TaskGroup): PortRequest[] {
+  const own = Tasks.flatMap(({ Name, Resources }) =>
+    portsIn(Resources.Networks).map((port) => ({ Task: Name, ...port })),
+  );
+  return [...portsIn(Networks), ...own];
+}

@@ -1,6 +1,7 @@
 import { quote } from "@drover/base";
 import { about, block, type Infer, int, many, obsolete, string, unsupported } from "../schema/index.js";
 import { Affinity, Constraint, isAboutOneNode } from "./constraint.js";
+import { hasNamespace, Network } from "./network.js";
 
 export const Device = block("device", {
   /** `type`, `vendor/type` or `vendor/type/model`. */
@@ -24,11 +25,20 @@ export const Resources = block("resources", {
   MemoryMaxMB: int({ min: -1 }).default(0).hcl("memory_max"),
   Devices: many(Device).diffAs("Device"),
   DiskMB: int({ min: 0 }).default(0).hcl("disk").refused(),
-  SecretsMB: unsupported("secrets"),
-  Networks: unsupported("network"),
+  /** The size of `secrets/`, which is set aside on top of its memory. With 0 it is 1 MiB, and is not counted. */
+  SecretsMB: int({ min: 0 }).default(0).hcl("secrets"),
+  /** The old place for ports. */
+  Networks: many(Network, { most: 1 }).diffAs("Network"),
   NUMA: unsupported(),
   IOPS: obsolete(),
-}).check(function* ({ CPU, Cores, MemoryMB, MemoryMaxMB }) {
+}).check(function* ({ CPU, Cores, MemoryMB, MemoryMaxMB, Networks }) {
+  for (const { Mode, Hostname, DNS, CNI } of Networks) {
+    const message = "A task's network block is deprecated: move it to the group.";
+    const hasOnlyPorts = !hasNamespace({ Mode }) && Hostname === "" && !DNS && !CNI;
+    yield hasOnlyPorts
+      ? { path: ["Networks", 0], message, isWarning: true }
+      : { path: ["Networks", 0], message: `${message} Here it can only have ports.` };
+  }
   if (CPU === 0 && Cores === 0) yield about("CPU", "cpu must be at least 1, not 0.");
   if (CPU > 0 && Cores > 0) yield "Task can only ask for 'cpu' or 'cores' resource, not both.";
   if (MemoryMaxMB > 0 && MemoryMaxMB < MemoryMB)

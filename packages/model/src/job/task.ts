@@ -19,9 +19,11 @@ import {
 } from "../schema/index.js";
 import { Artifact } from "./artifact.js";
 import { Affinity, Constraint } from "./constraint.js";
+import { Lifecycle } from "./lifecycle.js";
 import { DispatchPayload } from "./parameterized.js";
 import { Restart } from "./policies.js";
 import { Resources } from "./resources.js";
+import { VolumeMount } from "./volume.js";
 
 /** Files and cgroups are named for a task, with more added, and their names can have 255. */
 const LONGEST_NAME_BYTES = 200;
@@ -48,16 +50,16 @@ export const Task = block("task", {
   LogConfig: one(Logs).default({}),
   DispatchPayload: one(DispatchPayload),
   Artifacts: many(Artifact).diffAs("Artifact").replacesTask(),
+  VolumeMounts: many(VolumeMount).diffAs("VolumeMount").replacesTask(),
+  Lifecycle: one(Lifecycle).replacesTask(),
   /** When it ends, the group's other tasks are stopped. */
   Leader: bool(),
   KillSignal: string(),
   KillTimeout: duration().default("5s").zeroMeansUnset(),
   ShutdownDelay: duration(),
   Kind: unsupported(),
-  Lifecycle: unsupported(),
   Services: unsupported("service"),
   Templates: unsupported("template"),
-  VolumeMounts: unsupported("volume_mount"),
   Vault: unsupported(),
   Consul: unsupported(),
   // Nomad gives every task this one, which the task cannot see, and prints it in `job inspect`.

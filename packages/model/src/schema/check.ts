@@ -1,4 +1,4 @@
-import { type Dictionary, isDictionary, quote } from "@drover/base";
+import { type Dictionary, isDictionary, lookUp, quote } from "@drover/base";
 import type { Block, FieldEntry, Infer, Written } from "./block.js";
 import type { Path, Problem } from "./problem.js";
 import { isEqual, isZero } from "./values.js";
@@ -39,6 +39,10 @@ function checkBlock(
     if (isDropped) continue;
     if (shape.kind === "one" && value) {
       checkBlock(shape.block, written?.[key] as Row | undefined, value as Row, [...path, key], findings);
+    } else if (shape.kind === "named") {
+      const writtenItems = written?.[key] as Dictionary<Row> | undefined;
+      for (const [label, item] of Object.entries(value as Dictionary<Row>))
+        checkBlock(shape.block, lookUp(writtenItems, label), item, [...path, key, label], findings);
     } else if (shape.kind === "many" && value) {
       const writtenItems = written?.[key] as Row[] | undefined;
       (value as Row[]).forEach((item, i) =>

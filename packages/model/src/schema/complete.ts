@@ -1,5 +1,5 @@
 // From a record as written to the record that is stored: inheritance first, then defaults.
-import { type Dictionary, present } from "@drover/base";
+import { type Dictionary, mapValues, present } from "@drover/base";
 import type { Block, FieldEntry, Infer, Written } from "./block.js";
 import type { Context } from "./field.js";
 import { overlay } from "./overlay.js";
@@ -48,6 +48,8 @@ function completeField(entry: FieldEntry, written: Row, nesting: Nesting): unkno
   if (value === undefined) return fallback ? null : zeroOf(shape);
   if (shape.kind === "one") return completeBlock(shape.block, value as Row, nesting);
   if (shape.kind === "many") return (value as Row[]).map((item) => completeBlock(shape.block, item, nesting));
+  if (shape.kind === "named")
+    return mapValues(value as Dictionary<Row>, (item) => completeBlock(shape.block, item, nesting));
   return value;
 }
 
@@ -77,6 +79,8 @@ export function spellOut<B extends Block>(block: B, written: Written<B>): Writte
       return fallback || fate === "server-owned" || typeof zero === "object" ? null : zero;
     }
     if (shape.kind === "one") return spellOut(shape.block, value as Row);
+    if (shape.kind === "named")
+      return mapValues(value as Dictionary<Row>, (item) => spellOut(shape.block, item));
     return shape.kind === "many" ? (value as Row[]).map((item) => spellOut(shape.block, item)) : value;
   };
   return Object.fromEntries(block.entries.map((entry) => [entry.key, spell(entry)])) as Written<B>;

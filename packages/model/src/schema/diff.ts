@@ -75,10 +75,11 @@ function nestedDiffs(
   switch (shape.kind) {
     case "one":
       return [diff(shape.block, name, was as Row | null, is as Row | null)];
-    case "many": {
+    case "many":
+    case "named": {
       const { labelKey } = shape.block;
       const keyOf = (item: Row): string => JSON.stringify(labelKey === undefined ? item : item[labelKey]);
-      const [before, after] = [(was ?? []) as Row[], (is ?? []) as Row[]];
+      const [before, after] = [Object.values(was ?? []) as Row[], Object.values(is ?? []) as Row[]];
       const holdsBlocks = shape.block.entries.some((entry) => "block" in entry.shape);
       // A lone block with blocks inside, such as a network, reads better as edited than as replaced.
       const lone = holdsBlocks && before.length <= 1 && after.length <= 1 && labelKey === undefined;

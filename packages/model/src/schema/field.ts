@@ -21,7 +21,8 @@ export type Shape =
   | { readonly kind: "freeForm" }
   /** Any JSON at all. */
   | { readonly kind: "opaque" }
-  | { readonly kind: "one" | "many"; readonly block: Block; readonly most?: number };
+  /** "named" is many, kept in a dictionary by their labels. */
+  | { readonly kind: "one" | "many" | "named"; readonly block: Block; readonly most?: number };
 
 /** The blocks around a field, its own included, as they were written. */
 export interface Context {
@@ -185,6 +186,9 @@ export const many = <F extends Fields>(
   block: Block<F>,
   limit: { readonly most?: number } = {},
 ): Field<readonly WrittenOf<F>[], readonly ValueOf<F>[]> => field({ kind: "many", block, ...limit });
+export const named = <F extends Fields>(
+  block: Block<F>,
+): Field<Dictionary<WrittenOf<F>>, Dictionary<ValueOf<F>>> => field({ kind: "named", block });
 
 /** A block or attribute of Nomad's that this version lacks. It is refused by name, and never stored. */
 export const unsupported = (hclName?: string | false): Field<unknown, never> =>

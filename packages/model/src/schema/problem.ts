@@ -27,15 +27,20 @@ export function describeProblem(root: Block, record: unknown, { path, message }:
     const entry = block.entries.find(({ key }) => key === path[i]);
     if (entry === undefined || !("block" in entry.shape)) break;
     const position = path[i + 1];
-    const isItem = typeof position === "number";
+    const isItem = entry.shape.kind !== "one" && position !== undefined;
     // A problem with the field as a whole names the field itself.
-    if (entry.shape.kind === "many" && !isItem) break;
+    if (entry.shape.kind !== "one" && !isItem) break;
     value = lookUp(asDictionary(value), entry.key);
-    if (isItem) [value, i] = [Array.isArray(value) ? (value[position] as unknown) : undefined, i + 1];
+    if (isItem) [value, i] = [itemOf(value, position), i + 1];
     block = entry.shape.block;
-    const label = lookUp(asDictionary(value), block.labelKey ?? "");
+    const label =
+      typeof position === "string" && isItem ? position : lookUp(asDictionary(value), block.labelKey ?? "");
     const which =
-      typeof label === "string" && label !== "" ? ` ${quote(label)}` : isItem ? ` #${position + 1}` : "";
+      typeof label === "string" && label !== ""
+        ? ` ${quote(label)}`
+        : isItem
+          ? ` #${Number(position) + 1}`
+          : "";
     places.push(`${entry.hclName || entry.key}${which}`);
   }
   return places.length === 0 ? message : `${places.join(" > ")}: ${message}`;
@@ -47,6 +52,10 @@ export function invalid(subject: string, descriptions: readonly string[]): Drove
   if (descriptions.length > shown.length) shown.push(`... and ${descriptions.length - shown.length} more.`);
   const list = shown.length === 1 ? ` ${shown[0]}` : shown.map((line) => `\n  * ${line}`).join("");
   return new DroverError("invalid", `${subject} is invalid:${list}`);
+}
+
+function itemOf(items: unknown, position: string | number): unknown {
+  return Array.isArray(items) ? items[Number(position)] : lookUp(asDictionary(items), String(position));
 }
 
 function asDictionary(value: unknown): Dictionary<unknown> | undefined {

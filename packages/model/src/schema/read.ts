@@ -141,7 +141,23 @@ function shapeReader(shape: Shape, name: string): Read {
       return blockReader(shape.block, name);
     case "many":
       return atMost(shape.most, shape.block, listOf(blockReader(shape.block, name), mustBe("a list")));
+    case "named":
+      return byLabel(shape.block, blockReader(shape.block, name), mustBe("an object"));
   }
+}
+
+/** An item's key is its label, whatever it says itself. */
+function byLabel({ labelKey = "" }: Block, readItem: Read, { error }: Wording): Read {
+  return (json, walk) => {
+    if (!isDictionary(json)) return complain(walk, error({ input: json }));
+    return mapValues(json, (item, label) => {
+      if (isOver(walk)) return undefined;
+      walk.path.push(label);
+      const value = readItem(item, walk) as Dictionary<unknown> | undefined;
+      walk.path.pop();
+      return { ...value, [labelKey]: label };
+    });
+  };
 }
 
 function lenient(convert: (json: unknown) => unknown, schema: z.ZodMiniType): Read {

@@ -16,6 +16,7 @@ const ZEROS: Record<Shape["kind"], unknown> = {
   opaque: null,
   one: null,
   many: NO_ITEMS,
+  named: NO_ENTRIES,
 };
 
 export function zeroOf(shape: Shape): unknown {

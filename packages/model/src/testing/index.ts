@@ -53,6 +53,8 @@ export function sampleFingerprint(ID: string, overrides: Partial<Fingerprint> = 
     Attributes: { "kernel.name": "linux", "driver.raw_exec": "1" },
     Meta: {},
     Drivers: { raw_exec: { Detected: true, Healthy: true, HealthDescription: "Healthy", Attributes: {} } },
+    HostVolumes: {},
+    Links: {},
     NodeResources: {
       Cpu: { CpuShares: 4000, TotalCpuCores: 4, ReservableCpuCores: [0, 1, 2, 3] },
       Devices: [],

@@ -1,11 +1,13 @@
 // What one of a group's allocations takes from a node, and which ports, cores and devices those would be.
 import { invariant, mapValues } from "@drover/base";
-import type {
-  AllocatedResources,
-  AllocatedTaskResources,
-  PlacementMetrics,
-  SchedulerConfig,
-  TaskGroup,
+import {
+  type AllocatedResources,
+  type AllocatedTaskResources,
+  type PlacementMetrics,
+  type PortRequest,
+  portRequestsOf,
+  type SchedulerConfig,
+  type TaskGroup,
 } from "@drover/model";
 import { compileRequest, type DeviceRequest, grantDevices } from "./devices.js";
 import { assignPorts, type Draw } from "./ports.js";
@@ -28,15 +30,16 @@ export class Demand {
   readonly #group: TaskGroup;
   readonly #plain: Grant;
   readonly #cores: number;
+  readonly #ports: readonly PortRequest[];
   readonly #requests: readonly (DeviceRequest & { readonly task: string })[];
 
   constructor(group: TaskGroup, { MemoryOversubscriptionEnabled: mayExceed }: SchedulerConfig) {
     const perTask = group.Tasks.map(
-      ({ Name, Resources: { CPU, MemoryMB, MemoryMaxMB } }): [string, AllocatedTaskResources] => [
+      ({ Name, Resources: { CPU, MemoryMB, MemoryMaxMB, SecretsMB } }): [string, AllocatedTaskResources] => [
         Name,
         {
           Cpu: { CpuShares: CPU, ReservedCores: [] },
-          Memory: { MemoryMB, MemoryMaxMB: mayExceed ? MemoryMaxMB : 0 },
+          Memory: { MemoryMB: MemoryMB + SecretsMB, MemoryMaxMB: mayExceed ? MemoryMaxMB : 0 },
           Devices: [],
         },
       ],
@@ -46,6 +49,7 @@ export class Demand {
       Shared: { DiskMB: group.EphemeralDisk.SizeMB, Ports: [] },
     };
     this.#group = group;
+    this.#ports = portRequestsOf(group);
     this.#plain = { claim: claimOf(this.resources), resources: null, deviceAffinity: undefined };
     this.#cores = group.Tasks.reduce((sum, { Resources }) => sum + Resources.Cores, 0);
     this.#requests = group.Tasks.flatMap(({ Name: task, Resources }) =>
@@ -62,9 +66,8 @@ export class Demand {
     if (typeof grant === "string") return grant;
     const lacking = shortfall(room, grant.claim);
     if (lacking !== undefined) return lacking;
-    const network = this.#group.Networks[0];
-    if (!network) return grant;
-    const ports = assignPorts(room, network, draw);
+    if (this.#ports.length === 0) return grant;
+    const ports = assignPorts(room, this.#ports, draw);
     return typeof ports === "string" ? ports : { ...grant, claim: { ...grant.claim, ports } };
   }
 
@@ -82,10 +85,9 @@ export class Demand {
 
   /** How many static ports, cores and devices in `held` are of the sorts that this demand asks for. */
   contention({ ports, cores, devices }: Claim): number {
-    const statics = this.#group.Networks[0]?.ReservedPorts ?? [];
     const wantedDevices = this.#requests.reduce((sum, { count }) => sum + count, 0);
     return (
-      statics.filter(({ Value }) => ports.some((port) => port.Value === Value)).length +
+      this.#ports.filter(({ Value }) => ports.some((port) => port.Value === Value)).length +
       Math.min(cores.length, this.#cores) +
       Math.min(devices.length, wantedDevices)
     );

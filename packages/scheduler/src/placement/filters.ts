@@ -34,6 +34,24 @@ const hasHostNetworks: Filter =
     return undefined;
   };
 
+const hasNetworkMode: Filter =
+  ({ networkMode }) =>
+  ({ NodeResources: { NodeNetworks } }) =>
+    networkMode === "" || NodeNetworks.some(({ Mode }) => Mode === networkMode)
+      ? undefined
+      : `missing network ${quote(networkMode)}`;
+
+const hasHostVolumes: Filter =
+  ({ hostVolumes }) =>
+  (node) => {
+    for (const { name, isWritten } of hostVolumes) {
+      const volume = lookUp(node.HostVolumes, name);
+      if (volume && !(volume.ReadOnly && isWritten)) continue;
+      return `missing compatible host volumes: ${quote(name)} is ${volume ? "read-only" : "not there"}`;
+    }
+    return undefined;
+  };
+
 const hasDevices: Filter = ({ devices }) => {
   const requests = devices.map(compileRequest);
   return ({ NodeResources: { Devices } }) =>
@@ -42,7 +60,7 @@ const hasDevices: Filter = ({ devices }) => {
       : "missing devices";
 };
 
-const filters = [meetsConstraints, hasDrivers, hasHostNetworks, hasDevices];
+const filters = [meetsConstraints, hasDrivers, hasNetworkMode, hasHostNetworks, hasHostVolumes, hasDevices];
 
 export const screen: Filter = (needs) => {
   const prepared = filters.map((filter) => filter(needs));

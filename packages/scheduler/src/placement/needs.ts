@@ -4,9 +4,12 @@ import {
   type Affinity,
   type Condition,
   type Device,
+  hasNamespace,
   isAboutOneNode,
+  isOnlyRead,
   type Job,
   type Port,
+  portRequestsOf,
   type TaskGroup,
 } from "@drover/model";
 
@@ -19,15 +22,15 @@ export interface Needs {
   readonly affinities: readonly Affinity[];
   /** The first on each host network. */
   readonly ports: readonly Pick<Port, "Label" | "HostNetwork">[];
+  /** Empty for the host's network. */
+  readonly networkMode: string;
+  readonly hostVolumes: readonly { readonly name: string; readonly isWritten: boolean }[];
   readonly devices: readonly Device[];
 }
 
 export function needsOf(job: Job, group: TaskGroup): Needs {
   const levels = [job, group, ...group.Tasks];
-  const ports = group.Networks.flatMap(({ ReservedPorts, DynamicPorts }) => [
-    ...ReservedPorts,
-    ...DynamicPorts,
-  ]);
+  const ports = portRequestsOf(group);
   return {
     pool: job.NodePool,
     datacenters: job.Datacenters,
@@ -37,6 +40,11 @@ export function needsOf(job: Job, group: TaskGroup): Needs {
     ports: [...groupBy(ports, (port) => port.HostNetwork)].map(([HostNetwork, [first]]) => ({
       Label: first?.Label ?? "",
       HostNetwork,
+    })),
+    networkMode: group.Networks.find(hasNamespace)?.Mode ?? "",
+    hostVolumes: Object.values(group.Volumes).map((one) => ({
+      name: one.Source,
+      isWritten: !isOnlyRead(one),
     })),
     devices: group.Tasks.flatMap(({ Resources }) => Resources.Devices).filter(({ Count }) => Count > 0),
   };

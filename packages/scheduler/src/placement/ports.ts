@@ -1,20 +1,22 @@
-import type { AllocatedPort, Network, Port } from "@drover/model";
+import type { AllocatedPort, Port, PortRequest } from "@drover/model";
 import { propertyReader } from "./conditions.js";
 import { collision, heldOn, type HostAddress, type Room } from "./room.js";
 
 /** Picks where the search for dynamic ports starts, below the bound that it is given. */
 export type Draw = (bound: number) => number;
 
-/** Gives each of a network's ports a number and the first address on which it is free; or says what ran out. */
-export function assignPorts(room: Room, network: Network, draw: Draw): AllocatedPort[] | string {
+/** Gives each port a number and the first address on which it is free; or says what ran out. */
+export function assignPorts(room: Room, ports: readonly PortRequest[], draw: Draw): AllocatedPort[] | string {
   const poolsOf = poolsOn(room);
   const assigned: AllocatedPort[] = [];
-  for (const port of network.ReservedPorts) {
+  for (const port of ports) {
+    if (port.Value === 0) continue;
     const pool = poolsOf(port).find((one) => one.take(port.Value));
     if (!pool) return collision(port);
     assigned.push(allocated(port, pool.ip, port.Value));
   }
-  for (const port of network.DynamicPorts) {
+  for (const port of ports) {
+    if (port.Value !== 0) continue;
     const free = dynamicPort(port, poolsOf(port), draw);
     if (!free) return "network: dynamic port selection failed";
     assigned.push(free);
@@ -82,7 +84,7 @@ function poolsOn(room: Room): (port: Port) => readonly Pool[] {
   };
 }
 
-function dynamicPort(port: Port, pools: readonly Pool[], draw: Draw): AllocatedPort | undefined {
+function dynamicPort(port: PortRequest, pools: readonly Pool[], draw: Draw): AllocatedPort | undefined {
   for (const pool of pools) {
     const value = pool.nextDynamic(draw);
     if (value !== undefined) return allocated(port, pool.ip, value);
@@ -90,6 +92,7 @@ function dynamicPort(port: Port, pools: readonly Pool[], draw: Draw): AllocatedP
   return undefined;
 }
 
-function allocated({ Label, To }: Port, HostIP: string, Value: number): AllocatedPort {
-  return { Label, HostIP, Value, To: To === -1 ? Value : To };
+function allocated({ Label, To, Task }: PortRequest, HostIP: string, Value: number): AllocatedPort {
+  const port = { Label, HostIP, Value, To: To === -1 ? Value : To };
+  return Task === undefined ? port : { Task, ...port };
 }

@@ -3,6 +3,7 @@ import { present } from "@drover/base";
 import {
   type Allocation,
   groupOf,
+  isSticky,
   type Job,
   mayPreempt,
   type RescheduleTracker,
@@ -114,9 +115,10 @@ function* placeOne(
   const { stop, previous } = request;
   const policy = groupOf(job, batch.TaskGroup)?.ReschedulePolicy ?? null;
   const history = request.reschedule && previous ? historyAfter(previous, policy, situation.now) : null;
-  const isSticky = groupOf(job, batch.TaskGroup)?.EphemeralDisk.Sticky ?? false;
+  const group = groupOf(job, batch.TaskGroup);
+  const prefersHome = group !== undefined && isSticky(group);
   const find = (means: Means): Generator<void, Choice | undefined> =>
-    findNode(placer, means, request, isSticky, history);
+    findNode(placer, means, request, prefersHome, history);
   const choice =
     (yield* find("free room")) ??
     (mayPreempt(context.config, job.Type) ? yield* find("eviction") : undefined);
@@ -136,11 +138,11 @@ function* findNode(
   placer: Placer,
   means: Means,
   { nodeId, previous }: Request,
-  isSticky: boolean,
+  prefersHome: boolean,
   history: RescheduleTracker | null,
 ): Generator<void, Choice | undefined> {
   if (nodeId !== undefined) return placer.placeOn(nodeId, means);
-  const home = isSticky && previous ? placer.placeOn(previous.NodeID, means) : undefined;
+  const home = prefersHome && previous ? placer.placeOn(previous.NodeID, means) : undefined;
   return (
     home ??
     (yield* placer.place(

@@ -128,6 +128,10 @@ function hasFinished(allocation: Allocation): boolean {
   return tasks.every(({ State, Failed }) => State === "dead" && !Failed);
 }
 
+/** Whether it was cut short. Tasks are also killed because the group's work is done. */
 export function wasKilled({ TaskStates }: Allocation): boolean {
-  return Object.values(TaskStates).some(({ Events }) => Events.some(({ Type }) => Type === "Killed"));
+  return Object.values(TaskStates).some(({ Events }) => {
+    const has = (type: string): boolean => Events.some(({ Type }) => Type === type);
+    return has("Killed") && !has("Main Tasks Dead");
+  });
 }

@@ -1,4 +1,4 @@
-import type { ParamsOf } from "@drover/api";
+import { describeWarnings, type ParamsOf, parseCarriedJob } from "@drover/api";
 import {
   latestDeployment,
   numberedVersion,
@@ -7,17 +7,38 @@ import {
   versionOf,
   versionsOf,
 } from "@drover/fsm";
-import { diffJobs, type Job, type JobDiff, jobKey, jobVersionKey, type JobVersionRef } from "@drover/model";
+import {
+  diffJobs,
+  invalid,
+  type Job,
+  type JobDiff,
+  jobKey,
+  jobVersionKey,
+  type JobVersionRef,
+} from "@drover/model";
 import { catalogs } from "../lists/catalogs.js";
 import { page } from "../lists/listing.js";
 import { allocationStub } from "../views/allocations.js";
 import { jobStub, jobView, summaryView } from "../views/jobs.js";
 import { scaleStatus, withPolicyIds } from "../views/scaling.js";
+import { missingDrivers } from "./job-advice.js";
 import { found, headOf, type JobParams, type ReadHandlers, refOf, type Under } from "./reading.js";
 
 export const jobReads: ReadHandlers<Under<"jobs">> = {
   "jobs.list": (tables, { params }) =>
     page(tables, catalogs.jobs, params, (head) => jobStub(tables, head, params.meta)),
+
+  "jobs.validate"(tables, { body }) {
+    const { record, problems, warnings } = parseCarriedJob(body);
+    const errors = problems.map(({ description }) => description);
+    const advice = record ? missingDrivers(tables, record) : [];
+    return {
+      DriverConfigValidated: true,
+      ValidationErrors: errors.length > 0 ? errors : null,
+      Error: errors.length > 0 ? invalid("The job", errors).message : "",
+      Warnings: describeWarnings([...warnings, ...advice.map((description) => ({ description }))]),
+    };
+  },
 
   "jobs.read"(tables, { params }) {
     const head = headOf(tables, params);

@@ -3,6 +3,7 @@ import { DroverError, quote } from "@drover/base";
 import type { CommandResult } from "@drover/fsm";
 import { accepted, type Job, type JobRef } from "@drover/model";
 import { ignoredMemoryLimits, requireOpenForWork } from "../scheduler-config/in-force.js";
+import { missingDrivers } from "./job-advice.js";
 import { type JobParams, refOf } from "./reading.js";
 import type { WriteContext, Written } from "./writing.js";
 
@@ -60,7 +61,9 @@ export function admit(
   requireRegion(body.Region || job.Region, region);
   const warnings = [
     ...parsed.warnings,
-    ...ignoredMemoryLimits(context, job).map((description) => ({ description })),
+    ...[...ignoredMemoryLimits(context, job), ...missingDrivers(context.state.tables, job)].map(
+      (description) => ({ description }),
+    ),
   ];
   const spec = { ...job, Namespace, Region: region };
   const text = JSON.stringify(spec);

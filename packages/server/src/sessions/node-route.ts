@@ -1,7 +1,7 @@
 // The way to a node, through whichever server holds its session.
 import { changesAnything, destinationOf, type OperationName, type Request } from "@drover/api";
 import { childOf, DroverError, quote, unlessAborted, withDeadline } from "@drover/base";
-import type { Allocation } from "@drover/model";
+import { isSilent, type Node } from "@drover/model";
 import { inDoubt, streamFrom } from "@drover/rpc";
 import type { ServerContext } from "../context.js";
 import type { LeaderRoute } from "../leader-route.js";
@@ -14,7 +14,7 @@ const SEARCH_TIMEOUT_MS = 5000;
 const HELD_HERE = new Uint8Array();
 
 type NodeRequest = Request<OperationName<"node">>;
-type Destination = Pick<Allocation, "NodeID" | "NodeName">;
+type Destination = Pick<Node, "ID" | "Name" | "Status">;
 
 export interface NodeRoute extends ServerContext {
   readonly route: LeaderRoute;
@@ -28,7 +28,7 @@ export async function* askNode(
   signal: AbortSignal,
 ): AsyncIterable<Uint8Array> {
   const node = await find(context, request, signal);
-  const session = context.sessions.of(node.NodeID);
+  const session = context.sessions.of(node.ID);
   if (session) yield* context.calls.call(session, request, signal);
   else yield* askOtherServers(context, request, node, signal);
 }
@@ -40,7 +40,7 @@ export async function* askOwnNode(
   signal: AbortSignal,
 ): AsyncIterable<Uint8Array> {
   const node = await find(context, request, signal);
-  const session = context.sessions.of(node.NodeID);
+  const session = context.sessions.of(node.ID);
   if (!session) throw unreachable(node);
   yield HELD_HERE;
   yield* context.calls.call(session, request, signal);
@@ -52,9 +52,10 @@ async function find(context: NodeRoute, request: NodeRequest, signal: AbortSigna
     throw new DroverError("invalid", "No local Node and node_id not provided");
   const look = (): Destination | undefined => {
     const { allocations, nodes } = context.state.tables;
-    if ("allocationId" in to) return allocations.get(to.allocationId);
-    const node = nodes.get(to.nodeId);
-    return node && { NodeID: node.ID, NodeName: node.Name };
+    if ("nodeId" in to) return nodes.get(to.nodeId);
+    const { NodeID: ID, NodeName: Name } = allocations.get(to.allocationId) ?? {};
+    // An allocation can outlast the record of its node.
+    return ID === undefined ? undefined : (nodes.get(ID) ?? { ID, Name: Name ?? "", Status: "down" });
   };
   if (!look()) await catchUp(context, context.route, signal);
   const found = look();
@@ -107,9 +108,10 @@ async function* askOtherServers(
   }
 }
 
-function unreachable({ NodeID, NodeName }: Destination): DroverError {
-  return new DroverError(
-    "unavailable",
-    `No path to node ${quote(NodeName)} (${NodeID}): it is not connected to any server.`,
-  );
+/** Only a node that is not known to be gone is worth asking for again. */
+function unreachable(node: Destination): DroverError {
+  const [code, why] = isSilent(node)
+    ? (["not-found", node.Status] as const)
+    : (["unavailable", "not connected to any server"] as const);
+  return new DroverError(code, `No path to node ${quote(node.Name)} (${node.ID}): it is ${why}.`);
 }

@@ -34,6 +34,27 @@ describe("a drain, of batch work", () => {
     }),
   );
 
+  for (const [when, EXIT_MS] of [
+    ["before", "20000"],
+    ["as", "32000"],
+  ])
+    it(
+      `takes work that ends by itself ${when} it is stopped for done, though its sidecar is killed`,
+      drainStory(async (operator, cluster) => {
+        const task = (Name, more) => ({ Name, Driver: "raw_exec", Config: { command: "true" }, ...more });
+        const Tasks = [
+          task("main", { Env: { EXIT_MS } }),
+          task("side", { Lifecycle: { Hook: "prestart", Sidecar: true } }),
+        ];
+        await operator.start("crunch", batch(undefined, { Tasks, ShutdownDelay: "20s" }));
+        await cluster.advance("10s");
+        await operator.drain(AT_ONCE);
+        await operator.awaitDrains();
+        await stir(operator, cluster);
+        expect(operator.fates("crunch")).to.eql(["client0 stop/complete"]);
+      }),
+    );
+
   it(
     "runs it again under its name, and only once it has ended",
     drainStory(async (operator, cluster) => {

@@ -37,13 +37,24 @@ const HostNetwork = block("host_network", {
   Interface: string(),
   ReservedPorts: string(),
 }).check(keepsPorts, function* ({ CIDR, Interface }) {
-  const [, base = "", bits] = /^([^%]*)\/(\d+)$/.exec(CIDR) ?? [];
   if (CIDR === "" && Interface === "") yield "A host network needs a cidr, an interface or both.";
-  if (CIDR !== "" && !(isIP(base) && Number(bits) <= (isIP(base) === 4 ? 32 : 128)))
+  if (CIDR !== "" && familyOfRange(CIDR) === 0)
     yield about("CIDR", `${quote(CIDR)} is not a range of addresses, such as "10.0.0.0/8".`);
   if (Interface.includes("{{"))
     yield about("Interface", "An interface is named outright, and not by a template.");
 });
+
+/** 4 or 6, or 0 if it is not a range. */
+function familyOfRange(text: string): number {
+  const [, base = "", bits] = /^([^%]*)\/(\d+)$/.exec(text) ?? [];
+  return Number(bits) <= (isIP(base) === 4 ? 32 : 128) ? isIP(base) : 0;
+}
+
+const HostVolume = block("host_volume", {
+  Name: string().label(),
+  Path: string().required(),
+  ReadOnly: bool(),
+}).check(({ Path }) => absolutePath("Path", Path));
 
 function* keepsPorts({ ReservedPorts }: { ReservedPorts: string }): Iterable<Problem> {
   if (!parsePortRanges(ReservedPorts))
@@ -88,6 +99,15 @@ export const Client = block("client", {
   MaxDynamicPort: port().default(32_000),
   MaxKillTimeout: period().default("30s"),
   Drain: one(DrainOnShutdown),
+  HostVolumes: many(HostVolume),
+  /** Folders, with colons between. */
+  CNIPath: string().default("/opt/cni/bin:/usr/lib/cni:/usr/libexec/cni"),
+  CNIConfigDir: string().default("/opt/cni/config"),
+  BridgeNetworkName: string().default("nomad"),
+  BridgeNetworkSubnet: string().default("172.26.64.0/20"),
+  BridgeNetworkSubnetIPv6: string().hcl("bridge_network_subnet_ipv6"),
+  BridgeNetworkHairpinMode: bool(),
+  BindWildcardDefaultHostNetwork: bool().default(true),
   CgroupParent: string(),
   /** From the host's folders to where an `exec` task sees them. */
   ChrootEnv: stringMap(),
@@ -119,29 +139,38 @@ export const Client = block("client", {
   ...lacking("Commands cannot be run inside tasks at all.", "disable_remote_exec"),
   ...lacking("Jobs cannot have templates or services.", "nomad_service_discovery", "template"),
   ...lacking(
-    "There are no volumes.",
+    "Host volumes are those of host_volume blocks.",
     "gc_volumes_on_node_gc",
-    "host_volume",
     "host_volume_plugin_dir",
     "host_volumes_dir",
   ),
-  ...lacking(
-    "Tasks use the host's networks.",
-    "bind_wildcard_default_host_network",
-    "bridge_network_hairpin_mode",
-    "bridge_network_name",
-    "bridge_network_subnet",
-    "bridge_network_subnet_ipv6",
-    "cni_config_dir",
-    "cni_path",
-    "preferred_address_family",
-  ),
-}).check(function* ({ Servers, StateDir, AllocDir, NodePool, ReservableCores }) {
-  yield* listsCores("ReservableCores", ReservableCores);
-  yield* dialable({ Servers });
-  yield* absolutePath("StateDir", StateDir);
-  yield* absolutePath("AllocDir", AllocDir);
-  if (NodePool === ALL_NODES_POOL)
-    yield about("NodePool", 'Every node is in the pool "all", so it cannot be chosen.');
-  if (!isNodePoolName(NodePool)) yield about("NodePool", NODE_POOL_NAME_RULE);
-});
+  ...lacking("Ports are given on an IPv4 address first.", "preferred_address_family"),
+}).check(
+  function* ({ Servers, StateDir, AllocDir, NodePool, ReservableCores }) {
+    yield* listsCores("ReservableCores", ReservableCores);
+    yield* dialable({ Servers });
+    yield* absolutePath("StateDir", StateDir);
+    yield* absolutePath("AllocDir", AllocDir);
+    if (NodePool === ALL_NODES_POOL)
+      yield about("NodePool", 'Every node is in the pool "all", so it cannot be chosen.');
+    if (!isNodePoolName(NodePool)) yield about("NodePool", NODE_POOL_NAME_RULE);
+  },
+  function* hasUsableBridge({
+    BridgeNetworkName: name,
+    BridgeNetworkSubnet: v4,
+    BridgeNetworkSubnetIPv6: v6,
+  }) {
+    if (!/^\w[\w.-]{0,14}$/.test(name))
+      yield about("BridgeNetworkName", "A bridge's name has up to 15 letters, digits, dots and dashes.");
+    if (familyOfRange(v4) !== 4)
+      yield about(
+        "BridgeNetworkSubnet",
+        `${quote(v4)} is not a range of IPv4 addresses, such as "172.26.64.0/20".`,
+      );
+    if (v6 !== "" && familyOfRange(v6) !== 6)
+      yield about(
+        "BridgeNetworkSubnetIPv6",
+        `${quote(v6)} is not a range of IPv6 addresses, such as "fd00:a110:c8::/80".`,
+      );
+  },
+);

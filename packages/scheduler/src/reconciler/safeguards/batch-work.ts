@@ -1,7 +1,14 @@
 // Each piece of batch work runs to its end once. A drain or an operator stops it without replacing it, because it
 // may still finish before it is killed, and only its end tells whether to run it again.
 import { lookUp } from "@drover/base";
-import { type Allocation, allowsRetries, isTerminal, isWindingDown, runsToCompletion } from "@drover/model";
+import {
+  type Allocation,
+  allowsRetries,
+  isTerminal,
+  isWindingDown,
+  keepsGroupAlive,
+  runsToCompletion,
+} from "@drover/model";
 import { isOfVersion } from "../deployment.js";
 import { indexOf } from "../names.js";
 import { fillsSlot, wasKilled } from "../roster.js";
@@ -10,7 +17,7 @@ import { wasOutlasted } from "../stops.js";
 import { isGivenUp } from "../whereabouts.js";
 
 /**
- * Work whose leader finished by itself is done, though that had its other tasks killed. So is work that an operator
+ * Work whose leader or main tasks finished by themselves is done, though that had its other tasks killed. So is work that an operator
  * stopped and left to a policy that allows no retries.
  */
 export function withEndedWorkSettled(situation: Situation): Situation {
@@ -18,8 +25,10 @@ export function withEndedWorkSettled(situation: Situation): Situation {
     const { Tasks, ReschedulePolicy } = situation.specOf(one);
     if (one.DesiredTransition.Reschedule && !allowsRetries(ReschedulePolicy)) return true;
     const leader = Tasks.find(({ Leader }) => Leader);
-    const state = leader && lookUp(one.TaskStates, leader.Name);
-    return state?.State === "dead" && !state.Events.some(({ Type }) => Type === "Killed");
+    return (leader ? [leader] : Tasks.filter(keepsGroupAlive)).every(({ Name }) => {
+      const state = lookUp(one.TaskStates, Name);
+      return state?.State === "dead" && !state.Events.some(({ Type }) => Type === "Killed");
+    });
   };
   const finished = new Set(
     drained(situation).filter((one) => one.ClientStatus === "complete" && isFinished(one)),

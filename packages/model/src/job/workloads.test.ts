@@ -1,0 +1,68 @@
+import { expect } from "chai";
+import { formatCoreRanges } from "../cluster/node.js";
+import { sampleJob, writtenJob } from "../testing/index.js";
+import { diffJobs } from "./job-diff.js";
+import { parseJob } from "./job.js";
+
+describe("a job's lifecycle, networks and volumes", () => {
+  const network = (more) => ({ group: { Networks: [more] } });
+  const volume = (more = {}, task = {}) => ({
+    group: { Volumes: { data: { Type: "host", Source: "s", ...more } } },
+    task,
+  });
+  const own = (more, group = {}) => ({ group, task: { Resources: { Networks: [more] } } });
+  const http = (Value) => ({ ReservedPorts: [{ Label: "http", Value }] });
+
+  for (const [parts, problem] of [
+    [{ task: { Lifecycle: { Hook: "prestart" } } }, "A group needs a main task"],
+    [{ task: { Lifecycle: { Hook: "prestop" } } }, 'hook must be one of "prestart", "poststart", "poststop"'],
+    [{ task: { Lifecycle: { Sidecar: true } } }, "hook is required"],
+    [network({ Mode: "brigde" }), 'Did you mean "bridge"?'],
+    [network({ Mode: "cni/" }), "mode must be"],
+    [network({ Hostname: "web" }), 'hostname needs a mode other than "host"'],
+    [network({ Mode: "bridge", Hostname: "a b" }), "is not a valid hostname"],
+    [network({ Mode: "bridge", CNI: { Args: { a: "b;c=d" } } }), 'cannot have ";"'],
+    [volume({ Source: "" }), 'group "app" > volume "data": source is required.'],
+    [volume({ Type: "csi" }), 'type "csi" is not supported'],
+    [volume({ PerAlloc: true }), "per_alloc is not supported"],
+    [volume({ AccessMode: "single-node-single-writer" }), "is not supported for a host volume"],
+    [
+      volume({}, { VolumeMounts: [{ Volume: "date", Destination: "/d" }] }),
+      'no volume "date". Did you mean "data"?',
+    ],
+    [volume({}, { VolumeMounts: [{ Volume: "data" }] }), "destination is required"],
+    [{ group: { Volumes: [{ Name: "data" }] } }, "volume must be an object"],
+    [own({ Mode: "bridge" }), "Here it can only have ports"],
+    [own(http(80), { Networks: [http(81)] }), 'Both the group and a task have a port named "http"'],
+    [
+      own(http(80), { Networks: [{ ReservedPorts: [{ Label: "web", Value: 80 }] }] }),
+      "Static port 80 is asked for twice",
+    ],
+    [own(http(80), { Networks: [{ Mode: "bridge" }] }), "ports belong in the group's network block"],
+  ])
+    it(`refuses with: ${problem}`, () => {
+      const { problems } = parseJob(writtenJob("j", parts));
+      expect(problems.map(({ description }) => description).join()).to.include(problem);
+    });
+
+  it("names a volume by its key, whatever that is", () => {
+    const Volumes = JSON.parse('{"__proto__": {"Type": "host", "Source": "s", "Name": "other"}}');
+    const { record } = parseJob(writtenJob("j", { group: { Volumes } }));
+    expect(Object.entries(record.TaskGroups[0].Volumes).map(([key, { Name }]) => [key, Name])).to.eql([
+      ["__proto__", "__proto__"],
+    ]);
+  });
+
+  it("shows a changed volume in a plan", () => {
+    const [group] = diffJobs(sampleJob("j", volume()), sampleJob("j", volume({ Source: "t" }))).TaskGroups;
+    const [{ Name, Type, Fields }] = group.Objects;
+    expect([Name, Type]).to.eql(["Volume", "Edited"]);
+    expect(Fields.find((field) => field.Name === "Source")).to.include({ Old: "s", New: "t" });
+  });
+});
+
+describe("a list of cores", () => {
+  it("is written in ranges", () => {
+    expect([[6, 0, 1, 2, 3], [4], [1, 2], []].map(formatCoreRanges)).to.eql(["0-3,6", "4", "1-2", ""]);
+  });
+});
