@@ -6,6 +6,8 @@ import { Agent } from "./agent.js";
 import { freePorts } from "./ports.js";
 import { until } from "./waiting.js";
 
+const LOOPBACK = process.platform === "darwin" ? "lo0" : "lo";
+
 const loopback = (ports) => JSON.stringify(ports.map((port) => `127.0.0.1:${port}`));
 
 const serverConfig = (all, extra) => `
@@ -19,13 +21,14 @@ const serverConfig = (all, extra) => `
     ${extra}
   }`;
 
-const clientConfig = (all) => `
+const clientConfig = (all, extra, device) => `
   client {
     enabled           = true
     servers           = ${loopback(all.map(({ rpc }) => rpc))}
-    network_interface = "${process.platform === "darwin" ? "lo0" : "lo"}"
+    network_interface = "${device}"
     cpu_total_compute = 10000
     memory_total_mb   = 10000
+    ${extra}
   }
   plugin "raw_exec" {
     config { enabled = true }
@@ -38,10 +41,10 @@ export class Cluster {
   clients = [];
 
   /**
-   * Resolves once there is a leader and every client is ready. `server` is more HCL for that block, and
-   * `config` for every agent.
+   * Resolves once there is a leader and every client is ready. `server` and `client` are more HCL for those
+   * blocks, and `config` for every agent. Tasks get their ports on `device`.
    */
-  async start({ servers = 1, clients = 1, server = "", config = "" } = {}) {
+  async start({ servers = 1, clients = 1, server = "", client = "", config = "", device = LOOPBACK } = {}) {
     chmodSync(this.root, 0o711);
     const ports = [];
     for (let i = 0; i < servers + clients; i++) ports.push(await freePorts());
@@ -49,7 +52,9 @@ export class Cluster {
     const agent = (name, own, role) =>
       new Agent({ name, root: this.root, ports: own, config: `${role}\n${config}` });
     this.servers = all.map((own, i) => agent(`server${i}`, own, serverConfig(all, server)));
-    this.clients = ports.slice(servers).map((own, i) => agent(`client${i}`, own, clientConfig(all)));
+    this.clients = ports
+      .slice(servers)
+      .map((own, i) => agent(`client${i}`, own, clientConfig(all, client, device)));
 
     await Promise.all([...this.servers, ...this.clients].map((one) => one.start()));
     await this.leader();

@@ -35,7 +35,7 @@ describe("a group's lifecycle", () => {
   for (const [when, between] of [
     ["", async () => {}],
     [", with a new agent at every step", restartAgent],
-  ])
+  ] as const)
     it(`runs each phase after the one before${when}`, async () => {
       await rig.place("a", jobOf("batch"));
       const seen = [running()];

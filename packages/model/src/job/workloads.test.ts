@@ -39,7 +39,7 @@ describe("a job's lifecycle, networks and volumes", () => {
       "Static port 80 is asked for twice",
     ],
     [own(http(80), { Networks: [{ Mode: "bridge" }] }), "ports belong in the group's network block"],
-  ])
+  ] as const)
     it(`refuses with: ${problem}`, () => {
       const { problems } = parseJob(writtenJob("j", parts));
       expect(problems.map(({ description }) => description).join()).to.include(problem);
