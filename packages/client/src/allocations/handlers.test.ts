@@ -114,7 +114,7 @@ describe("an operator", () => {
       expect(rig.state("a", "one")).to.not.have.property("FinishedAt");
       await finish("one");
       expect(rig.report("a").ClientStatus).to.equal("complete");
-      expect((await rejection(restart({ AllTasks: true }))).message).to.equal("Task not running");
+      expect((await rejection(restart({ AllTasks: true }))).message).to.include("should not run");
     });
   });
 
