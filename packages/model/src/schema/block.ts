@@ -30,6 +30,7 @@ const UNSET_TRAITS: Record<keyof Traits, undefined> = {
   fallback: undefined,
   inheritsFrom: undefined,
   zeroMeansUnset: undefined,
+  keepsEmpty: undefined,
   accumulates: undefined,
   replacesTask: undefined,
   diffName: undefined,

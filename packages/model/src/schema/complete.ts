@@ -54,8 +54,8 @@ function completeField(entry: FieldEntry, written: Row, nesting: Nesting): unkno
 }
 
 /** The written value, or undefined if it counts as unset. */
-function setValue({ shape, zeroMeansUnset }: FieldEntry, value: unknown): unknown {
-  if (value === null || value === undefined || value === "") return undefined;
+function setValue({ shape, zeroMeansUnset, keepsEmpty }: FieldEntry, value: unknown): unknown {
+  if (value === null || value === undefined || (value === "" && !keepsEmpty)) return undefined;
   if (!zeroMeansUnset) return value;
   const blank =
     shape.kind === "one"

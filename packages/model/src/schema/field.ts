@@ -41,6 +41,8 @@ export interface Traits {
   /** A block further out whose fields fill this one's gaps. */
   readonly inheritsFrom?: { readonly block: string; readonly field: string };
   readonly zeroMeansUnset?: boolean;
+  /** Empty text is a value of its own, and does not mean unset. */
+  readonly keepsEmpty?: boolean;
   /** Laid over another list, it adds to that list. */
   readonly accumulates?: boolean;
   readonly replacesTask?: boolean;
@@ -110,6 +112,10 @@ export class Field<Written = unknown, Value = unknown> {
 
   zeroMeansUnset(): Field<Written, Value> {
     return this.#with({ zeroMeansUnset: true });
+  }
+
+  keepsEmpty(): Field<Written, Value> {
+    return this.#with({ keepsEmpty: true });
   }
 
   accumulates(): Field<Written, Value> {

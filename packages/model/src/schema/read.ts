@@ -55,7 +55,7 @@ function blockReader(block: Block, name: string): Read {
   const keys = block.entries.map(({ key }) => key);
   const fields = new Map(
     block.entries.flatMap((entry) => {
-      const field = { key: entry.key, read: fieldReader(entry) };
+      const field = { key: entry.key, read: fieldReader(entry), keepsEmpty: entry.keepsEmpty };
       return [[entry.key, field] as const, [entry.key.toLowerCase(), field] as const];
     }),
   );
@@ -69,7 +69,10 @@ function blockReader(block: Block, name: string): Read {
       const value = json[written];
       const field = fields.get(written) ?? fields.get(written.toLowerCase());
       // Newer tools send fields we have never heard of; while those are empty, nothing is lost.
-      if (field ? value === null || value === undefined || value === "" : isZero(value)) continue;
+      if (
+        field ? value === null || value === undefined || (value === "" && !field.keepsEmpty) : isZero(value)
+      )
+        continue;
       walk.path.push(field?.key ?? written);
       if (field) record[field.key] = field.read(value, walk);
       else complain(walk, unknownKey(written, keys));
