@@ -86,7 +86,7 @@ describe("an artifact block", () => {
       ["github.com/o/r?ref=--orphan", "ref must be"],
       ["github.com/o/r?depth=-1", "depth must be"],
       ["github.com/o/r?sshkey=hush!", "base64"],
-      ["github.com/o/r?rf=hush", 'Did you mean "ref"'],
+      ["github.com/o/r?sshky=hush", 'Did you mean "sshkey"'],
       ["github.com/o/r//a/%2e%2e/..", 'cannot have ".."'],
       ["hg::http://${host}/r", 'cannot use "hg"'],
       ["example.com/hush", "must be a URL"],

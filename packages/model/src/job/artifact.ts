@@ -25,7 +25,7 @@ export const Artifact = block("artifact", {
   GetterMode: oneOf("any", "file", "dir").default("any").zeroMeansUnset().hcl("mode"),
   GetterInsecure: bool().default(false).hcl("insecure"),
   /** From the task's folder. Empty is that folder itself. */
-  RelativeDest: string().default(defaultDestination).hcl("destination"),
+  RelativeDest: string().default(defaultDestination).keepsEmpty().hcl("destination"),
   /** To the task's user. */
   Chown: bool(),
 }).check(
@@ -59,9 +59,7 @@ export const Artifact = block("artifact", {
 export type Artifact = Infer<typeof Artifact>;
 
 function defaultDestination(context: Context): string {
-  const { GetterMode, GetterSource, RelativeDest } = context.enclosing("artifact");
-  // Elsewhere, empty text means unset.
-  if (RelativeDest === "") return "";
+  const { GetterMode, GetterSource } = context.enclosing("artifact");
   if (GetterMode !== "file" || typeof GetterSource !== "string") return "local/";
   // The path alone, since the rest may hold secrets.
   return `local/${posix.basename(GetterSource.replace(/^.*?:\/\/[^/?#]*|[?#].*/gs, ""))}`;
@@ -72,7 +70,7 @@ function judgeSource(source: string, options: Dictionary<string>, mode: string):
   const isSettled = (text: string): boolean => !text.includes("${");
   if (!isSettled(source)) return /^[\w+]+:[:/]|^\.{0,2}\//.test(source) ? protocolOf(source) : undefined;
   const settled = Object.entries(options).filter(([, value]) => isSettled(value));
-  // Without all its options, it might seem to lack an `archive`.
-  const isWhole = settled.length === Object.keys(options).length;
-  return readArtifactSource(source, Object.fromEntries(settled), isWhole ? mode : "any").protocol;
+  // An `archive` that is yet to be filled in may be of any kind.
+  const assumed: Dictionary<string> = isSettled(options.archive ?? "") ? {} : { archive: "tar" };
+  return readArtifactSource(source, { ...Object.fromEntries(settled), ...assumed }, mode).protocol;
 }
