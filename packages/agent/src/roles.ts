@@ -125,6 +125,7 @@ export async function openClientHost(
       device: Interface,
       reservedPorts: ReservedPorts,
     })),
+    reservableCores: reservableCoresOf(config),
     cpuTotalMhz: settings.CpuCompute,
     memoryTotalMiB: settings.MemoryMB,
     measuresMachine: config.Telemetry.PublishNodeMetrics,
@@ -166,11 +167,15 @@ export async function startClientRole(world: ServerWorld, config: AgentConfig, h
       diskMiB: DiskMB,
       ports: ReservedPorts,
     },
-    reservableCores: settings.ReservableCores === "" ? undefined : parseCoreRanges(settings.ReservableCores),
+    reservableCores: reservableCoresOf(config),
     hostVolumes: settings.HostVolumes,
     minDynamicPort: settings.MinDynamicPort,
     maxDynamicPort: settings.MaxDynamicPort,
     maxKillTimeout: settings.MaxKillTimeout,
     stopTasksOnExit: config.DevMode,
   });
+}
+
+function reservableCoresOf({ Client: { ReservableCores } }: AgentConfig): number[] | undefined {
+  return ReservableCores === "" ? undefined : parseCoreRanges(ReservableCores);
 }

@@ -10,7 +10,6 @@ export function describeNode(
   options: Omit<ClientOptions, "servers">,
   facts: HostFacts & {
     readonly networkModes?: readonly string[] | undefined;
-    readonly links?: Dictionary<string>;
   },
   drivers: Dictionary<DriverInfo>,
 ): Fingerprint {
