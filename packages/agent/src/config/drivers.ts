@@ -1,10 +1,10 @@
 // What the configuration says to the built-in drivers.
 import type { Dictionary } from "@drover/base";
 import type { DriverSettings } from "@drover/client";
-import { parseDockerSettings } from "@drover/model";
+import { parseDockerSettings, parseRawExecSettings } from "@drover/model";
 import { isRawExecEnabled } from "./options.js";
 import type { AgentConfig } from "./schema/agent.js";
-import { DOCKER, ECS, parseEcs } from "./schema/plugins.js";
+import { DOCKER, ECS, parseEcs, RAW_EXEC } from "./schema/plugins.js";
 
 export function driverSettingsOf(config: AgentConfig): DriverSettings {
   const written = (name: string): Dictionary<unknown> =>
@@ -12,7 +12,7 @@ export function driverSettingsOf(config: AgentConfig): DriverSettings {
   return {
     options: config.Client.Options,
     cgroupParent: config.Client.CgroupParent,
-    rawExec: { enabled: isRawExecEnabled(config) },
+    rawExec: parseRawExecSettings({ ...written(RAW_EXEC), enabled: isRawExecEnabled(config) }).record,
     docker: parseDockerSettings(written(DOCKER)).record,
     ecs: parseEcs(written(ECS)).record,
   };

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { closest, type Dictionary, mapValues, messageOf, quote, systemCode } from "@drover/base";
 import type { Problem } from "@drover/model";
 import type { AgentConfig } from "./schema/agent.js";
-import { ECS, isBuiltIn, RAW_EXEC } from "./schema/plugins.js";
+import { DOCKER, ECS, EXEC, isBuiltIn, RAW_EXEC } from "./schema/plugins.js";
 
 export function pluginProgramsOf(
   config: AgentConfig,
@@ -36,7 +36,7 @@ export function* pluginsAreInstalled(config: AgentConfig): Iterable<Problem> {
       folder === ""
         ? "there is no folder to look for it in. Set plugin_dir, or pass -plugin-dir"
         : `${quote(folder)} has no executable file of that name`;
-    const meant = closest(name, [RAW_EXEC, ECS]) ?? (name === "ecs" ? ECS : undefined);
+    const meant = closest(name, [RAW_EXEC, EXEC, DOCKER, ECS]) ?? (name === "ecs" ? ECS : undefined);
     const hint = meant ? ` Did you mean ${quote(meant)}?` : "";
     yield { path: ["Plugins", name], message: `Plugin ${quote(name)} is not built in, and ${lack}.${hint}` };
   }

@@ -6,6 +6,7 @@ import { realmAttribute } from "@drover/model";
 import { expect } from "chai";
 import { driverSubjects } from "../testing/driver-subjects.js";
 import { eventually } from "../testing/example-plugin.js";
+import { runSpecIn } from "../testing/process-runs.js";
 import { scratchAllocation } from "../testing/scratch.js";
 import { DETACH } from "./driver.js";
 
@@ -35,14 +36,8 @@ for (const subject of driverSubjects) {
       logs: { maxFiles: 2, maxFileBytes: 1 << 20 },
     });
     async function start(driver = rig.driver, allocationId = "a1") {
-      const spec = {
-        runId,
-        config: rig.configOf(runId),
-        env: {},
-        hostEnv: { PATH: process.env.PATH },
-        user: "",
-      };
-      const run = await driver.start({ ...spec, ...watcher(allocationId) }, signal);
+      const spec = runSpecIn(folder, { runId, config: rig.configOf(runId), ...watcher(allocationId) });
+      const run = await driver.start(spec, signal);
       await eventually(async () => (await rig.running(runId)) > 0);
       return run;
     }

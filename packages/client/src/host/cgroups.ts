@@ -1,11 +1,19 @@
-// Version 2 cgroups, used to find every process of a task. A hybrid host's empty v2 mount will do.
-import { accessSync, constants, mkdirSync, readdirSync, rmdirSync, writeFileSync } from "node:fs";
+// What the two versions of cgroups have in common: folders whose processes can be listed and killed.
+import { existsSync, readdirSync, rmdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Clock, systemCode } from "@drover/base";
 import { sendSignal } from "./processes.js";
-import { mounts, readIfPresent } from "./system-files.js";
+import { mounts, readIfReadable } from "./system-files.js";
 
 export const CGROUP_MOUNT = "/sys/fs/cgroup";
+
+export const V1_CONTROLLERS = ["memory", "cpu", "cpuacct", "cpuset"] as const;
+
+/** Version 2 has one hierarchy, and version 1 has one for each controller. A hybrid host has all of them. */
+export type Hierarchy = "unified" | (typeof V1_CONTROLLERS)[number];
+
+/** One cgroup, as its folder in each hierarchy that can be used. Controllers that are mounted together share one. */
+export type CgroupFolders = { readonly [Name in Hierarchy]?: string | undefined };
 
 /** Hybrid hosts count as version 1. */
 export function cgroupVersion(): 1 | 2 | undefined {
@@ -14,56 +22,59 @@ export function cgroupVersion(): 1 | 2 | undefined {
   return all.some(({ type }) => type === "cgroup") ? 1 : undefined;
 }
 
-/** Makes `parent` at the top of the hierarchy, or else under the agent's own cgroup, if it may. */
-export function makeCgroupParent(parent: string): string | undefined {
-  const mount = mounts().find(({ type }) => type === "cgroup2")?.path;
-  if (mount === undefined) return undefined;
-  const own = /^0::(.*)$/m.exec(readIfPresent("/proc/self/cgroup") ?? "")?.[1] ?? "/";
-  return [join(mount, parent), join(mount, own, parent)].find(makeCgroup);
+export function readSetting(folder: string, name: string): string {
+  return readIfReadable(join(folder, name))?.trim() ?? "";
 }
 
-/** Tells whether the cgroup now exists and can be joined. */
-export function makeCgroup(path: string): boolean {
-  try {
-    mkdirSync(path, { recursive: true });
-    accessSync(join(path, "cgroup.procs"), constants.W_OK);
-    return true;
-  } catch {
-    return false;
-  }
+export function writeSetting(folder: string, name: string, value: string | number): void {
+  writeFileSync(join(folder, name), String(value), { flag: "r+" });
 }
 
-/** Kills whatever is in a cgroup, and removes it once that has gone. */
-export async function removeCgroup(clock: Clock, path: string): Promise<void> {
-  for (let pauseMs = 1; !tryRemove(path); pauseMs = Math.min(pauseMs * 2, 1000)) {
-    killMembers(path);
+export function hasSetting(folder: string | undefined, name: string): folder is string {
+  return folder !== undefined && existsSync(join(folder, name));
+}
+
+/** Not those of the cgroups below it. */
+export function membersOf(folder: string): number[] {
+  return (readSetting(folder, "cgroup.procs").match(/^[1-9]\d*$/gm) ?? []).map(Number);
+}
+
+/** Kills whatever is in a cgroup or below it, and removes it once that has gone. */
+export async function removeCgroup(clock: Clock, folder: string): Promise<void> {
+  for (let pauseMs = 1; !tryRemove(folder); pauseMs = Math.min(pauseMs * 2, 1000)) {
+    killMembers(folder);
     await new Promise<void>((resolve) => void clock.after(pauseMs, resolve));
   }
 }
 
-function tryRemove(path: string): boolean {
-  try {
-    for (const child of childrenOf(path)) tryRemove(child);
-    rmdirSync(path);
-    return true;
-  } catch (error) {
-    return systemCode(error) !== "EBUSY";
-  }
-}
-
-function killMembers(path: string): void {
-  try {
-    writeFileSync(join(path, "cgroup.kill"), "1", { flag: "r+" });
-  } catch {
-    // Linux before 5.14 has no cgroup.kill.
-    for (const pid of readIfPresent(join(path, "cgroup.procs"))?.match(/^[1-9]\d*$/gm) ?? []) {
-      sendSignal(Number(pid), "SIGKILL");
+function tryRemove(folder: string): boolean {
+  const remove = (): boolean => {
+    try {
+      rmdirSync(folder);
+      return true;
+    } catch (error) {
+      return systemCode(error) !== "EBUSY";
     }
-    for (const child of childrenOf(path)) killMembers(child);
+  };
+  return remove() || (childrenOf(folder).every(tryRemove) && remove());
+}
+
+function killMembers(folder: string): void {
+  try {
+    writeSetting(folder, "cgroup.kill", 1);
+  } catch {
+    // Version 1 has no cgroup.kill, and nor has Linux before 5.14.
+    for (const pid of membersOf(folder)) sendSignal(pid, "SIGKILL");
+    for (const child of childrenOf(folder)) killMembers(child);
   }
 }
 
-function childrenOf(path: string): string[] {
-  const entries = readdirSync(path, { withFileTypes: true });
-  return entries.filter((entry) => entry.isDirectory()).map(({ name }) => join(path, name));
+function childrenOf(folder: string): string[] {
+  try {
+    const entries = readdirSync(folder, { withFileTypes: true });
+    return entries.filter((entry) => entry.isDirectory()).map(({ name }) => join(folder, name));
+  } catch {
+    // It has been removed meanwhile.
+    return [];
+  }
 }

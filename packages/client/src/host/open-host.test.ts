@@ -9,6 +9,7 @@ import { rejection } from "@drover/base/testing";
 import { grpcNetwork } from "@drover/rpc";
 import { expect } from "chai";
 import { startClient } from "../client.js";
+import { runsKeptIn } from "../testing/process-runs.js";
 import { storedJob } from "../testing/rig.js";
 import { ScriptedServers } from "../testing/scripted-servers.js";
 import { openHost } from "./open-host.js";
@@ -86,7 +87,7 @@ describe("a client on the real machine", () => {
     while (identify(pid)) await sleep(systemClock, 5, ending.signal);
 
     servers.ignores = () => true;
-    const host = await open({ rawExec: { enabled: true, noCgroups: true } });
+    const host = await open({ rawExec: { enabled: true, no_cgroups: true } });
     const client = await startClient(world, host, { servers: [listener.address] });
     let output = "";
     const logs = {
@@ -103,7 +104,7 @@ describe("a client on the real machine", () => {
     await client.stop();
     await host.close();
     expect(output).to.equal("early yes a\nlate\n");
-    expect(fs.readdirSync(join(dataDir, "client/raw_exec"))).to.eql(["task-shim.sh"]);
+    expect(runsKeptIn(join(dataDir, "client/raw_exec"))).to.eql([]);
 
     servers.ignores = () => false;
     startAgent();

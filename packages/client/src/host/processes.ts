@@ -48,3 +48,16 @@ export function sendSignal(pid: number, name: string): void {
     if (systemCode(error) !== "ESRCH") throw error;
   }
 }
+
+/** Kills a process and the group that it leads, or is about to. Tells whether the agent was allowed to. */
+export function killIfPermitted(leader: number): boolean {
+  const outcomes = [-leader, leader].map((target) => {
+    try {
+      sendSignal(target, "SIGKILL");
+      return true;
+    } catch {
+      return false;
+    }
+  });
+  return !outcomes.includes(false);
+}

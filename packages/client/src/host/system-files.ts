@@ -15,16 +15,27 @@ export interface Mount {
   readonly device: string;
   readonly path: string;
   readonly type: string;
+  /** The folder of its file system that is seen at `path`. */
+  readonly root: string;
+  /** Those of the file system, not of this one mount. */
+  readonly options: readonly string[];
 }
 
 /** Empty on a system without /proc. */
 export function mounts(): Mount[] {
   const unescape = (field: string): string =>
     field.replace(/\\([0-7]{3})/g, (_, octal: string) => String.fromCharCode(parseInt(octal, 8)));
-  return (readIfPresent("/proc/self/mounts")?.trim().split("\n") ?? []).map((line) => {
-    const [device = "", path = "", type = ""] = line.split(" ").map(unescape);
-    return { device, path, type };
+  return (readIfPresent("/proc/self/mountinfo")?.trim().split("\n") ?? []).map((line) => {
+    const fields = line.split(" ").map(unescape);
+    const [root = "", path = ""] = fields.slice(3);
+    const [type = "", device = "", options = ""] = fields.slice(fields.indexOf("-") + 1);
+    return { device, path, type, root, options: options.split(",") };
   });
+}
+
+/** Whether `path` is `folder` or lies below it. Both are absolute and normal. */
+export function isWithin(folder: string, path: string): boolean {
+  return path === folder || path.startsWith(folder === "/" ? folder : `${folder}/`);
 }
 
 /** For facts that are merely nice to have: /sys refuses some reads, and sandboxes hide others. */

@@ -11,7 +11,7 @@ const world = { clock: systemClock, random: systemRandom, log: silentLogger, net
 const host = await openHost(world, {
   dataDir,
   networkInterface: Object.entries(networkInterfaces()).find(([, all]) => all?.[0]?.internal)?.[0],
-  rawExec: { enabled: true, noCgroups: true },
+  rawExec: { enabled: true, no_cgroups: true },
 });
 const client = await startClient(world, host, { servers: [server] });
 process.once("SIGTERM", () => void client.stop());

@@ -20,6 +20,7 @@ import {
   startExampleService,
 } from "./example-plugin.js";
 import { MemoryDisk } from "./memory-disk.js";
+import { rawExecSettings } from "./process-runs.js";
 import { RemoteSystem } from "./remote-system.js";
 import { ScriptedDriver } from "./scripted-driver.js";
 
@@ -48,7 +49,7 @@ export const driverSubjects: readonly DriverSubject[] = [
     name: "raw_exec",
     isRemote: false,
     async open(root) {
-      const settings = { enabled: true, stateDir: join(root, "raw_exec"), cgroupParent: undefined };
+      const settings = rawExecSettings(join(root, "raw_exec"));
       const create = (): Driver => new RawExecDriver(systemClock, settings);
       return { driver: create(), successor: create(), ...shellTasks(root) };
     },

@@ -1,22 +1,30 @@
 import { lookUp, quote } from "@drover/base";
-import { about, block, bool, freeForm, parseDockerSettings, parser, string, strings } from "@drover/model";
-import { lacking } from "./kinds.js";
+import {
+  about,
+  block,
+  bool,
+  freeForm,
+  parseDockerSettings,
+  parseExecSettings,
+  parser,
+  parseRawExecSettings,
+  string,
+  strings,
+} from "@drover/model";
 
 export const RAW_EXEC = "raw_exec";
+export const EXEC = "exec";
 export const DOCKER = "docker";
 export const ECS = "nomad-driver-ecs";
 
-export const parseRawExec = parser(
-  block("config", {
-    enabled: bool(),
-    no_cgroups: bool().refused().because("Tasks get a cgroup wherever the agent may make one."),
-    ...lacking("Tasks would not be held to it.", "denied_envvars", "denied_host_gids", "denied_host_uids"),
-  }),
-);
-
 export const parseEcs = parser(block("config", { enabled: bool(), cluster: string(), region: string() }));
 
-const BUILT_IN = { [RAW_EXEC]: parseRawExec, [DOCKER]: parseDockerSettings, [ECS]: parseEcs };
+const BUILT_IN = {
+  [RAW_EXEC]: parseRawExecSettings,
+  [EXEC]: parseExecSettings,
+  [DOCKER]: parseDockerSettings,
+  [ECS]: parseEcs,
+};
 
 export function isBuiltIn(name: string): boolean {
   return Object.hasOwn(BUILT_IN, name);
@@ -33,5 +41,7 @@ export const Plugin = block("plugin", {
   const parse = lookUp<(typeof BUILT_IN)[keyof typeof BUILT_IN]>(BUILT_IN, Name);
   if (!parse) return;
   if (Args.length > 0) yield about("Args", `${Name} is built in, and takes no arguments.`);
-  for (const { path, message } of parse(Config).problems) yield { path: ["Config", ...path], message };
+  const { problems, warnings } = parse(Config);
+  for (const { path, message } of problems) yield { path: ["Config", ...path], message };
+  for (const { path, message } of warnings) yield { path: ["Config", ...path], message, isWarning: true };
 });

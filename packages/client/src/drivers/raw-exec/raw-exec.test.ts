@@ -6,11 +6,11 @@ import { millis, seconds, systemClock } from "@drover/base";
 import { rejection } from "@drover/base/testing";
 import { expect } from "chai";
 import { streamLog } from "../../files/streams.js";
-import { makeCgroupParent, removeCgroup } from "../../host/cgroups.js";
 import { identify } from "../../host/processes.js";
 import { readIfPresent } from "../../host/system-files.js";
+import { rawExecSettings, runsKeptIn, runSpecIn } from "../../testing/process-runs.js";
 import { scratchAllocation, textOf } from "../../testing/scratch.js";
-import { findTools } from "./programs.js";
+import { findTools } from "../process/programs.js";
 import { RawExecDriver } from "./raw-exec.js";
 
 describe("raw_exec", () => {
@@ -18,17 +18,7 @@ describe("raw_exec", () => {
   let root, folder, settings, driver, runs;
 
   const shell = (script) => ({ config: { command: "sh", args: ["-c", script] } });
-  const specOf = (parts) => ({
-    runId: `run${runs.length}`,
-    allocationId: "a1",
-    taskName: "t",
-    env: {},
-    hostEnv: { PATH: process.env.PATH },
-    user: "",
-    paths: folder.pathsOf("t"),
-    logs: { maxFiles: 10, maxFileBytes: 1 << 20 },
-    ...parts,
-  });
+  const specOf = (parts) => runSpecIn(folder, { runId: `run${runs.length}`, ...parts });
   const track = (run) => (runs.push(run), run);
   const start = async (parts) => track(await driver.start(specOf(parts), signal));
   const finish = async (parts) => (await start(parts)).wait(signal);
@@ -56,7 +46,7 @@ describe("raw_exec", () => {
     const url = (path) => JSON.stringify(new URL(path, import.meta.url));
     const program = `
       import { RawExecDriver } from ${url("./raw-exec.js")};
-      import { RunFolder } from ${url("./run-folder.js")};
+      import { RunFolder } from ${url("../process/run-folder.js")};
       const [settings, spec, step] = JSON.parse(process.argv[1]);
       const reach = (name) => name === step && process.kill(0, "SIGKILL");
       const { saveRecord } = RunFolder.prototype;
@@ -76,7 +66,7 @@ describe("raw_exec", () => {
 
   beforeEach(async () => {
     ({ root, folder } = await scratchAllocation());
-    settings = { enabled: true, stateDir: join(root, "state"), cgroupParent: undefined };
+    settings = rawExecSettings(join(root, "state"));
     driver = new RawExecDriver(systemClock, settings);
     runs = [];
   });
@@ -97,10 +87,10 @@ describe("raw_exec", () => {
   for (const envSplits of [true, false]) {
     it(`passes any text in arguments and variables, ${envSplits ? "with" : "without"} env -S`, async () => {
       const tools = await findTools();
-      driver = new RawExecDriver(systemClock, settings, async () => ({
-        ...tools,
-        envSplits: envSplits && tools.envSplits,
-      }));
+      driver = new RawExecDriver(systemClock, {
+        ...settings,
+        tools: { ...tools, envSplits: envSplits && tools.envSplits },
+      });
       const texts = [
         "",
         " a  b ",
@@ -136,11 +126,16 @@ describe("raw_exec", () => {
   }
 
   it("explains why a task cannot start, and leaves nothing behind", async () => {
-    fs.writeFileSync(join(folder.pathsOf("t").local, "plain"), "");
+    fs.writeFileSync(join(root, "plain"), "");
+    fs.symlinkSync(join(root, "plain"), join(folder.pathsOf("t").local, "link"));
+    fs.linkSync(join(root, "plain"), join(folder.pathsOf("t").local, "hard-link"));
     for (const [parts, message] of [
       [{ config: { command: "no-such-command" } }, '"no-such-command" could not be found'],
       [{ config: { command: "echo hi" } }, "arguments go in args"],
-      [{ config: { command: "local/plain" } }, "is not executable"],
+      [{ config: { command: "local/link" } }, "is not executable"],
+      [{ config: { command: "hard-link" } }, "is not executable"],
+      [{ config: { command: "sh", work_dir: "local" } }, "must be an absolute path"],
+      [{ config: { command: "sh", oom_score_adj: -1 } }, "oom_score_adj must be"],
       [{ config: { comand: "sh" } }, 'Did you mean "command"?'],
       [{ config: { command: "sh", args: "-c" } }, "must be a list"],
       [{ config: { command: "sh", work_dir: "/no/such" } }, '"/no/such" does not exist'],
@@ -152,7 +147,34 @@ describe("raw_exec", () => {
       expect(error.message).to.include(message);
       expect(error.code).to.equal("invalid");
     }
-    expect(fs.readdirSync(settings.stateDir)).to.eql(["task-shim.sh"]);
+    expect(runsKeptIn(settings.stateDir)).to.eql([]);
+  });
+
+  it("makes a command in the task's folder executable, as a download is not", async () => {
+    fs.writeFileSync(join(folder.pathsOf("t").local, "app"), "#!/bin/sh\nexit 4", { mode: 0o644 });
+    expect(await finish({ config: { command: "app" } })).to.include({ exitCode: 4 });
+  });
+
+  it("keeps denied variables from a task, whoever set them", async () => {
+    driver = new RawExecDriver(systemClock, { ...settings, denied_envvars: ["*_KEY", "a.b", "PWD"] });
+    const hostEnv = { AWS_KEY: "1", KEY: "2" };
+    await finish({ config: { command: "env" }, hostEnv, env: { MY_KEY: "3", "a.b": "4", axb: "5" } });
+    expect(await output()).to.equal("KEY=2\naxb=5\n");
+  });
+
+  it("refuses a denied uid or gid, even the agent's own", async () => {
+    for (const [kind, id] of [
+      ["uid", process.getuid()],
+      ["gid", process.getgid()],
+    ]) {
+      driver = new RawExecDriver(systemClock, {
+        ...settings,
+        [`denied_host_${kind}s`]: `4000000000, ${id}-${id + 1}`,
+      });
+      expect((await rejection(start(shell("")))).message).to.include(
+        `running as ${kind} ${id} is disallowed`,
+      );
+    }
   });
 
   it("runs as the task's user when it is root, and refuses when it is not", async () => {
@@ -194,6 +216,25 @@ describe("raw_exec", () => {
     expect(fs.readFileSync(victim, "utf8")).to.equal("");
   });
 
+  it("writes and removes nothing through a link that has replaced the folder of logs", async () => {
+    const { logs } = folder.pathsOf("t");
+    fs.mkdirSync(join(root, "victim"));
+    fs.writeFileSync(join(root, "victim/t.stdout.0"), "mine");
+    const swap = `mv ${logs} ${logs}.old; ln -s ${root}/victim ${logs}; echo 0123456789`;
+    await finish({ ...shell(swap), logs: { maxFiles: 1, maxFileBytes: 4 } });
+    expect((await rejection(start(shell("echo x")))).message).to.include("should be a folder");
+    expect(fs.readdirSync(join(root, "victim"))).to.eql(["t.stdout.0"]);
+    expect(fs.readFileSync(join(root, "victim/t.stdout.0"), "utf8")).to.equal("mine");
+  });
+
+  it("does not walk through a folder that a task left under the name of an old log", async () => {
+    const logs = { maxFiles: 1, maxFileBytes: 100 };
+    await finish({ ...shell("cd ../alloc/logs; mkdir t.stdout.5; touch t.stdout.5/kept"), logs });
+    await finish({ ...shell("echo next"), logs });
+    expect(fs.readdirSync(join(folder.pathsOf("t").logs, "t.stdout.5"))).to.eql(["kept"]);
+    expect(await logFiles()).to.include("t.stdout.6 5");
+  });
+
   it("keeps no logs when they are disabled", async () => {
     expect(await finish({ ...shell("echo x"), logs: undefined })).to.include({ exitCode: 0 });
     expect(await logFiles()).to.eql([]);
@@ -224,26 +265,18 @@ describe("raw_exec", () => {
   });
 
   it("kills a child in a process group of its own, even with no cgroup", async () => {
-    driver = new RawExecDriver(systemClock, { ...settings, cgroupParent: undefined });
     await finish({ config: { command: "bash", args: ["-c", "set -m; sleep 600 & echo $!"] } });
     const pid = await firstPid();
     await gone(pid);
     expect(identify(pid)).to.equal(undefined);
   });
 
-  it("kills a daemonised child where it has a cgroup, and is not held up by it elsewhere", async () => {
-    const own = /^0::(.*)$/m.exec(readIfPresent("/proc/self/cgroup") ?? "")?.[1] ?? "";
-    const cgroupParent = `${own}/drover-test-${process.pid}`;
-    const parent = makeCgroupParent(cgroupParent);
-    driver = new RawExecDriver(systemClock, { ...settings, cgroupParent });
+  it("is not held up by a daemonised child that it has no cgroup to find", async () => {
     const daemon = `const c = child_process.spawn("sleep", ["600"], { detached: true, stdio: "inherit" }); c.unref(); c.pid`;
     expect(await finish({ config: { command: process.execPath, args: ["-p", daemon] } })).to.include({
       exitCode: 0,
     });
-    if (!parent) return void process.kill(await firstPid());
-    await gone(await firstPid());
-    expect(fs.readdirSync(parent)).to.not.include("a1.t.scope");
-    await removeCgroup(systemClock, parent);
+    process.kill(await firstPid());
   });
 
   it("ends a task whose shim was killed", async () => {

@@ -1,130 +1,46 @@
-// Runs a command on the host with no isolation, under a shell shim that outlives the agent.
-import { mkdirSync, statSync } from "node:fs";
-import { join, resolve } from "node:path";
-import { type Clock, DroverError, present, quote } from "@drover/base";
-import { makeCgroup, makeCgroupParent, removeCgroup } from "../../host/cgroups.js";
-import { bootId, identify } from "../../host/processes.js";
+// Runs a command on the host, held to its resources but with no isolation.
+import { type Clock, DroverError } from "@drover/base";
+import type { RawExecSettings } from "@drover/model";
 import type { Driver, DriverFingerprint, Run, RunQuery, RunSpec } from "../driver.js";
-import { findAccount } from "./account.js";
-import { readConfig } from "./config.js";
-import { findCommand, findTools, type Tools } from "./programs.js";
-import { RunFolder } from "./run-folder.js";
-import { ShimRun } from "./shim-run.js";
-import { installScript, type Launch, spawnShim } from "./shim.js";
+import type { AccountRules } from "../process/account.js";
+import { ShimLauncher, type ShimSettings } from "../process/shim-launcher.js";
+import { hostRuntime } from "./host-runtime.js";
 
-export interface RawExecSettings {
-  readonly enabled: boolean;
-  /** A folder of the driver's own, for the shim and its records. */
-  readonly stateDir: string;
-  /** Undefined runs tasks without cgroups. */
-  readonly cgroupParent: string | undefined;
-}
-
-interface Installation {
-  readonly tools: Tools;
-  readonly script: string;
-  readonly cgroupParent: string | undefined;
-}
+export interface RawExecDriverSettings extends ShimSettings, RawExecSettings, AccountRules {}
 
 export class RawExecDriver implements Driver {
   readonly name = "raw_exec";
-  readonly capabilities = { signals: true, fileIsolation: "none", remoteTasks: false } as const;
-  readonly #clock: Clock;
-  readonly #settings: RawExecSettings;
-  readonly #findTools: () => Promise<Tools>;
-  readonly #bootId = bootId();
-  #installation: Installation | undefined;
+  readonly capabilities = {
+    signals: true,
+    fileIsolation: "none",
+    groupNetworks: true,
+    remoteTasks: false,
+  } as const;
+  readonly #settings: RawExecDriverSettings;
+  readonly #launcher: ShimLauncher;
 
-  constructor(clock: Clock, settings: RawExecSettings, tools: () => Promise<Tools> = findTools) {
-    this.#clock = clock;
-    this.#settings = { ...settings, stateDir: resolve(settings.stateDir) };
-    this.#findTools = tools;
+  constructor(clock: Clock, settings: RawExecDriverSettings) {
+    this.#settings = { ...settings, cgroups: settings.no_cgroups ? undefined : settings.cgroups };
+    this.#launcher = new ShimLauncher(clock, this.#settings, hostRuntime(settings));
   }
 
   async fingerprint(): Promise<DriverFingerprint> {
-    if (!this.#settings.enabled) return { health: "undetected", description: "disabled", attributes: {} };
-    await this.#install();
-    return { health: "healthy", description: "Healthy", attributes: { "driver.raw_exec": "true" } };
+    const { enabled, cgroups } = this.#settings;
+    if (!enabled) return { health: "undetected", description: "disabled", attributes: {} };
+    await this.#launcher.install();
+    const description =
+      cgroups?.canLimit === false
+        ? "Healthy, but limits are not enforced: the agent cannot make cgroups"
+        : "Healthy";
+    return { health: "healthy", description, attributes: { "driver.raw_exec": "true" } };
   }
 
   async start(spec: RunSpec): Promise<Run> {
     if (!this.#settings.enabled) throw new DroverError("invalid", "raw_exec is disabled on this node");
-    const { tools, script, cgroupParent } = await this.#install();
-    const command = await commandOf(spec, tools);
-    const folder = this.#folderOf(spec.runId);
-    const scope = cgroupParent && join(cgroupParent, `${spec.allocationId}.${spec.taskName}.scope`);
-    const cgroup = scope && makeCgroup(scope) ? scope : "";
-    try {
-      folder.create();
-      return await this.#launch(folder, { ...command, script, tools, spec, runFolder: folder.path, cgroup });
-    } catch (error) {
-      if (cgroup) await removeCgroup(this.#clock, cgroup);
-      await folder.remove();
-      throw error;
-    }
+    return this.#launcher.start(spec);
   }
 
-  async recover({ runId }: RunQuery, signal: AbortSignal): Promise<Run | undefined> {
-    const folder = this.#folderOf(runId);
-    const record = folder.record();
-    if (!record) {
-      // No shim starts a task before the record is saved.
-      await folder.remove();
-      return undefined;
-    }
-    const sameBoot = record.bootId === this.#bootId;
-    const run = new ShimRun({ clock: this.#clock, folder, record, sameBoot });
-    if (folder.exit() ? folder.hasStarted() : sameBoot && (await run.started(signal))) return run;
-    await run.destroy();
-    return undefined;
+  recover(query: RunQuery, signal: AbortSignal): Promise<Run | undefined> {
+    return this.#launcher.recover(query, signal);
   }
-
-  async #launch(folder: RunFolder, launch: Launch): Promise<Run> {
-    const { child, pid, release } = await spawnShim(launch);
-    try {
-      const shim = present(identify(pid), "a shim waits to be released");
-      const record = { bootId: this.#bootId, shim, cgroup: launch.cgroup };
-      folder.saveRecord(record);
-      await release();
-      return new ShimRun({ clock: this.#clock, folder, record, sameBoot: true, child });
-    } finally {
-      // A shim that was not released takes this as the word to exit.
-      child.stdio[3]?.destroy();
-    }
-  }
-
-  async #install(): Promise<Installation> {
-    if (this.#installation) return this.#installation;
-    const { stateDir, cgroupParent } = this.#settings;
-    const tools = await this.#findTools();
-    const script = join(stateDir, "task-shim.sh");
-    mkdirSync(stateDir, { recursive: true, mode: 0o700 });
-    installScript(script);
-    this.#installation = { tools, script, cgroupParent: cgroupParent && makeCgroupParent(cgroupParent) };
-    return this.#installation;
-  }
-
-  #folderOf(runId: string): RunFolder {
-    return new RunFolder(join(this.#settings.stateDir, runId));
-  }
-}
-
-async function commandOf(
-  spec: RunSpec,
-  tools: Tools,
-): Promise<Pick<Launch, "argv" | "env" | "workDir" | "account">> {
-  const config = readConfig(spec.config);
-  const workDir = config.workDir || spec.paths.task;
-  if (!statSync(workDir, { throwIfNoEntry: false })?.isDirectory()) {
-    throw new DroverError("invalid", `the working directory ${quote(workDir)} does not exist`);
-  }
-  const account = await findAccount(spec.user, tools);
-  const env = { ...spec.hostEnv, PWD: workDir, ...account?.env, ...spec.env };
-  const searchPath = `${spec.env.PATH ?? ""}:${spec.hostEnv.PATH ?? tools.path}`;
-  return {
-    argv: [findCommand(config.command, spec.paths, searchPath), ...config.args],
-    env,
-    workDir,
-    account,
-  };
 }

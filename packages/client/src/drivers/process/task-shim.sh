@@ -1,12 +1,10 @@
 # The parent of one run of a task. It outlives the agent, owns the task's output and records how it
 # ended. It needs a POSIX shell and tools, and runs in a session of its own.
 #
-#   arguments   a launcher that ends in exec, such as `setsid setpriv ...`; may be empty
+# It takes the arguments and variables of task-entry.sh, and these:
+#
 #   RUN         the run's private folder, where `task` and `exit` are written
-#   WORDS       `"${W0}" "${W1}" ...`, which expands to NAME=VALUE pairs, the command and its arguments
-#   ENV_SPLITS  set if `env -S` works
-#   WORK_DIR    where the task starts
-#   CGROUP      a cgroup v2 folder for the task, or empty
+#   CGROUP      a cgroup that holds every process of the task, or empty
 #   OWNER       the uid that the task runs as, or empty
 #   LOG_BYTES   the size of one log file, or empty to discard output
 #   LOG_FILES, LOG_NAME, STDOUT_INDEX, STDERR_INDEX, STDOUT_USED, STDERR_USED
@@ -28,7 +26,8 @@ keep_log() {
     report=$(exec dd bs="$block" count=$(((LOG_BYTES - used) / block)) 2>&1 >&4) ||
       report=$(exec dd bs=65536 count=16 2>&1 >/dev/null)
     case $report in "0+0 "*) return ;; esac
-    if [ -f "$name.$index" ]; then used=$(($(wc -c <"$name.$index"))); else used=$LOG_BYTES; fi
+    used=$LOG_BYTES
+    [ -h "$name.$index" ] || [ ! -f "$name.$index" ] || used=$(($(wc -c <"$name.$index")))
   done
 }
 
@@ -41,27 +40,19 @@ rotate() {
   set +C
 }
 
-# Turns this subshell into the task.
-become_task() {
-  exec >"$stdout" 4>"$stderr" 2>&3
-  cd "$WORK_DIR" || exit
-  [ -z "$CGROUP" ] || echo 0 2>/dev/null >"$CGROUP/cgroup.procs"
-  read -r identity 2>/dev/null </proc/self/stat || identity=$(exec sh -c 'echo $PPID')
-  printf '%s\n' "$identity" >"$RUN/task" || exit
-  # The agent may be gone by now.
-  trap '' PIPE
-  echo started 2>/dev/null >&3
-  trap - PIPE
-  exec 2>&4 3>&- 4>&-
-  # The task's variables take effect only in `env`: the shell would drop a name such as a.b, and
-  # LD_PRELOAD must not reach the launcher. With -S their values never show in a command line.
-  [ -z "$ENV_SPLITS" ] || exec "$@" env -S "-i -- $WORDS"
-  eval "exec \"\$@\" env -i -- $WORDS"
-}
-
 kill_tree() {
   read -r pid _ <"$RUN/task" && kill -s KILL -- "-$pid"
-  [ -n "$CGROUP" ] && echo 1 >"$CGROUP/cgroup.kill" || kill_session "$pid"
+  if [ -z "$CGROUP" ]; then kill_session "$pid"; else echo 1 >"$CGROUP/cgroup.kill" || kill_members; fi
+}
+
+# Version 1 has no cgroup.kill, and nor has Linux before 5.14. The agent ends whatever outruns this.
+kill_members() {
+  for _ in 1 2 3 4 5; do
+    members=$(cat "$CGROUP/cgroup.procs" "$CGROUP"/*/cgroup.procs)
+    [ -n "$members" ] || return
+    # A process outside this pid namespace is listed as 0.
+    for member in $members; do [ "$member" = 0 ] || kill -s KILL "$member"; done
+  done
 }
 
 # Children in process groups of their own are still in the session that the task leads.
@@ -97,7 +88,7 @@ exec 2>/dev/null 4>&- 5>&-
 trap : HUP INT TERM
 # Without setsid, job control gives the task its own process group.
 case $1 in *setsid) ;; *) set -m ;; esac
-(become_task "$@")
+(exec >"$stdout" 4>"$stderr" 2>&3 && . "$ENTRY")
 status=$?
 set +m
 exec 3>&-

@@ -4,10 +4,12 @@
 //   run.json  written by the agent before the shim may start anything
 //   task      written by the task's process just before it becomes the task: its /proc stat, or its pid
 //   exit      written by the shim last of all: the shell's status for the task
-import { mkdirSync, statSync, writeFileSync } from "node:fs";
+//   oom       written by the agent before it removes a cgroup in which the kernel killed for memory
+import { existsSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { DroverError, type UnixNanos, unixNanos } from "@drover/base";
+import type { CgroupFolders } from "../../host/cgroups.js";
 import { identify, parseStat, type ProcessIdentity } from "../../host/processes.js";
 import { readIfPresent } from "../../host/system-files.js";
 
@@ -16,8 +18,9 @@ export const RUN_FORMAT = 1;
 export interface RunRecord {
   readonly bootId: string;
   readonly shim: ProcessIdentity;
-  /** Empty if there is none. */
+  /** Its cgroup of version 2, or empty. They are recorded before they are made, so none is ever lost. */
   readonly cgroup: string;
+  readonly v1Cgroups?: Omit<CgroupFolders, "unified">;
 }
 
 export class RunFolder {
@@ -63,6 +66,18 @@ export class RunFolder {
     const text = this.#whole("exit");
     if (text === undefined) return undefined;
     return { status: parseInt(text), at: unixNanos(statSync(join(this.path, "exit")).mtimeMs * 1e6) };
+  }
+
+  noteOutOfMemory(): void {
+    try {
+      writeFileSync(join(this.path, "oom"), "");
+    } catch {
+      // A full disk must not keep the cgroup from being removed.
+    }
+  }
+
+  wasOutOfMemory(): boolean {
+    return existsSync(join(this.path, "oom"));
   }
 
   /** Each file ends in a newline. Without it, it is being written or was cut short by a power failure. */

@@ -1,0 +1,80 @@
+// The programs that launch a task.
+import { execFile } from "node:child_process";
+import { accessSync, constants, statSync } from "node:fs";
+import { delimiter, isAbsolute, resolve } from "node:path";
+import { promisify } from "node:util";
+import { DroverError } from "@drover/base";
+
+const SYSTEM_PATH = "/usr/bin:/bin:/usr/sbin:/sbin";
+
+const PACKAGES = {
+  bwrap: "bubblewrap",
+  env: "coreutils",
+  mount: "util-linux",
+  nice: "coreutils",
+  nsenter: "util-linux",
+  script: "util-linux",
+  setpriv: "util-linux",
+  setsid: "util-linux",
+  unshare: "util-linux",
+};
+export type ToolName = keyof typeof PACKAGES;
+
+export interface Tools {
+  /** The system's folders come first: each miss in a long PATH is paid at every start. */
+  readonly path: string;
+  /** Whether `env -S` expands variables, as it does with GNU and BSD but not BusyBox. */
+  readonly envSplits: boolean;
+}
+
+export async function findTools(): Promise<Tools> {
+  const path = [SYSTEM_PATH, ...foldersOf(process.env.PATH)].join(delimiter);
+  const env = { PATH: path, PROBE: "A=b c" };
+  return { path, envSplits: (await outputOf("env", ["-S", '-i -- "${PROBE}"'], env)) === "A=b c\n" };
+}
+
+export function findTool({ path }: Tools, name: ToolName): string | undefined {
+  return foldersOf(path)
+    .map((folder) => resolve(folder, name))
+    .find(isExecutable);
+}
+
+export function requireTool(tools: Tools, name: ToolName): string {
+  const found = findTool(tools, name);
+  if (found !== undefined) return found;
+  throw new DroverError("invalid", `${name}, from ${PACKAGES[name]}, is not installed`);
+}
+
+/** Undefined if the program is missing or fails. */
+export function outputOf(
+  program: string,
+  args: string[],
+  env: NodeJS.ProcessEnv,
+): Promise<string | undefined> {
+  return promisify(execFile)(program, args, { env }).then(
+    ({ stdout }) => stdout,
+    () => undefined,
+  );
+}
+
+export function foldersOf(path = ""): string[] {
+  return path.split(delimiter).filter(isAbsolute);
+}
+
+export function isFile(path: string): boolean {
+  try {
+    return statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
+  } catch {
+    return false;
+  }
+}
+
+export function isExecutable(path: string): boolean {
+  if (!isFile(path)) return false;
+  try {
+    accessSync(path, constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
