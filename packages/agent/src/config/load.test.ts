@@ -317,7 +317,7 @@ describe("an agent's configuration", () => {
       'client { options { "user.denylist" = "root" } }': '1:20: Option "user.denylist" is not supported',
       'client { options { "driver.raw_exec.enable" = "yes" } }':
         "1:20: driver.raw_exec.enable must be true or false",
-      'plugin "raw_exec" { config { denied_host_uids = "0" } }': "1:30: denied_host_uids is not supported",
+      'plugin "raw_exec" { config { denied_host_uids = "9-1" } }': "1:30: denied_host_uids must list IDs",
       'plugin "docker" {}\nclient { enabled = true }':
         '1:8: Plugin "docker" is not built in, and "/data/plugins" has no executable file of that name.',
       'plugin "../sh" {}': '1:8: "../sh" cannot name a plugin',
