@@ -1,6 +1,3 @@
-import { block, type Infer, parser, string } from "../../schema/index.js";
-
-const DockerSettings = block("config", { endpoint: string() });
-export type DockerSettings = Infer<typeof DockerSettings>;
-export const parseDockerSettings = parser(DockerSettings);
-export const parseDockerConfig = parser(block("config", { image: string().required() }));
+export { type DockerConfig, type DockerMount, parseDockerConfig, parseFilledDockerConfig } from "./config.js";
+export { type ImageReference, readImage, readUlimit, readVolume } from "./notation.js";
+export { type DockerSettings, parseDockerSettings } from "./settings.js";
