@@ -1,0 +1,72 @@
+// What the driver asks of the daemon about containers, and the parts of the answers that it reads.
+import type { Dictionary, Timestamp } from "@drover/base";
+import { type Engine, tolerate } from "./engine.js";
+
+export interface Container {
+  readonly Id: string;
+  /** The image's ID. */
+  readonly Image: string;
+  readonly Config: {
+    readonly Labels: Dictionary<string>;
+    readonly Tty: boolean;
+    readonly StopSignal?: string;
+  };
+  readonly State: {
+    readonly Status: "created" | "running" | "paused" | "restarting" | "removing" | "exited" | "dead";
+    readonly Running: boolean;
+    readonly ExitCode: number;
+    readonly OOMKilled: boolean;
+    readonly FinishedAt: Timestamp;
+  };
+}
+
+export interface ListedContainer {
+  readonly Id: string;
+  readonly ImageID: string;
+  readonly Labels: Dictionary<string>;
+  readonly State: Container["State"]["Status"];
+  /** In Unix seconds. */
+  readonly Created: number;
+}
+
+/** The body of a request to create one. */
+export interface ContainerRequest {
+  readonly HostConfig: Dictionary<unknown>;
+  readonly [field: string]: unknown;
+}
+
+export function inspectContainer(
+  engine: Engine,
+  idOrName: string,
+  signal: AbortSignal,
+): Promise<Container | undefined> {
+  return engine.call<Container>(`GET /containers/${idOrName}/json`, signal).catch(tolerate(404));
+}
+
+/** Those that have all of `labels`, whether or not they run. */
+export function listContainers(
+  engine: Engine,
+  labels: Dictionary<string>,
+  signal: AbortSignal,
+): Promise<ListedContainer[]> {
+  const label = Object.entries(labels).map(([key, value]) => `${key}=${value}`);
+  return engine.call("GET /containers/json", signal, {
+    query: { all: true, filters: JSON.stringify({ label }) },
+  });
+}
+
+export async function createContainer(
+  engine: Engine,
+  name: string,
+  body: ContainerRequest,
+  signal: AbortSignal,
+): Promise<string> {
+  return (await engine.call<{ Id: string }>("POST /containers/create", signal, { query: { name }, body })).Id;
+}
+
+/** Kills it if it runs. Its unnamed volumes go with it. Safe to repeat. */
+export async function removeContainer(engine: Engine, id: string, signal: AbortSignal): Promise<void> {
+  await engine
+    .call(`DELETE /containers/${id}`, signal, { query: { force: true, v: true } })
+    .catch(tolerate(404));
+}
