@@ -161,6 +161,7 @@ describe("group networks", () => {
   it("stay as they are when the agent is killed, and are removed by the next", async () => {
     const [allocation] = await run(shellJob("lasting", SERVE, { group: { Networks: [BRIDGE] } }));
     const before = [await page(urlOf(allocation)), networkTraces()];
+    for (const [kind, traces] of Object.entries(before[1])) expect(traces, kind).to.not.eql([]);
     await client.kill();
     await client.start();
     await client.exits(0, `alloc restart ${allocation.ID}`);

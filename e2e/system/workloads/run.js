@@ -12,6 +12,7 @@ await install(
   "docker.io",
   "iproute2",
   "iptables",
+  "procps",
 );
 
 // The shell stays as the first process, to reap orphans.

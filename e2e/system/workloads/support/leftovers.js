@@ -1,6 +1,6 @@
 // All that an allocation could leave behind on the machine.
 import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 
 export const shell = (script) => execFileSync("sh", ["-c", script], { encoding: "utf8" });
 const linesOf = (text) => text.split("\n").filter((line) => line !== "");
@@ -28,4 +28,25 @@ export function firewall() {
 
 export function mounts() {
   return linesOf(readFileSync("/proc/self/mounts", "utf8")).map((line) => line.split(" ")[1]);
+}
+
+/** Of this test's own PID namespace. */
+export function processes() {
+  return linesOf(shell("exec ps -e -o pid=,stat=,args=")).flatMap((line) => {
+    const [, pid, state, command] = /^\s*(\d+) (\S+)\s+(.*)$/.exec(line);
+    return state.startsWith("Z") || !existsSync(`/proc/${pid}/cwd`) ? [] : { pid: Number(pid), command };
+  });
+}
+
+/** Those whose paths have any of these in them. */
+export function cgroups(marks) {
+  const all = linesOf(shell("find /sys/fs/cgroup -ignore_readdir_race -type d"));
+  return all.filter((path) => marks.some((mark) => path.includes(mark)));
+}
+
+/** What each leads to, less the numbers that tell one socket or log of the store from the next. */
+export function openFiles(pid) {
+  return readdirSync(`/proc/${pid}/fd`)
+    .map((fd) => readlinkSync(`/proc/${pid}/fd/${fd}`).replace(/\[\d+\]$|\d{6}(?=(\.log)?$)/, ""))
+    .sort();
 }

@@ -1,4 +1,5 @@
 // What must hold in a life, beside Raft's promises, the agreement of replicas, and what workloads check.
+import { groupBy } from "@drover/base";
 import { currentJob, isOfSystemJob, type Tables, versionOf } from "@drover/fsm";
 import { type Allocation, isActive, isClientTerminal, isTerminal, runsOnEveryNode } from "@drover/model";
 import type { Invariants } from "../replicas.js";
@@ -42,6 +43,15 @@ export const AFTER_EVERY_TASK_START: Invariants<Scene> = {
         JOB_IDS.includes(spec.env["NOMAD_JOB_ID"] ?? ""),
       );
       return length > TASKS_PER_NODE ? [`${name} runs ${length} services`] : [];
+    }),
+
+  "a group's phases do not overlap": ({ tasks }) =>
+    [...groupBy(tasks, ({ spec }) => spec.allocationId)].flatMap(([id, runs]) => {
+      const names = runs.map(({ spec }) => spec.taskName);
+      const overlaps = names.includes("clean")
+        ? names.length > 1
+        : names.includes("init") && names.includes("main");
+      return overlaps ? [`${id} runs ${names.join(" and ")}`] : [];
     }),
 };
 
