@@ -7,9 +7,8 @@ import { until } from "./support/waiting.js";
 
 const TELEMETRY = `
   telemetry {
-    prometheus_metrics   = true
-    publish_node_metrics = true
-    use_node_name        = true
+    prometheus_metrics = true
+    use_node_name      = true
   }`;
 
 describe("metrics", () => {

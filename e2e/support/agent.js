@@ -5,6 +5,9 @@ import { join } from "node:path";
 import { drover, launch } from "./drover.js";
 import { until } from "./waiting.js";
 
+/** So that finished tasks keep their logs however full this machine's disk is. A test's own settings come after. */
+const ROOMY = "client {\ngc_disk_usage_threshold = 100\ngc_inode_usage_threshold = 100\n}";
+
 export class Agent {
   #run;
   #flags;
@@ -31,7 +34,9 @@ export class Agent {
        }
        ${config}`,
     );
-    this.#flags = [`-config=${path}`, ...flags];
+    const defaults = join(root, name, "defaults.hcl");
+    writeFileSync(defaults, ROOMY);
+    this.#flags = [`-config=${defaults}`, `-config=${path}`, ...flags];
   }
 
   get isRunning() {

@@ -40,12 +40,17 @@ export async function startAgent(config: AgentConfig): Promise<Agent> {
   };
 
   // The port is claimed before any data is touched. Early requests wait for the roles.
-  const http = await listenHttp(world.clock, addresses.bind.http, (request, response, gone) =>
-    starting.then(
-      (roles) => dispatch(roles, request, response, gone),
-      () => void response.destroy(),
-    ),
-  );
+  const http = await listenHttp(world.clock, addresses.bind.http, {
+    respond: (request, response, gone) =>
+      starting.then(
+        (roles) => dispatch(roles, request, response, gone),
+        () => void response.destroy(),
+      ),
+    async upgrade(request, gone) {
+      const [roles, { acceptSocket }] = await Promise.all([starting, import("./http/sockets.js")]);
+      acceptSocket(roles, request, gone);
+    },
+  });
   const starting = startRoles(world, config, teardown);
   const { server, client } = await starting.catch(async (error: unknown) => {
     await Promise.all([http.close(), tearDown()]);

@@ -61,7 +61,7 @@ export class ClientGateway implements Gateway {
   }
 
   async *stream(
-    { name, params, body }: Request<OperationName<"node" | "feed">>,
+    { name, params, body, input }: Request<OperationName<"node" | "feed">>,
     signal: AbortSignal,
   ): AsyncIterable<Uint8Array> {
     const { first, chunks } = await this.#tryEach(!changesAnything(name), async ({ connection }) => {
@@ -69,6 +69,7 @@ export class ClientGateway implements Gateway {
         connection,
         { Name: name, Params: params, Body: body, Direct: false },
         signal,
+        input,
       );
       try {
         return { first: await opened.next(), chunks: opened };
@@ -76,8 +77,14 @@ export class ClientGateway implements Gateway {
         throw changesAnything(name) ? inDoubt(error) : error;
       }
     });
-    if (!first.done) yield first.value;
-    yield* chunks;
+    try {
+      if (!first.done) yield first.value;
+      yield* chunks;
+    } catch (error) {
+      throw changesAnything(name) ? inDoubt(error) : error;
+    } finally {
+      await chunks.return();
+    }
   }
 
   save(stale: boolean, signal: AbortSignal): Promise<Backup> {

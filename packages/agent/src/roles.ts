@@ -128,7 +128,6 @@ export async function openClientHost(
     reservableCores: reservableCoresOf(config),
     cpuTotalMhz: settings.CpuCompute,
     memoryTotalMiB: settings.MemoryMB,
-    measuresMachine: config.Telemetry.PublishNodeMetrics,
     networks: {
       pluginFolders: settings.CNIPath.split(":").filter((folder) => folder !== ""),
       configFolder: settings.CNIConfigDir,
@@ -173,6 +172,17 @@ export async function startClientRole(world: ServerWorld, config: AgentConfig, h
     maxDynamicPort: settings.MaxDynamicPort,
     maxKillTimeout: settings.MaxKillTimeout,
     stopTasksOnExit: config.DevMode,
+    disableRemoteExec: settings.DisableRemoteExec,
+    publishes: {
+      host: config.Telemetry.PublishNodeMetrics,
+      tasks: config.Telemetry.PublishAllocationMetrics,
+    },
+    garbage: {
+      interval: settings.GCInterval,
+      maxAllocations: settings.GCMaxAllocs,
+      diskPercent: settings.GCDiskUsageThreshold,
+      inodePercent: settings.GCInodeUsageThreshold,
+    },
   });
 }
 

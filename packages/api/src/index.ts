@@ -1,3 +1,4 @@
+export * from "./exec-frames.js";
 export type * from "./gateway.js";
 export { ALL_NAMESPACES, blocking, type Kind, listing, type Operation } from "./operation.js";
 export { ANY } from "./operations/events.js";

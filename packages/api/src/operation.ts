@@ -26,7 +26,7 @@ export type Permission =
   | `operator:${"read" | "write"}`
   | `variables:${"list" | "read" | "write" | "destroy"}`
   | `namespace:${"list-jobs" | "parse-job" | "dispatch-job" | "read-job" | "submit-job"}`
-  | `namespace:${"read-logs" | "read-fs" | "alloc-lifecycle"}`
+  | `namespace:${"read-logs" | "read-fs" | "alloc-lifecycle" | "alloc-exec"}`
   | `namespace:${"scale-job" | "read-job-scaling" | "list-scaling-policies" | "read-scaling-policy"}`;
 
 /**
@@ -38,6 +38,8 @@ export type Route = `${"GET" | "PUT" | "DELETE"} /v1/${string}`;
 export interface Operation {
   readonly kind: Kind;
   readonly route: Route;
+  /** Nomad's clients ask for it with GET, although it changes something. */
+  readonly isAlsoGet?: true;
   readonly permission: Permission;
   readonly params: Params;
   readonly body?: Block;
@@ -45,6 +47,8 @@ export interface Operation {
   readonly isBodyOptional?: true;
   /** For one that a node answers: it does something there, so it is never sent twice. */
   readonly acts?: true;
+  /** For one that a node answers: the caller holds a websocket, and talks to a command while it runs. */
+  readonly isInteractive?: true;
   /** A body that is passed on as it comes, unparsed. */
   readonly upload?: Upload;
   readonly returns: Returns<unknown>;

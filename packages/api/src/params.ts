@@ -18,6 +18,8 @@ export interface Param<T> {
   readonly expects: string;
   /** Sent more than once, it is read with `REPEAT_SEPARATOR` between. Of others, the last counts. */
   readonly repeats?: true;
+  /** For a value whose text is not the obvious one. */
+  readonly write?: (value: unknown) => string;
 }
 
 /** One with no fallback. The SDK's types insist on it. */
@@ -46,6 +48,22 @@ export const requiredList = (): RequiredParam<readonly string[]> => ({
   read: (sent) => sent?.match(/[^\s,]+/g) ?? undefined,
   expects: "given",
   repeats: true,
+  required: true,
+});
+
+/** A program and its arguments. */
+export const commandLine = (): RequiredParam<readonly string[]> => ({
+  read(sent = "") {
+    const isWord = (word: unknown): word is string => typeof word === "string" && !word.includes("\0");
+    try {
+      const words: unknown = JSON.parse(sent);
+      return Array.isArray(words) && words.every(isWord) && words[0] ? words : undefined;
+    } catch {
+      return undefined;
+    }
+  },
+  write: (words) => JSON.stringify(words),
+  expects: 'a program and its arguments in JSON, such as ["ls","-l"]',
   required: true,
 });
 

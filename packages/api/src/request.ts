@@ -12,6 +12,8 @@ export interface Request<N extends OperationName = OperationName> {
   /** Of the path and the query. */
   readonly params: Dictionary<string>;
   readonly body: Uint8Array;
+  /** The caller's frames, if it is interactive. None is read until the way to the node is found. */
+  readonly input?: AsyncIterable<Uint8Array> | undefined;
 }
 
 const bodyParsers = new Map<Block, (json: unknown) => Parsed<unknown>>(
@@ -48,6 +50,7 @@ export function destinationOf(
   request: Request<OperationName<"node">>,
 ): { readonly allocationId: string } | { readonly nodeId: string } {
   const params = parseParams(request.name, request.params);
+  if ("allocID" in params) return { allocationId: params.allocID };
   if ("id" in params) return { allocationId: params.id };
   const { name } = request;
   const inBody = name === "nodeMeta.apply" ? parseRequest({ ...request, name }).body.NodeID : "";
@@ -61,7 +64,7 @@ export function runOnNode<N extends OperationName<"node">>(
   signal: AbortSignal,
 ): AsyncIterable<Uint8Array> {
   const { params, body } = parseRequest(request);
-  return handlers[request.name](params, signal, body);
+  return handlers[request.name](params, signal, body, request.input);
 }
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });

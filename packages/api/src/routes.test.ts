@@ -64,6 +64,12 @@ describe("routes", () => {
     expect(matchRoute("POST", "/v1/jobs").name).to.equal("jobs.register");
   });
 
+  it("take GET for a node's garbage collection, as Nomad's clients send it, but not for the servers'", () => {
+    for (const method of ["GET", "PUT", "POST"])
+      expect(matchRoute(method, "/v1/client/gc").name).to.equal("nodes.gc");
+    expect(refusal("GET", "/v1/system/gc")).to.match(/^wrong-method/);
+  });
+
   it("refuse an unknown path", () => {
     for (const path of ["/", "", "/v1", "/v2/jobs", "/v1/job/", "/v1/node/a/b", "/v1/__proto__", "/v1/jobsx"])
       expect(refusal("GET", path)).to.equal(`not-found: There is no API at "${path}".`);

@@ -1,12 +1,13 @@
 // Between operations and URLs, both ways.
-import { type Dictionary, DroverError, groupBy, quote } from "@drover/base";
+import { type Dictionary, DroverError, groupBy, lookUp, quote } from "@drover/base";
+import type { Operation } from "./operation.js";
 import { type OperationName, operations } from "./table.js";
 
 const VARIABLE = /([:*])(\w+)/g;
 
 interface Matcher {
   readonly name: OperationName;
-  readonly method: string;
+  readonly methods: readonly string[];
   readonly path: string;
   readonly pattern: RegExp;
   /** What the query must hold. */
@@ -18,7 +19,9 @@ const matchers = groupBy(
     .map((name): Matcher => {
       const { method, path, fixed } = routeOf(name);
       const source = path.replace(VARIABLE, (_, kind, key) => `(?<${key}>${kind === "*" ? "." : "[^/]"}+)`);
-      return { name, method, path, fixed, pattern: new RegExp(`^${source}$`) };
+      const { isAlsoGet }: Operation = operations[name];
+      const methods = isAlsoGet ? ["GET", method] : [method];
+      return { name, methods, path, fixed, pattern: new RegExp(`^${source}$`) };
     })
     // The longer path is the more specific: `/v1/job/web/plan` is not the job "web/plan". But the longer stem
     // comes before that: `/v1/node/pool/evaluate` is not about the node "pool".
@@ -41,11 +44,11 @@ export function matchRoute(method: string, url: string): { name: OperationName; 
   const offered = candidates.filter((matcher) => matcher.path === best.path);
   const match = offered.find(
     (matcher) =>
-      matcher.method === (method === "POST" ? "PUT" : method) &&
+      matcher.methods.includes(method === "POST" ? "PUT" : method) &&
       matcher.fixed.every(([key, value]) => new URLSearchParams(url.slice(path.length)).get(key) === value),
   );
   if (match === undefined) {
-    const methods = [...new Set(offered.map((matcher) => matcher.method))].join(", ");
+    const methods = [...new Set(offered.flatMap((matcher) => matcher.methods))].join(", ");
     throw new DroverError("wrong-method", `Invalid method: ${quote(path)} takes ${methods}.`);
   }
   const variables = Object.entries(match.pattern.exec(path)?.groups ?? {});
@@ -61,11 +64,16 @@ export function urlOf(
   params: Dictionary<string | number | boolean | readonly string[] | null | undefined>,
 ): { method: string; url: string } {
   const { method, path, fixed } = routeOf(name);
+  const { params: declared }: Operation = operations[name];
   const given = [...fixed, ...Object.entries(params)].filter(
     ([, value]) => value !== undefined && value !== null,
   );
   const query = new URLSearchParams(
-    given.flatMap(([key, value]) => [value].flat().map((one): [string, string] => [key, String(one)])),
+    given.flatMap(([key, value]) =>
+      [lookUp(declared, key)?.write?.(value) ?? value]
+        .flat()
+        .map((one): [string, string] => [key, String(one)]),
+    ),
   );
   const filled = path.replace(VARIABLE, (_, _kind, key: string) => {
     const value = query.get(key);
@@ -76,7 +84,7 @@ export function urlOf(
   return { method, url: query.size > 0 ? `${filled}?${query.toString()}` : filled };
 }
 
-function routeOf(name: OperationName): Pick<Matcher, "method" | "path" | "fixed"> {
+function routeOf(name: OperationName): { method: string } & Pick<Matcher, "path" | "fixed"> {
   const [method = "", path = "", query] = operations[name].route.split(/[ ?]/);
   return { method, path, fixed: [...new URLSearchParams(query)] };
 }

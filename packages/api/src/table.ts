@@ -5,6 +5,7 @@ import { childOperations } from "./operations/children.js";
 import { clusterOperations } from "./operations/cluster.js";
 import { deploymentOperations } from "./operations/deployments.js";
 import { eventOperations } from "./operations/events.js";
+import { execOperations } from "./operations/exec.js";
 import { fileOperations } from "./operations/files.js";
 import { housekeepingOperations } from "./operations/housekeeping.js";
 import { jobOperations } from "./operations/jobs.js";
@@ -39,6 +40,7 @@ export const operations = {
   ...serverOperations,
   ...schedulerConfigOperations,
   ...fileOperations,
+  ...execOperations,
   ...eventOperations,
   ...housekeepingOperations,
   ...snapshotOperations,
@@ -75,11 +77,20 @@ export type NodeHandlers<Names extends OperationName<"node"> = OperationName<"no
     params: ParamsOf<N>,
     signal: AbortSignal,
     body: BodyOf<N>,
+    input: AsyncIterable<Uint8Array> | undefined,
   ) => AsyncIterable<Uint8Array>;
 };
 
 export function isOperation<K extends Kind>(name: string, ...kinds: K[]): name is OperationName<K> {
   return Object.hasOwn(operations, name) && kinds.includes(operations[name as OperationName].kind as K);
+}
+
+export type InteractiveName = {
+  [N in keyof Table]: Table[N] extends { isInteractive: true } ? N : never;
+}[keyof Table];
+
+export function isInteractive(name: OperationName): name is InteractiveName {
+  return "isInteractive" in operations[name];
 }
 
 /** Whether sending it twice could do something twice. */

@@ -46,7 +46,7 @@ describe("the command line", () => {
     });
 
   it("suggests nothing that would do something else", async () => {
-    for (const line of ["job delete", "node delete", "alloc pause", "alloc exec"])
+    for (const line of ["job delete", "node delete", "alloc pause"])
       expect((await run(line)).stderr).to.include(`no command "${line}".\n`);
   });
 

@@ -33,6 +33,11 @@ export const commands: CommandTable = {
     summary: "Launch a periodic job now",
     load: () => import("./jobs/periodic-force.js"),
   },
+  "job action": {
+    summary: "Run one of a job's actions",
+    alias: "action",
+    load: () => import("./exec/action.js"),
+  },
   "job allocs": { summary: "List a job's allocations", load: () => import("./jobs/allocs.js") },
   "job history": { summary: "List a job's versions", load: () => import("./versions/history.js") },
   "job revert": {
@@ -81,6 +86,7 @@ export const commands: CommandTable = {
     alias: "fs",
     load: () => import("./allocations/fs.js"),
   },
+  "alloc exec": { summary: "Run a command in a task", alias: "exec", load: () => import("./exec/exec.js") },
   "alloc stop": {
     summary: "Stop an allocation, and have it replaced",
     load: () => import("./allocations/stop.js"),

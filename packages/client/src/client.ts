@@ -20,6 +20,8 @@ import type { AllocationRunner } from "./allocations/allocation-runner.js";
 import { Allocations } from "./allocations/allocations.js";
 import type { NodeContext } from "./allocations/context.js";
 import { CutOff } from "./allocations/cut-off.js";
+import { execHandlers } from "./allocations/exec.js";
+import { DEFAULT_LIMITS } from "./allocations/garbage.js";
 import { taskHandlers } from "./allocations/handlers.js";
 import { SharedCores } from "./allocations/shared-cores.js";
 import { snapshotHandlers } from "./allocations/sticky-disk.js";
@@ -32,6 +34,7 @@ import { describeNode } from "./fingerprint/node.js";
 import type { Host } from "./host/host.js";
 import { Latch } from "./latch.js";
 import { allocationGauges, nodeLabels } from "./metrics/node.js";
+import { hostGauges, taskGauges } from "./metrics/usage-gauges.js";
 import type { ClientOptions } from "./options.js";
 import { Reaper } from "./remote/reaper.js";
 import { SelfDrain } from "./self-drain.js";
@@ -104,12 +107,15 @@ export async function startClient(outer: ClientWorld, host: Host, options: Clien
       return ruling ?? { IsGranted: true, Task: null };
     },
   };
-  const allocations = new Allocations(node);
+  const allocations = new Allocations(node, { ...DEFAULT_LIMITS, ...options.garbage });
   const reaper = new Reaper(node);
   const find = (id: string): AllocationRunner => allocations.find(id);
+  const findKept = (id: string): AllocationRunner => allocations.findKept(id);
   const handlers = {
-    ...fileHandlers(world.clock, find),
-    ...snapshotHandlers(world.clock, find),
+    ...fileHandlers(world.clock, findKept),
+    ...snapshotHandlers(world.clock, findKept),
+    ...execHandlers(find, { isDisabled: options.disableRemoteExec ?? false }),
+    ...allocations.collector.handlers(find),
     ...taskHandlers(find),
     ...usageHandlers(node, find),
     ...meta.handlers(announce),
@@ -131,7 +137,7 @@ export async function startClient(outer: ClientWorld, host: Host, options: Clien
       if (assignments.orphans) reaper.assign(assignments.orphans);
       if (assignments.standing) selfDrain.heard(assignments.standing);
     },
-    answer: (call, signal) => answer(handlers, call, signal),
+    answer: (call, input, signal) => answer(handlers, call, input, signal),
   };
 
   async function watchContact(signal: AbortSignal): Promise<void> {
@@ -159,6 +165,10 @@ export async function startClient(outer: ClientWorld, host: Host, options: Clien
     return store.close();
   });
 
+  const { publishes = { host: true, tasks: true } } = options;
+  const machineUse = publishes.host ? hostGauges(node) : undefined;
+  const tasksUse = publishes.tasks ? taskGauges(node, () => allocations.runners) : undefined;
+
   const silentMs = (): number => world.clock.monotonicMs() - (session.lastContact?.atMs ?? -Infinity);
   return {
     nodeId,
@@ -166,13 +176,14 @@ export async function startClient(outer: ClientWorld, host: Host, options: Clien
     ended,
     metrics: {
       async gauges() {
-        const all = [
-          ...allocationGauges(fingerprint, allocations.runners),
-          ...((await host.gauges?.()) ?? []),
-        ];
+        const [ofMachine = [], ofTasks = []] = await Promise.all([machineUse?.(), tasksUse?.()]);
+        const ofNode = [...allocationGauges(fingerprint, allocations.runners), ...ofMachine];
         const eligibility = selfDrain.standing?.Eligibility ?? "eligible";
         const own = nodeLabels(fingerprint, session.lastContact !== undefined, eligibility);
-        return all.map(({ name, value, labels }) => gauge(name, value, { ...own, ...labels }));
+        return [
+          ...ofNode.map(({ name, value, labels }) => gauge(name, value, { ...own, ...labels })),
+          ...ofTasks,
+        ];
       },
     },
     hasAllocation: (id) => allocations.has(id),
@@ -195,9 +206,14 @@ export async function startClient(outer: ClientWorld, host: Host, options: Clien
   };
 }
 
-function answer(handlers: NodeHandlers, call: NodeCall, signal: AbortSignal): AsyncIterable<Uint8Array> {
+function answer(
+  handlers: NodeHandlers,
+  call: NodeCall,
+  input: AsyncIterable<Uint8Array>,
+  signal: AbortSignal,
+): AsyncIterable<Uint8Array> {
   if (isOperation(call.Operation, "node"))
-    return runOnNode(handlers, { name: call.Operation, params: call.Params, body: call.Body }, signal);
+    return runOnNode(handlers, { name: call.Operation, params: call.Params, body: call.Body, input }, signal);
   throw new DroverError("invalid", `This node does not know the operation ${quote(call.Operation)}.`, {
     hint: "Upgrade its agent.",
   });

@@ -1,5 +1,6 @@
 import type { Dictionary, Duration } from "@drover/base";
 import type { HostVolume } from "@drover/model";
+import type { GarbageLimits } from "./allocations/garbage.js";
 
 /** What is left out takes Nomad's default. */
 export interface ClientOptions {
@@ -29,6 +30,10 @@ export interface ClientOptions {
   readonly maxDynamicPort?: number;
   /** Caps each task's `kill_timeout`. */
   readonly maxKillTimeout?: Duration;
+  readonly disableRemoteExec?: boolean;
+  /** Whether metrics say what the machine uses, and each task. Unlike in Nomad, they do by default. */
+  readonly publishes?: { readonly host: boolean; readonly tasks: boolean };
+  readonly garbage?: Partial<GarbageLimits>;
   /** Otherwise tasks go on running when the client stops. */
   readonly stopTasksOnExit?: boolean;
 }

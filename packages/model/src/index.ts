@@ -19,6 +19,7 @@ export * from "./cron/timetable.js";
 export * from "./drivers/docker/index.js";
 export * from "./drivers/driver-configs.js";
 export * from "./drivers/exec.js";
+export * from "./job/action.js";
 export * from "./job/artifact.js";
 export * from "./drivers/raw-exec.js";
 export * from "./job/constraint.js";

@@ -2,6 +2,7 @@ import { drover } from "./generated/messages.js";
 
 /** Every message of proto/. */
 export import wire = drover.v1;
+export { type InputPart, passInput, sendBody } from "./answers.js";
 export { sharedEndpoint } from "./calls/answerer.js";
 export { type Invoke, sharedCaller } from "./calls/caller.js";
 export { fromFailure, toFailure } from "./failure.js";

@@ -5,6 +5,7 @@ import { DEFAULT_NAMESPACE } from "@drover/model";
 import { ask, watch } from "./answers.js";
 import type { CallOptions, Drover, Streamed } from "./drover.js";
 import { eventsIn } from "./events.js";
+import { execute } from "./exec.js";
 import { type Call, exchange } from "./exchange.js";
 import { unframe } from "./frames.js";
 import { type ConnectOptions, type Settings, settingsOf } from "./settings.js";
@@ -24,12 +25,14 @@ async function whole(call: Call): Promise<unknown> {
 }
 
 const streams: Record<Streamed, (call: Call) => AsyncIterable<unknown>> = {
+  "allocations.exec": execute,
   "allocations.snapshot": bytes,
   "events.stream": (call) => eventsIn(bytes(call)),
   "files.cat": bytes,
   "files.readAt": bytes,
   "files.stream": framed,
   "files.logs": framed,
+  "jobs.runAction": execute,
   "snapshots.save": digested,
 };
 

@@ -1,5 +1,13 @@
 // The client's type, derived from the table of operations: `jobs.read` there is `drover.jobs.read` here.
-import type { OperationName, operations, ParamsOf, ResultOf, WrittenBodyOf } from "@drover/api";
+import type {
+  InteractiveName,
+  OperationName,
+  operations,
+  ParamsOf,
+  ResultOf,
+  TerminalSize,
+  WrittenBodyOf,
+} from "@drover/api";
 import type { Duration } from "@drover/base";
 
 export interface CallOptions {
@@ -12,6 +20,14 @@ export interface Answer<T> {
   readonly index: number;
   /** Pass it as `next_token` for the next page. Undefined on the last. */
   readonly nextToken: string | undefined;
+}
+
+/** What a command in a task is told while it runs. */
+export interface CommandInput {
+  /** Left out, it is empty. */
+  readonly stdin?: Uint8Array | Iterable<Uint8Array> | AsyncIterable<Uint8Array> | undefined;
+  /** With `tty`: the terminal's size at first, and after each change. */
+  readonly sizes?: Iterable<TerminalSize> | AsyncIterable<TerminalSize> | undefined;
 }
 
 type Declared<N extends OperationName> = (typeof operations)[N]["params"];
@@ -27,12 +43,14 @@ type Body<N extends OperationName> = (typeof operations)[N] extends {
   upload: { name: infer Name extends string };
 }
   ? { readonly [K in Name]: Uint8Array | AsyncIterable<Uint8Array> }
-  : WrittenBodyOf<N>;
+  : N extends InteractiveName
+    ? CommandInput
+    : WrittenBodyOf<N>;
 
 /** Parameters and the body's fields, side by side. They cannot clash: only the latter have capitals. */
 type Input<N extends OperationName, P = ParamsOf<N>> = Pick<P, Needed<N> & keyof P> & {
-  // Whether a stream comes in frames is the client's own business.
-  readonly [K in Exclude<keyof P, Needed<N> | "plain">]?: Typed<P[K]> | undefined;
+  // How a stream is framed and opened is the client's own business.
+  readonly [K in Exclude<keyof P, Needed<N> | "plain" | "ws_handshake">]?: Typed<P[K]> | undefined;
 } & (Body<N> extends undefined ? unknown : Body<N>);
 
 type Call<N extends OperationName, R> = [Needed<N>, Body<N>] extends [never, undefined]
@@ -51,7 +69,7 @@ export type Streamed = {
 }[OperationName];
 
 type Method<N extends OperationName> = N extends Streamed
-  ? Call<N, N extends OperationName<"feed"> ? ResultOf<N> : AsyncIterable<Uint8Array>>
+  ? Call<N, N extends OperationName<"feed"> | InteractiveName ? ResultOf<N> : AsyncIterable<Uint8Array>>
   : Call<N, Promise<ResultOf<N>>> & (N extends OperationName<"read"> ? Blocking<N> : unknown);
 
 type Family<N> = N extends `${infer F}.${string}` ? F : never;

@@ -7,7 +7,7 @@ import { type Dictionary, DroverError, quote } from "@drover/base";
 import { cutOff, refusal, unreachable } from "./errors.js";
 import type { Settings } from "./settings.js";
 
-const CONNECT_TIMEOUT_MS = 10_000;
+export const CONNECT_TIMEOUT_MS = 10_000;
 
 export interface Call {
   readonly settings: Settings;
@@ -45,7 +45,7 @@ async function send(call: Call): Promise<IncomingMessage> {
   return new Promise((resolve, reject) => {
     const outgoing = request(address, {
       method,
-      path: address.pathname.replace(/\/+$/, "") + url,
+      path: pathAt(address, url),
       headers: {
         ...(token !== undefined && { "X-Nomad-Token": token }),
         ...(payload !== undefined && { "Content-Type": upload?.contentType ?? "application/json" }),
@@ -78,6 +78,11 @@ async function send(call: Call): Promise<IncomingMessage> {
   });
 }
 
+/** An agent may be behind a proxy, under a path of its own. */
+export function pathAt(address: URL, url: string): string {
+  return address.pathname.replace(/\/+$/, "") + url;
+}
+
 /** A failure to read `chunks` is the caller's own, so it is passed on as it is. */
 function pour(
   chunks: AsyncIterable<Uint8Array>,
@@ -101,7 +106,7 @@ function pour(
 
 type Payload = string | Uint8Array | AsyncIterable<Uint8Array>;
 
-function encode({ settings, name, input }: Call): {
+export function encode({ settings, name, input }: Call): {
   method: string;
   url: string;
   payload: Payload | undefined;

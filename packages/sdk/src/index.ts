@@ -1,9 +1,13 @@
 // All that the installed package exports. Programs depend on these names, so none can be taken back.
 export type {
   AllocationStub,
+  AllocationUsage,
   AllocationView as Allocation,
   ClusterEvent,
+  ExecOutput,
   FileInfo,
+  HostUsage,
+  JobAction,
   JobPlan,
   JobStub,
   KeyView as DataKey,
@@ -12,6 +16,7 @@ export type {
   NodeStub,
   ScaleStatus,
   ScalingPolicyStub,
+  TerminalSize,
   Variable,
   VariableStub,
 } from "@drover/api";
@@ -27,6 +32,6 @@ export type {
   WrittenJob as JobSpec,
 } from "@drover/model";
 export { connect } from "./connect.js";
-export type { Answer, CallOptions, Drover } from "./drover.js";
+export type { Answer, CallOptions, CommandInput, Drover } from "./drover.js";
 export { ResponseError } from "./errors.js";
 export type { ConnectOptions } from "./settings.js";

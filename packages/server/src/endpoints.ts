@@ -1,5 +1,5 @@
 // What a server offers on its RPC port.
-import { isOperation, type OperationName } from "@drover/api";
+import { isInteractive, isOperation, type OperationName } from "@drover/api";
 import {
   type Endpoint,
   endpoint,
@@ -10,7 +10,7 @@ import {
   restoreEndpoint,
   saveEndpoint,
   sharedEndpoint,
-  streamOperation,
+  streamEndpoint,
   submitPlan,
 } from "@drover/rpc";
 import type { RestoreRoute } from "./backups/restore-route.js";
@@ -26,7 +26,7 @@ export function endpointsOf(
 ): Endpoint[] {
   return [
     endpoint(nodeSession, (stream, { signal }) => context.sessions.serve(stream, signal)),
-    endpoint(nodeAnswer, (stream) => context.calls.receive(stream)),
+    endpoint(nodeAnswer, (stream, { signal }) => context.calls.receive(stream, signal)),
     sharedEndpoint(context, nodeRelay, (message, signal) => succession.leadership.relay(message, signal())),
     sharedEndpoint(context, submitPlan, (submission) => succession.leadership.applier.submit(submission)),
     sharedEndpoint(
@@ -44,16 +44,12 @@ export function endpointsOf(
     restoreEndpoint(async ({ Direct, ...how }, signal) =>
       Direct ? restores.openHere(how) : restores.open(how, signal),
     ),
-    endpoint(streamOperation, async (stream, { signal }) => {
-      for await (const { Name: name, Params: params, Body: body, Direct } of stream) {
-        if (!isOperation(name, "node", "feed")) throw unknownOperation(name);
-        const chunks =
-          Direct && isOperation(name, "node")
-            ? askOwnNode(context, { name, params, body }, signal)
-            : gateway.stream({ name, params, body }, signal);
-        for await (const Chunk of chunks) if (!stream.send({ Chunk })) await stream.writable();
-        return;
-      }
+    streamEndpoint(context.log, ({ Name: name, Params: params, Body: body, Direct }, said, signal) => {
+      if (!isOperation(name, "node", "feed")) throw unknownOperation(name);
+      const input = isInteractive(name) ? said : undefined;
+      return Direct && isOperation(name, "node")
+        ? askOwnNode(context, { name, params, body, input }, signal)
+        : gateway.stream({ name, params, body, input }, signal);
     }),
   ];
 }

@@ -66,10 +66,10 @@ export class ServerGateway implements Gateway {
   }
 
   stream(
-    { name, params, body }: Request<OperationName<"node" | "feed">>,
+    { name, params, body, input }: Request<OperationName<"node" | "feed">>,
     signal: AbortSignal,
   ): AsyncIterable<Uint8Array> {
-    if (isOperation(name, "node")) return askNode(this.#context, { name, params, body }, signal);
+    if (isOperation(name, "node")) return askNode(this.#context, { name, params, body, input }, signal);
     return streamEvents(this.#context, this.#events, parseParams(name, params), signal);
   }
 

@@ -59,14 +59,44 @@ describe("an agent's configuration", () => {
     });
   });
 
+  it("has Nomad's limits on a client's garbage, and takes others", () => {
+    const limits = (body, options) => {
+      const { Client } = load(
+        [
+          `data_dir = "/data"\nbind_addr = "127.0.0.1"\nclient {\nenabled = true\nservers = ["s"]\n${body}\n}`,
+        ],
+        options,
+      ).config;
+      return [
+        Client.GCInterval / 1e9,
+        Client.GCMaxAllocs,
+        Client.GCDiskUsageThreshold,
+        Client.GCInodeUsageThreshold,
+      ];
+    };
+    expect(limits("gc_max_allocs = 0")).to.eql([60, 50, 80, 70]);
+    expect(limits("", { dev: true })).to.eql([60, 50, 99, 99]);
+    expect(
+      limits(
+        'gc_interval = "5s"\ngc_max_allocs = 7\ngc_disk_usage_threshold = 92.5\ngc_inode_usage_threshold = 100',
+      ),
+    ).to.eql([5, 7, 92.5, 100]);
+    expect(() => limits("gc_disk_usage_threshold = 101")).to.throw("gc_disk_usage_threshold");
+  });
+
   describe("for telemetry", () => {
     const telemetry = (body) => load([`telemetry {\n${body}\n}`], { dev: true });
 
-    it("warns that what tasks use is not published", () => {
-      const { config, warnings } = telemetry("prometheus_metrics = true\npublish_allocation_metrics = true");
-      expect(config.Telemetry).to.include({ PrometheusMetrics: true, FilterDefault: true });
-      expect(warnings).to.have.length(1);
-      expect(warnings[0]).to.match(/publish_allocation_metrics .* each task uses .* not published/);
+    it("publishes what the machine and its tasks use, unless told not to", () => {
+      expect(telemetry("").config.Telemetry).to.include({
+        PublishAllocationMetrics: true,
+        PublishNodeMetrics: true,
+      });
+      const { config, warnings } = telemetry(
+        "publish_node_metrics = false\npublish_allocation_metrics = false",
+      );
+      expect(config.Telemetry).to.include({ PublishAllocationMetrics: false, PublishNodeMetrics: false });
+      expect(warnings).to.eql([]);
     });
 
     it("refuses a sink, and a filter that neither allows nor blocks", () => {

@@ -79,6 +79,12 @@ function devMode(machine: Machine): WrittenConfig {
     DevMode: true,
     BindAddr: LOOPBACK,
     Server: { Enabled: true, BootstrapExpect: 1 },
-    Client: { Enabled: true, NetworkInterface: loopbackDevice(machine) },
+    // As in Nomad: a developer's disk is often nearly full.
+    Client: {
+      Enabled: true,
+      NetworkInterface: loopbackDevice(machine),
+      GCDiskUsageThreshold: 99,
+      GCInodeUsageThreshold: 99,
+    },
   };
 }

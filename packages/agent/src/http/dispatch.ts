@@ -1,21 +1,21 @@
 // Sends each request to whoever answers its kind of operation.
 import type { IncomingMessage, ServerResponse } from "node:http";
 import {
-  destinationOf,
+  isInteractive,
   isOperation,
-  type OperationName,
   operations,
   parseParams,
   type Request,
   requireRegion,
-  runOnNode,
 } from "@drover/api";
 import { DroverError, isAbort, lookUp } from "@drover/base";
 import { answerLocally, statusOf } from "../local-operations.js";
 import type { Roles } from "../roles.js";
 import { carryBackup } from "./backups.js";
+import { nodeStream } from "./node-stream.js";
 import { readRequest } from "./requests.js";
 import { headersOf, sendError, sendFeed, sendJson, sendStream, sendText } from "./responses.js";
+import { whyNoSocket } from "./upgrades.js";
 
 export async function dispatch(
   roles: Roles,
@@ -42,6 +42,7 @@ async function respond(
   requireRegion(lookUp(params, "region"), roles.config.Region);
   const pretty = !["0", "false"].includes(lookUp(params, "pretty") ?? "false");
 
+  if (isInteractive(name)) throw whyNoSocket(response.req);
   if (isOperation(name, "node")) {
     const isPlain = name === "files.logs" && parseParams(name, params).plain;
     const { contentType } = operations[isPlain ? "files.cat" : name].returns;
@@ -60,16 +61,4 @@ async function respond(
     if (answer.NotFound === "") sendJson(response, answer.Json, { pretty, headers, status: answer.Status });
     else sendError(response, new DroverError("not-found", answer.NotFound), headers);
   }
-}
-
-/** A client answers for itself and its allocations even with no server in reach. */
-function nodeStream(
-  { client, gateway }: Roles,
-  request: Request<OperationName<"node">>,
-  signal: AbortSignal,
-): AsyncIterable<Uint8Array> {
-  const to = destinationOf(request);
-  const isHere =
-    "nodeId" in to ? ["", client?.nodeId].includes(to.nodeId) : client?.hasAllocation(to.allocationId);
-  return client && isHere ? runOnNode(client.handlers, request, signal) : gateway.stream(request, signal);
 }

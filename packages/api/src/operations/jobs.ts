@@ -14,7 +14,14 @@ import {
 import { blocking, envelope, json, listing, namespaced, type Operation, requestBody } from "../operation.js";
 import { count, flag, required, text } from "../params.js";
 import type { AllocationStub } from "../views/allocations.js";
-import type { JobPlan, JobReceipt, JobStub, JobSummaryView, JobValidation } from "../views/jobs.js";
+import type {
+  JobAction,
+  JobPlan,
+  JobReceipt,
+  JobStub,
+  JobSummaryView,
+  JobValidation,
+} from "../views/jobs.js";
 
 const carriesJob = {
   // Parsed apart, so that its problems are told in the job's own terms.
@@ -117,6 +124,12 @@ export const jobOperations = {
     route: "GET /v1/job/*id/summary",
     params: ofJob,
     returns: json<JobSummaryView>(),
+  },
+  "jobs.actions": {
+    ...readsJob,
+    route: "GET /v1/job/*id/actions",
+    params: ofJob,
+    returns: json<JobAction[]>(),
   },
   "jobs.submission": {
     ...readsJob,

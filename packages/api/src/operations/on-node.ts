@@ -1,8 +1,8 @@
-// What only a node knows: its own meta, and what its tasks use.
+// What only a node knows: its own meta, and what it and its tasks use.
 import { freeForm, string } from "@drover/model";
 import { json, type Operation, requestBody } from "../operation.js";
 import { required, text } from "../params.js";
-import type { AllocationUsage, NodeMeta } from "../views/on-node.js";
+import type { AllocationUsage, HostUsage, NodeMeta } from "../views/on-node.js";
 
 /** With no node named, it is that of the agent that is asked. */
 const ofMeta = { kind: "node", params: { node_id: text() }, returns: json<NodeMeta>() } as const;
@@ -16,6 +16,13 @@ export const onNodeOperations = {
     acts: true,
     /** Text sets a key, and null unsets it. Other keys stay as they are. */
     body: requestBody({ NodeID: string(), Meta: freeForm() }),
+  },
+  "nodes.stats": {
+    kind: "node",
+    route: "GET /v1/client/stats",
+    permission: "node:read",
+    params: { node_id: text() },
+    returns: json<HostUsage>(),
   },
   "allocations.stats": {
     kind: "node",

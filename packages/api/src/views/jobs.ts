@@ -1,5 +1,6 @@
 import type { Dictionary } from "@drover/base";
 import type {
+  Action,
   ChildrenSummary,
   DesiredUpdates,
   Job,
@@ -42,6 +43,11 @@ export interface JobVersions {
   readonly Versions: readonly Job[];
   /** If asked for: each against the version named, or else all but the oldest against the next older. */
   readonly Diffs: readonly JobDiff[] | null;
+}
+
+export interface JobAction extends Action {
+  readonly TaskGroupName: string;
+  readonly TaskName: string;
 }
 
 export interface Receipt {

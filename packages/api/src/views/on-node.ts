@@ -9,25 +9,83 @@ export interface NodeMeta {
   readonly Static: Dictionary<string>;
 }
 
+/** In bytes. What `Measured` does not name is 0. */
+export interface MemoryStats {
+  readonly RSS: number;
+  readonly Cache: number;
+  readonly Swap: number;
+  readonly Usage: number;
+  readonly MaxUsage: number;
+  readonly MappedFile: number;
+  readonly KernelUsage: number;
+  readonly KernelMaxUsage: number;
+  readonly Measured: readonly string[];
+}
+
+export interface CpuStats {
+  /** These three are in percent of one core. */
+  readonly UserMode: number;
+  readonly SystemMode: number;
+  readonly Percent: number;
+  /** In MHz. */
+  readonly TotalTicks: number;
+  /** Since the task started. The time is in nanoseconds. */
+  readonly ThrottledPeriods: number;
+  readonly ThrottledTime: number;
+  readonly Measured: readonly string[];
+}
+
 export interface ResourceUsage {
-  /** In bytes. */
-  readonly MemoryStats: { readonly RSS: number; readonly Swap: number; readonly Measured: readonly string[] };
-  /** In percent of one core, but for `TotalTicks`, which is in MHz. */
-  readonly CpuStats: {
-    readonly UserMode: number;
-    readonly SystemMode: number;
-    readonly Percent: number;
-    readonly TotalTicks: number;
-    readonly Measured: readonly string[];
-  };
+  readonly MemoryStats: MemoryStats;
+  readonly CpuStats: CpuStats;
+  /** Device plugins report none. */
+  readonly DeviceStats: readonly never[];
 }
 
 export interface TaskUsage {
   readonly ResourceUsage: ResourceUsage;
+  /** Processes are not told apart. */
+  readonly Pids: null;
   readonly Timestamp: UnixNanos;
 }
 
-export interface AllocationUsage extends TaskUsage {
+export interface AllocationUsage extends Omit<TaskUsage, "Pids"> {
   /** Those that run. */
   readonly Tasks: Dictionary<TaskUsage>;
+}
+
+/** In percent, but for `TotalTicks`, which is in MHz. */
+export interface CoreStats {
+  readonly CPU: string;
+  readonly User: number;
+  readonly System: number;
+  readonly Idle: number;
+  readonly TotalPercent: number;
+  readonly TotalTicks: number;
+}
+
+/** In bytes, and as `df` counts. */
+export interface DiskStats {
+  readonly Device: string;
+  readonly Mountpoint: string;
+  readonly Size: number;
+  readonly Used: number;
+  readonly Available: number;
+  readonly UsedPercent: number;
+  readonly InodesUsedPercent: number;
+}
+
+/** What is in use on a node's machine, by tasks or by anything else. */
+export interface HostUsage {
+  /** In bytes. Caches do not count as `Used`. */
+  readonly Memory: Readonly<Record<"Total" | "Available" | "Used" | "Free", number>>;
+  readonly CPU: readonly CoreStats[];
+  /** In MHz. */
+  readonly CPUTicksConsumed: number;
+  readonly DiskStats: readonly DiskStats[];
+  readonly AllocDirStats: DiskStats;
+  readonly DeviceStats: readonly never[];
+  /** In seconds. */
+  readonly Uptime: number;
+  readonly Timestamp: UnixNanos;
 }

@@ -18,9 +18,17 @@ export async function chooseAllocation(
   { job, group }: ValuesOf<typeof choiceFlags>,
 ): Promise<Allocation> {
   if (!job && group !== undefined) throw new UsageError("-group needs -job.");
-  if (!job) return findAllocation(drover, prefix);
+  return job
+    ? anyAllocationOf(drover, keyOf(await findJob(drover, prefix)), group)
+    : findAllocation(drover, prefix);
+}
 
-  const key = keyOf(await findJob(drover, prefix));
+/** The newest, and one that runs if possible. */
+export async function anyAllocationOf(
+  drover: Drover,
+  key: ReturnType<typeof keyOf>,
+  group: string | undefined,
+): Promise<Allocation> {
   const candidates = newestFirst(await drover.jobs.allocations(key)).filter(
     ({ TaskGroup }) => !group || TaskGroup === group,
   );

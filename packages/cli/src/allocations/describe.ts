@@ -10,7 +10,9 @@ import {
 } from "@drover/model";
 import type { Allocation, Drover } from "@drover/sdk";
 import { unlessMissing } from "../cluster/missing.js";
+import { askForUsage } from "../cluster/usage.js";
 import {
+  byteSize,
   type Detail,
   inOrder,
   localTime,
@@ -21,11 +23,12 @@ import {
 } from "../terminal/format.js";
 import { properties, section, table, tableOf } from "../terminal/layout.js";
 import type { Text } from "../terminal/text.js";
+import { describeUsage, memoryInUse, type ResourceUsage } from "./usage.js";
 
 export async function describeAllocation(
   drover: Drover,
   allocation: Allocation,
-  detail: Detail,
+  detail: Detail & { stats?: boolean },
 ): Promise<Text[]> {
   const { DeploymentID, DeploymentStatus, NextAllocation, Metrics } = allocation;
   const { verbose } = detail;
@@ -33,6 +36,10 @@ export async function describeAllocation(
   const attempts = rescheduleAttempts(allocation);
   const network = groupOf(allocation.Job, allocation.TaskGroup)?.Networks.find(hasNamespace);
   const retry = await nextRescheduling(drover, allocation);
+  const { usage, problem } =
+    allocation.ClientStatus === "running"
+      ? await askForUsage((options) => drover.allocations.stats({ id: allocation.ID }, options))
+      : {};
   return [
     ...properties([
       ["ID", allocation.ID],
@@ -72,8 +79,9 @@ export async function describeAllocation(
       addresses(allocation),
     ),
     ...inOrder(allocation.TaskStates).flatMap(([name, state]) =>
-      describeTask(allocation, name, state, detail),
+      describeTask(allocation, name, state, lookUp(usage?.Tasks, name)?.ResourceUsage, detail),
     ),
+    ...(problem ? ["", problem] : []),
     ...section("Placement Metrics", verbose ? scores(allocation) : []),
   ];
 }
@@ -153,12 +161,25 @@ function phaseIn({ Job, TaskGroup }: Allocation, name: string): string {
   return task ? phaseOf(task) + (isSidecar(task) ? " sidecar" : "") : "main";
 }
 
-function describeTask(allocation: Allocation, name: string, state: TaskState, detail: Detail): Text[] {
+function describeTask(
+  allocation: Allocation,
+  name: string,
+  state: TaskState,
+  used: ResourceUsage | undefined,
+  detail: Detail & { stats?: boolean },
+): Text[] {
   const { Tasks, Shared } = allocation.AllocatedResources;
   const phase = phaseIn(allocation, name);
   const given = lookUp(Tasks, name);
+  const [cpu, memory] = used
+    ? [`${Math.floor(used.CpuStats.TotalTicks)}/`, `${byteSize(memoryInUse(used))}/`]
+    : ["", ""];
   const amounts = given
-    ? [`${given.Cpu.CpuShares} MHz`, mebibytes(given.Memory.MemoryMB), mebibytes(Shared.DiskMB)]
+    ? [
+        `${cpu}${given.Cpu.CpuShares} MHz`,
+        memory + mebibytes(given.Memory.MemoryMB),
+        mebibytes(Shared.DiskMB),
+      ]
     : [];
   const { MemoryMaxMB = 0 } = given?.Memory ?? {};
   const cores = given?.Cpu.ReservedCores ?? [];
@@ -175,6 +196,7 @@ function describeTask(allocation: Allocation, name: string, state: TaskState, de
       ...table([["CPU", "Memory", "Disk"], amounts]),
       ...extras,
     ]),
+    ...(used && detail.stats ? describeUsage(used) : []),
     ...(state.Remote ? ["", "Remote Task:", ...describeRemote(state.Remote, detail)] : []),
     "",
     "Task Events:",

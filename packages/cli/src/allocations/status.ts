@@ -1,5 +1,5 @@
 import { clusterCommand, formatFlags, verboseFlag } from "../cluster/cluster-command.js";
-import { lacking, toggle, UsageError } from "../command-line/flags.js";
+import { toggle, UsageError } from "../command-line/flags.js";
 import { describeAllocation, outlineAllocation } from "./describe.js";
 import { findAllocation } from "./listing.js";
 
@@ -8,9 +8,9 @@ export const command = clusterCommand({
   details: "With -json and no ID, it lists every allocation.",
   flags: {
     short: toggle("Show only each task's latest event."),
+    stats: toggle("Show all that is measured of each task's CPU and memory."),
     ...verboseFlag,
     ...formatFlags,
-    ...lacking("stats"),
   },
   async run({ drover, terminal, flags, args: [prefix] }) {
     if (prefix === undefined) {

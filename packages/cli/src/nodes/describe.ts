@@ -1,21 +1,27 @@
-import type { Dictionary } from "@drover/base";
+import { type Dictionary, formatDuration, seconds } from "@drover/base";
 import { type Capacity, type DeviceKind, type DrainRecord, isClientTerminal } from "@drover/model";
 import type { Allocation, Drover, Node } from "@drover/sdk";
 import { allocationTable } from "../allocations/listing.js";
+import { askForUsage } from "../cluster/usage.js";
 import { type Detail, inOrder, localTime, mebibytes } from "../terminal/format.js";
 import { properties, section, table, tableOf } from "../terminal/layout.js";
 import type { Text } from "../terminal/text.js";
+import { describeMachine, describeUtilization, usageOf } from "./usage.js";
 
 export async function describeNode(
   drover: Drover,
   id: string,
-  detail: Detail & { short?: boolean },
+  detail: Detail & { short?: boolean; stats?: boolean },
 ): Promise<Text[]> {
   const [node, allocations] = await Promise.all([
     drover.nodes.read({ id }),
     drover.nodes.allocations({ id }),
   ]);
   const { verbose, short = false } = detail;
+  const { usage, problem } =
+    !short && node.Status === "ready"
+      ? await askForUsage((options) => usageOf(drover, node, allocations, options))
+      : {};
   const drivers = inOrder(node.Drivers).map(([name, driver]) => ({ name, ...driver }));
   const detected = drivers
     .filter(({ Detected }) => Detected)
@@ -29,6 +35,7 @@ export async function describeNode(
     ["Drain", describeDrain(node)],
     ["Eligibility", node.SchedulingEligibility],
     ["Status", node.Status],
+    usage !== undefined && ["Uptime", formatDuration(seconds(usage.host.Uptime))],
     node.LastDrain !== null && ["Last Drain", describeLastDrain(node.LastDrain)],
     (short || !verbose) && [short ? "Drivers" : "Driver Status", detected.join(",")],
   ]);
@@ -58,6 +65,9 @@ export async function describeNode(
         allocations.filter((one) => !isClientTerminal(one)),
       ),
     ),
+    ...(usage ? describeUtilization(node, usage) : []),
+    ...(usage && detail.stats ? describeMachine(usage.host) : []),
+    ...(problem ? ["", problem] : []),
     ...section("Devices", deviceTable(node, allocations)),
     ...placed,
     ...section("Attributes", verbose ? properties(inOrder(node.Attributes)) : []),

@@ -2,7 +2,7 @@ import { groupBy } from "@drover/base";
 import type { Drover, NodeStub } from "@drover/sdk";
 import { clusterCommand, formatFlags, type Session, verboseFlag } from "../cluster/cluster-command.js";
 import { mentionNextPage, pageParams, pagingFlags } from "../cluster/paging.js";
-import { lacking, toggle, type ValuesOf } from "../command-line/flags.js";
+import { toggle, type ValuesOf } from "../command-line/flags.js";
 import { type Column, tableOf } from "../terminal/layout.js";
 import { chooseNode } from "./choose.js";
 import { describeNode } from "./describe.js";
@@ -22,8 +22,8 @@ export const command = clusterCommand({
   flags: {
     self: toggle("Describe the node of the agent that is asked."),
     short: toggle("Leave out its events and resources."),
+    stats: toggle("Show the use of each of its cores and disks, and of its memory."),
     ...listFlags,
-    ...lacking("stats"),
   },
   async run(invocation) {
     const {

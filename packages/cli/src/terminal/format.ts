@@ -63,6 +63,8 @@ export function byteSize(bytes: number): string {
 
 export const mebibytes = (count: number): string => byteSize(count * 2 ** 20);
 
+export const percentage = (percent: number): string => `${percent.toFixed(2)}%`;
+
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }

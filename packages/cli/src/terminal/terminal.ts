@@ -1,12 +1,15 @@
 // All that a command says goes through here, where users' text is made safe to show.
-import { once } from "node:events";
+import { on, once } from "node:events";
 import { createInterface } from "node:readline";
 import type { Readable, Writable } from "node:stream";
 import { buffer } from "node:stream/consumers";
+import type { Cancel } from "@drover/base";
+import type { TerminalSize } from "@drover/sdk";
+import type { Keyboard } from "./raw-mode.js";
 import { render, type Style, styled, type Text } from "./text.js";
 
 export interface Streams {
-  readonly stdin: Readable & { readonly isTTY?: boolean };
+  readonly stdin: Readable & Keyboard & { readonly isTTY?: boolean };
   readonly stdout: Writable & { readonly isTTY?: boolean; readonly columns?: number; readonly rows?: number };
   readonly stderr: Writable & { readonly isTTY?: boolean };
 }
@@ -83,6 +86,21 @@ export class Terminal {
 
   get input(): AsyncIterable<Uint8Array> {
     return this.#streams.stdin;
+  }
+
+  async passKeysThrough(): Promise<Cancel> {
+    const { enterRawMode } = await import("./raw-mode.js");
+    return enterRawMode(this.#streams.stdin);
+  }
+
+  /** The screen's size now, and after each change. */
+  async *sizes(signal: AbortSignal): AsyncIterable<TerminalSize> {
+    const { stdout } = this.#streams;
+    const changes = on(stdout, "resize", { signal });
+    do {
+      const { rows, columns } = stdout;
+      if (rows && columns) yield { rows, columns };
+    } while (!(await changes.next()).done);
   }
 
   readAll(): Promise<Uint8Array> {

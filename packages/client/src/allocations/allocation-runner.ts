@@ -33,12 +33,14 @@ import type { NodeContext } from "./context.js";
 import { HealthWatch } from "./health-watch.js";
 import { allocationHooks } from "./hooks.js";
 import { hasBegun, hasWorkLeft, mayStart, reasonToStop, stoppingOrder } from "./lifecycle.js";
+import { Remains } from "./remains.js";
 import { reportOf } from "./report.js";
 
 export class AllocationRunner implements TaskOwner {
   readonly node: NodeContext;
   readonly log: Logger;
   readonly folder: AllocationFolder;
+  readonly remains: Remains;
   readonly tasks: readonly TaskRunner[];
   readonly confirmed = new Latch();
   readonly stopping = new Latch();
@@ -65,6 +67,7 @@ export class AllocationRunner implements TaskOwner {
     this.node = node;
     this.log = node.world.log.child({ allocation: assignment.ID });
     this.folder = node.host.disk.folderOf(assignment.ID);
+    this.remains = new Remains(this, record.collection, () => this.#publish());
     this.#assigned = { assignment, job };
     this.#health = new HealthWatch(this, record.verdict);
     this.#isDismissed = record.dismissed ?? false;
@@ -137,8 +140,8 @@ export class AllocationRunner implements TaskOwner {
     this.#awaited.push(successor.fetched);
   }
 
-  /** Starts no task until `predecessors` have ended. Aborting the signal leaves the tasks as they are. */
-  async run(predecessors: readonly Latch[], signal: AbortSignal): Promise<void> {
+  /** Starts no task until `predecessors` have ended, and there is `room`. Aborting the signal leaves the tasks as they are. */
+  async run(predecessors: readonly Latch[], room: Latch, signal: AbortSignal): Promise<void> {
     if (this.ended.isSet) {
       for (const task of this.tasks) task.ended.set();
       return this.fetched.set();
@@ -148,6 +151,7 @@ export class AllocationRunner implements TaskOwner {
     else
       await this.stopping.interrupts(signal, async (untilStopped) => {
         await this.#waitFor(predecessors, untilStopped);
+        await room.wait(untilStopped);
         await this.#setUp(untilStopped);
       });
     this.isBlocked = false;
@@ -249,6 +253,7 @@ export class AllocationRunner implements TaskOwner {
 
   #publish(): void {
     const { verdict } = this.#health;
+    const { collection } = this.remains;
     const record: AllocationRecord = {
       assignment: this.assignment,
       tasks: Object.fromEntries(this.tasks.map((task) => [task.name, task.record])),
@@ -256,6 +261,7 @@ export class AllocationRunner implements TaskOwner {
       ...(verdict && { verdict }),
       ...(this.#isDismissed && { dismissed: true }),
       ...(this.#isCutOff && { cutOff: true }),
+      ...(collection && { collection }),
       ended: this.ended.isSet,
     };
     this.node.store.put({ record, job: this.job });

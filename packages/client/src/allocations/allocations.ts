@@ -1,20 +1,27 @@
 // Every allocation that this node holds, from its assignment until the servers forget it.
 import { DroverError, nanos, present, quote, type Scope, toMillis } from "@drover/base";
-import { type Assignment, isClientTerminal, jobKey } from "@drover/model";
+import { type Assignment, isClientTerminal, isSticky, jobKey } from "@drover/model";
+import { Latch } from "../latch.js";
 import type { Assigned, Assignments } from "../session/assignments.js";
 import type { StoredAllocation } from "../store/client-store.js";
 import { AllocationRunner } from "./allocation-runner.js";
+import { Collector } from "./collector.js";
 import type { NodeContext } from "./context.js";
+import type { GarbageLimits } from "./garbage.js";
 
 export class Allocations {
+  readonly collector: Collector;
   readonly #node: NodeContext;
   readonly #runners = new Map<string, AllocationRunner>();
   /** Those that are being removed, and whether the servers have listed them again since. */
   readonly #leaving = new Map<string, { recalled: boolean }>();
   #scope: Scope | undefined;
 
-  constructor(node: NodeContext) {
+  constructor(node: NodeContext, limits: GarbageLimits) {
     this.#node = node;
+    const staying = (): AllocationRunner[] =>
+      [...this.#runners.values()].filter(({ assignment }) => !this.#leaving.has(assignment.ID));
+    this.collector = new Collector(node, limits, staying);
   }
 
   get size(): number {
@@ -54,10 +61,18 @@ export class Allocations {
     return runner;
   }
 
+  /** For a request that needs its folder. */
+  findKept(id: string): AllocationRunner {
+    const runner = this.find(id);
+    runner.remains.requireKept();
+    return runner;
+  }
+
   /** Comes first: takes charge of what an earlier agent left. All runners live in `scope`. */
   resume(scope: Scope, found: readonly StoredAllocation[]): void {
     this.#scope = scope;
     this.#launch(found.map((stored) => this.#add(stored)));
+    scope.spawn("garbage", (signal) => this.collector.run(signal));
   }
 
   apply({ asOf, full, changed, removed }: Assignments): void {
@@ -109,6 +124,7 @@ export class Allocations {
     const stopping = [...this.#runners.values()].filter(
       (runner) => runner.stopping.isSet && !runner.ended.isSet,
     );
+    const room = this.#makeRoom(runners);
     for (const runner of runners) {
       const previous = this.#runners.get(runner.assignment.PreviousAllocation);
       const inTheWay = stopping.filter(
@@ -120,8 +136,20 @@ export class Allocations {
       );
       for (const old of inTheWay) if (isUpdatedTo(old.assignment, runner.assignment)) old.standInFor(runner);
       const predecessors = [...inTheWay, ...(previous ? [previous] : [])].map(({ ended }) => ended);
-      this.#spawn("allocation", (signal) => runner.run(predecessors, signal));
+      this.#spawn("allocation", (signal) => runner.run(predecessors, room, signal));
     }
+  }
+
+  #makeRoom(newcomers: readonly AllocationRunner[]): Latch {
+    const room = new Latch();
+    this.#spawn("room", async (signal) => {
+      await this.collector.makeRoom(signal);
+      // A folder is inherited whole or not at all.
+      for (const { assignment, group } of newcomers)
+        if (isSticky(group)) await this.#runners.get(assignment.PreviousAllocation)?.remains.settled();
+      room.set();
+    });
+    return room;
   }
 
   #spawn(name: string, work: (signal: AbortSignal) => Promise<void>): void {
@@ -138,6 +166,7 @@ export class Allocations {
     this.#spawn("removal", async (signal) => {
       try {
         await runner.ended.wait(signal);
+        await runner.remains.settled();
         await runner.folder.remove();
         if (this.#leaving.get(id)?.recalled) return;
         this.#runners.delete(id);

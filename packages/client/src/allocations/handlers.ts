@@ -7,7 +7,7 @@ import { taskNamed } from "../tasks/named.js";
 import type { TaskRunner } from "../tasks/task-runner.js";
 import type { AllocationRunner } from "./allocation-runner.js";
 
-const DONE = Buffer.from(JSON.stringify({ Index: 0 } satisfies Receipt));
+export const DONE = Buffer.from(JSON.stringify({ Index: 0 } satisfies Receipt));
 
 export function taskHandlers(
   allocation: (id: string) => AllocationRunner,

@@ -36,9 +36,15 @@ export function snapshotHandlers(
       async function* archive(wanted: AbortSignal): AsyncGenerator<Uint8Array, void, void> {
         if (after_exit) await runner.ended.wait(wanted);
         yield* runner.folder.packKept(taskNamesOf(runner), wanted);
+        runner.remains.wasSent ||= after_exit;
       }
-      for await (const chunk of withPulse({ clock, everyMs: PULSE_MS, signal }, archive))
-        yield chunk ?? NO_BYTES;
+      const release = runner.remains.holdForSending();
+      try {
+        for await (const chunk of withPulse({ clock, everyMs: PULSE_MS, signal }, archive))
+          yield chunk ?? NO_BYTES;
+      } finally {
+        release();
+      }
     },
   };
 }

@@ -1,9 +1,12 @@
 // The client's view of its disk: one folder for each allocation.
+import type { DiskStats } from "@drover/api";
 import type { Cancel, UnixNanos } from "@drover/base";
 import type { TaskPaths } from "./layout.js";
 
 export interface Disk {
   folderOf(allocationId: string): AllocationFolder;
+  /** Of the file system that the folders are on, whatever else is there too. */
+  usage(): Promise<DiskStats>;
 }
 
 /**

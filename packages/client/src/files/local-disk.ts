@@ -1,6 +1,6 @@
 // Allocation folders on the real disk.
 import { chmodSync, constants, existsSync, lstatSync, mkdirSync, type Stats } from "node:fs";
-import { lstat, readdir } from "node:fs/promises";
+import { lstat, readdir, statfs } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import {
   type Cancel,
@@ -12,6 +12,7 @@ import {
   silentLogger,
   unixNanos,
 } from "@drover/base";
+import { diskStats } from "../metrics/machine.js";
 import { watchPath } from "./changes.js";
 import { confine, refuseSecrets, withOpen } from "./confine.js";
 import { createFileBelow } from "./create-file.js";
@@ -37,7 +38,10 @@ export function localDisk(clock: Clock, allocDir: string, log: Logger = silentLo
   const parent = resolve(allocDir);
   mkdirSync(parent, { recursive: true, mode: 0o711 });
   const secrets = new SecretsMounts(log);
-  return { folderOf: (allocationId) => new LocalFolder(clock, secrets, join(parent, oneStep(allocationId))) };
+  return {
+    folderOf: (allocationId) => new LocalFolder(clock, secrets, join(parent, oneStep(allocationId))),
+    usage: async () => diskStats("", parent, await statfs(parent)),
+  };
 }
 
 class LocalFolder implements AllocationFolder {

@@ -1,9 +1,10 @@
-import type { Dictionary, Gauge, KeyValueStore } from "@drover/base";
+import type { Dictionary, KeyValueStore } from "@drover/base";
 import type { AllocatedDevices, NodeDevices } from "@drover/model";
 import type { ArtifactFetcher } from "../artifacts/fetcher.js";
 import type { Driver } from "../drivers/driver.js";
 import type { Disk } from "../files/folder.js";
 import type { HostFacts } from "../fingerprint/host.js";
+import type { MachineMeter } from "../metrics/machine.js";
 import type { GroupNetworks } from "../networks/group-networks.js";
 
 /** All that a client touches on its machine. */
@@ -19,8 +20,7 @@ export interface Host {
   readonly facts: HostFacts;
   /** The agent's variables that tasks may inherit. */
   readonly environment: Dictionary<string>;
-  /** How much of the machine is in use, if that is to be published. */
-  readonly gauges?: () => Promise<Gauge[]>;
+  readonly meter: MachineMeter;
   /** For whoever opened it to call, once the client has stopped. Tasks are not affected. */
   close(): Promise<void>;
 }

@@ -8,7 +8,7 @@ import type { PluginProgram } from "../drivers/plugins/program.js";
 import { localDisk } from "../files/local-disk.js";
 import { allowed, fingerprintHost, listOption } from "../fingerprint/host.js";
 import { hostProbes, type ProbeSettings } from "../fingerprint/probes.js";
-import { machineGauges } from "../metrics/machine.js";
+import { systemMeter } from "../metrics/machine.js";
 import type { NetworkSettings } from "../networks/catalogue.js";
 import { CniNetworks } from "../networks/cni-networks.js";
 import { builtInDrivers, type DriverSettings } from "./built-in-drivers.js";
@@ -19,7 +19,6 @@ export interface HostSettings extends DriverSettings, Omit<ProbeSettings, "alloc
   /** By default, `client` and `alloc` in `dataDir`. */
   readonly stateDir?: string;
   readonly allocDir?: string;
-  readonly measuresMachine?: boolean;
   readonly artifacts?: ArtifactSettings;
   readonly networks?: NetworkSettings;
   readonly plugins?: readonly PluginProgram[];
@@ -90,7 +89,7 @@ export async function openHost(world: World, settings: HostSettings): Promise<Ho
         : undefined,
     facts,
     environment: inheritable(options),
-    ...(settings.measuresMachine && { gauges: machineGauges() }),
+    meter: systemMeter,
     async close() {
       try {
         await plugins?.close();

@@ -1,69 +1,77 @@
-// How much of the real machine is in use, by tasks or by anything else.
+// How much of the machine is in use, by tasks or by anything else.
 import type { StatsFs } from "node:fs";
 import { statfs } from "node:fs/promises";
 import { type CpuInfo, cpus, freemem, totalmem, uptime } from "node:os";
-import { type Gauge, gauge } from "@drover/base";
+import type { CoreStats, DiskStats, HostUsage } from "@drover/api";
 import { mounts, readIfReadable } from "../host/system-files.js";
 
-type Times = CpuInfo["times"];
+/** Milliseconds since the machine started. */
+export type CoreTimes = CpuInfo["times"];
 
-/** The kernel counts in hundredths of a second, so a shorter span gives only noise. */
-const SHORTEST_SPAN_MS = 1000;
-
-/** CPU use is the mean since an earlier call: the last one, unless that was a moment ago. */
-export function machineGauges(): () => Promise<Gauge[]> {
-  const readTimes = (): Times[] => cpus().map(({ times }) => times);
-  let older = readTimes();
-  let newer = older;
-  return async () => {
-    const now = readTimes();
-    if (spent(newer[0], now[0]).all >= SHORTEST_SPAN_MS) [older, newer] = [newer, now];
-    return [
-      gauge("nomad.client.uptime", Math.floor(uptime())),
-      ...memoryGauges(readIfReadable("/proc/meminfo")),
-      ...cpuGauges(older, now),
-      ...(await disks()),
-    ];
-  };
+export interface MachineMeter {
+  coreTimes(): readonly CoreTimes[];
+  levels(): Promise<Pick<HostUsage, "Memory" | "DiskStats" | "Uptime">>;
 }
 
-export function memoryGauges(meminfo: string | undefined): Gauge[] {
+export const systemMeter: MachineMeter = {
+  coreTimes: () => cpus().map(({ times }) => times),
+  levels: async () => ({
+    Memory: memoryStats(readIfReadable("/proc/meminfo")),
+    DiskStats: await disks(),
+    Uptime: Math.floor(uptime()),
+  }),
+};
+
+export function memoryStats(meminfo: string | undefined): HostUsage["Memory"] {
   const bytes = (key: string): number =>
     1024 * Number(new RegExp(`^${key}: +(\\d+)`, "m").exec(meminfo ?? "")?.[1] ?? 0);
-  const [total, free] = meminfo ? [bytes("MemTotal"), bytes("MemFree")] : [totalmem(), freemem()];
-  const used = total - free - bytes("Buffers") - bytes("Cached") - bytes("SReclaimable");
-  const figures = { total, free, used, ...(meminfo && { available: bytes("MemAvailable") }) };
-  return named("memory", figures, {});
+  const [Total, Free] = meminfo ? [bytes("MemTotal"), bytes("MemFree")] : [totalmem(), freemem()];
+  const Used = Total - Free - bytes("Buffers") - bytes("Cached") - bytes("SReclaimable");
+  return { Total, Available: bytes("MemAvailable") || Free, Used, Free };
 }
 
-export function cpuGauges(before: readonly Times[], after: readonly Times[]): Gauge[] {
+/** A core that has just come, or for which no time has passed, is left out. */
+export function coreStats(
+  before: readonly CoreTimes[],
+  after: readonly CoreTimes[],
+  coreMhz: number,
+): CoreStats[] {
   return after.flatMap((times, core) => {
-    const { all, user, system, idle } = spent(before[core], times);
+    const spent = (kind: keyof CoreTimes): number => times[kind] - (before[core] ?? times)[kind];
+    const all = spent("user") + spent("sys") + spent("idle") + spent("nice") + spent("irq");
     if (all <= 0) return [];
-    const share = (ms: number): number => (100 * ms) / all;
-    const total = share(all - idle);
-    const figures = { user: share(user), system: share(system), idle: share(idle), total };
-    return named("cpu", { total_percent: total, ...figures }, { cpu: `cpu${core}` });
+    const TotalPercent = percent(all - spent("idle"), all);
+    return {
+      CPU: `cpu${core}`,
+      User: percent(spent("user"), all),
+      System: percent(spent("sys"), all),
+      Idle: percent(spent("idle"), all),
+      TotalPercent,
+      TotalTicks: (TotalPercent / 100) * coreMhz,
+    };
   });
 }
 
-export function diskGauges(disk: string, { bsize, blocks, bfree, bavail, files, ffree }: StatsFs): Gauge[] {
-  const [size, used, available] = [blocks * bsize, (blocks - bfree) * bsize, bavail * bsize];
-  const percent = (part: number, whole: number): number => (whole > 0 ? (100 * part) / whole : 0);
+export function diskStats(
+  Device: string,
+  Mountpoint: string,
+  { bsize, blocks, bfree, bavail, files, ffree }: StatsFs,
+): DiskStats {
+  const [Size, Used, Available] = [blocks * bsize, (blocks - bfree) * bsize, bavail * bsize];
   const shares = {
-    used_percent: percent(used, used + available),
-    inodes_percent: percent(files - ffree, files),
+    UsedPercent: percent(Used, Used + Available),
+    InodesUsedPercent: percent(files - ffree, files),
   };
-  return named("disk", { size, used, available, ...shares }, { disk });
+  return { Device, Mountpoint, Size, Used, Available, ...shares };
 }
 
-async function disks(): Promise<Gauge[]> {
+async function disks(): Promise<DiskStats[]> {
   // Only local devices, each once: a network mount can hang.
   const local = mounts().filter(({ device }) => device.startsWith("/dev/"));
   const paths = new Map(local.reverse().map(({ device, path }) => [device, path]));
   const found = [...paths].map(([device, path]) =>
     statfs(path).then(
-      (stats) => diskGauges(device, stats),
+      (stats) => [diskStats(device, path, stats)],
       // The agent's user may not be let in.
       () => [],
     ),
@@ -71,18 +79,6 @@ async function disks(): Promise<Gauge[]> {
   return (await Promise.all(found)).flat();
 }
 
-/** Milliseconds of one core. All are 0 for a core that has just come or gone. */
-function spent(
-  before: Times | undefined,
-  after: Times | undefined,
-): Record<"all" | "user" | "system" | "idle", number> {
-  const on = (kind: keyof Times): number => (before && after ? after[kind] - before[kind] : 0);
-  const [user, system, idle] = [on("user"), on("sys"), on("idle")];
-  return { all: user + system + idle + on("nice") + on("irq"), user, system, idle };
-}
-
-function named(family: string, figures: Record<string, number>, labels: Gauge["labels"]): Gauge[] {
-  return Object.entries(figures).map(([name, value]) =>
-    gauge(`nomad.client.host.${family}.${name}`, value, labels),
-  );
+function percent(part: number, whole: number): number {
+  return whole > 0 ? (100 * part) / whole : 0;
 }

@@ -45,6 +45,10 @@ export function* allocationGauges(node: Fingerprint, runners: Iterable<Allocatio
       yield gauge(`nomad.client.${family}.${name}`, value);
 }
 
+export function coreMhzOf({ NodeResources: { Cpu } }: Fingerprint): number {
+  return Cpu.CpuShares / Math.max(1, Cpu.TotalCpuCores);
+}
+
 function amountsOf({ Cpu, Memory, Disk }: Capacity): Record<"cpu" | "memory" | "disk", number> {
   return { cpu: Cpu.CpuShares, memory: Memory.MemoryMB, disk: Disk.DiskMB };
 }

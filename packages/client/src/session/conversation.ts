@@ -1,5 +1,6 @@
 // One stream to one server, from the hello until something goes wrong.
 import {
+  childOf,
   DroverError,
   formatDuration,
   millis,
@@ -38,7 +39,7 @@ export interface Member {
   /** As things are now. */
   hello(): Hello;
   assign(assignments: Assignments): void;
-  answer(call: NodeCall, signal: AbortSignal): AsyncIterable<Uint8Array>;
+  answer(call: NodeCall, input: AsyncIterable<Uint8Array>, signal: AbortSignal): AsyncIterable<Uint8Array>;
 }
 
 export interface ConversationParts {
@@ -64,6 +65,8 @@ class Conversation {
   readonly #stream: Stream<ClientMessage, ServerMessage>;
   readonly #heard = new Notifier();
   readonly #jobs = new JobVersions();
+  /** By the ID of the call. */
+  readonly #answers = new Map<string, AbortController>();
   #lease: Lease | undefined;
   #leases = 0;
   #listed = false;
@@ -140,6 +143,7 @@ class Conversation {
     } else if ("Assignments" in message) this.#assign(joinJobs(message.Assignments, this.#jobs));
     else if ("Recorded" in message) this.#recorded = message.Recorded.Sequence;
     else if ("Call" in message) this.#answer(message.Call);
+    else if ("HangUp" in message) this.#answers.get(message.HangUp)?.abort();
     else if ("Ruled" in message) {
       this.#rulings++;
       this.#parts.petitions.ruled(message.Ruled.Sequence, message.Ruled.Ruling);
@@ -156,11 +160,20 @@ class Conversation {
 
   #answer(call: NodeCall): void {
     const { world, connection, member } = this.#parts;
-    this.#scope.spawn("answer", (signal) =>
-      sendAnswer(connection, call.ID, (whileWanted) => member.answer(call, whileWanted), signal).catch(
-        (err: unknown) => world.log.debug({ err, operation: call.Operation }, "an answer was cut short"),
-      ),
-    );
+    this.#scope.spawn("answer", async (signal) => {
+      const { controller, release } = childOf(signal);
+      this.#answers.set(call.ID, controller);
+      await sendAnswer(
+        connection,
+        call.ID,
+        (input, wanted) => member.answer(call, input, wanted),
+        controller.signal,
+      ).catch((err: unknown) =>
+        world.log.debug({ err, operation: call.Operation }, "an answer was cut short"),
+      );
+      this.#answers.delete(call.ID);
+      release();
+    });
   }
 
   #expect(what: string, timeoutMs: number, arrived: () => boolean): Promise<void> {

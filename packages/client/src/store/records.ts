@@ -24,6 +24,15 @@ export interface AllocationRecord {
   readonly cutOff?: true;
   /** Its tasks are dead and it has been torn down. */
   readonly ended: boolean;
+  /** The record outlasts the folder, so that the allocation is not run again and its outcome is still reported. */
+  readonly collection?: Collection;
+}
+
+export interface Collection {
+  /** Ends the sentence "It was collected because ...". */
+  readonly reason: string;
+  /** Until then, part of the folder may be left. */
+  readonly isDone: boolean;
 }
 
 export interface TaskRecord {
@@ -35,6 +44,8 @@ export interface TaskRecord {
   readonly isRestarting?: true;
   /** Parts of its set-up, such as downloads, that later runs do not repeat. */
   readonly doneSteps?: readonly string[];
+  /** The variables that devices gave the last run, for commands that join it. */
+  readonly deviceEnv?: Dictionary<string>;
   /** A run that may be going on. */
   readonly run?: RunRef;
   /** A run whose outcome is in `state`, and which its driver has yet to forget. */

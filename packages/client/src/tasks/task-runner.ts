@@ -19,7 +19,9 @@ import {
 import { isEphemeral, isSidecar, phaseOf, runsToCompletion, type Task } from "@drover/model";
 import type { AllocationContext, TaskContext } from "../allocations/context.js";
 import {
+  type Command,
   type Driver,
+  type Execution,
   type Launcher,
   type Run,
   type RunExit,
@@ -136,10 +138,25 @@ export class TaskRunner implements TaskContext {
     const { driver } = this;
     if (!driver.capabilities.signals)
       throw new DroverError("invalid", `The driver ${quote(driver.name)} cannot send signals.`);
-    const run = this.#run;
-    if (!run) throw new DroverError("unavailable", `Task ${quote(this.name)} has yet to be found again.`);
+    const run = this.#currentRun();
     this.note(events.signaling(name));
     await run.signal(name);
+  }
+
+  /** Aborting the signal kills the command. */
+  async exec(command: Omit<Command, "spec">, signal: AbortSignal): Promise<Execution> {
+    const { run: known, deviceEnv } = this.#record;
+    if (!this.isRunning || !known)
+      throw new DroverError("conflict", `Task ${quote(this.name)} is not running.`);
+    const run = this.#currentRun();
+    if (!run.exec)
+      throw new DroverError(
+        "invalid",
+        `The driver ${quote(this.driver.name)} cannot run commands in its tasks.`,
+      );
+    // Arguments may hold secrets.
+    this.#world.log.info({ program: command.argv[0] }, "running a command in the task");
+    return run.exec({ spec: runSpec(this, known.id, deviceEnv), ...command }, signal);
   }
 
   /** Only while it runs. Has its run ended and another begun, even if this agent dies in between. */
@@ -177,6 +194,11 @@ export class TaskRunner implements TaskContext {
     this.ended.set();
   }
 
+  #currentRun(): Run {
+    if (this.#run) return this.#run;
+    throw new DroverError("unavailable", `Task ${quote(this.name)} has yet to be found again.`);
+  }
+
   async #start(signal: AbortSignal): Promise<void> {
     const launched = await this.#stopping.interrupts(signal, async (untilStopped) => {
       await this.#awaitTurn(untilStopped);
@@ -200,7 +222,7 @@ export class TaskRunner implements TaskContext {
       await setUp(taskHooks, this, signal);
       const deviceEnv = await reserveDevices(this, signal);
       const id = this.#world.random.uuid();
-      this.#become({ ...this.#record, run: { id } });
+      this.#become({ ...this.#record, run: { id }, ...(Object.keys(deviceEnv).length > 0 && { deviceEnv }) });
       await this.allocation.node.store.written({ sync: false });
       signal.throwIfAborted();
       describe = events.driverFailure;

@@ -1,10 +1,15 @@
 import { posix } from "node:path";
+import type { DiskStats } from "@drover/api";
 import { type Cancel, type Clock, compareText, DroverError, quote, type UnixNanos } from "@drover/base";
 import type { AllocationFolder, Disk, FileEntry } from "../files/folder.js";
 import { keptFolders, LOG_FOLDER, SHARED_FOLDER, type TaskPaths, taskPaths } from "../files/layout.js";
 
+const SIZE = 100 * 2 ** 30;
+
 /** Allocation folders in memory. They have no links, and do not hide secrets. */
 export class MemoryDisk implements Disk {
+  /** In percent. */
+  fullness = (): { bytes: number; inodes: number } => ({ bytes: 0, inodes: 0 });
   readonly #clock: Clock;
   readonly #folders = new Map<string, MemoryFolder>();
 
@@ -15,6 +20,20 @@ export class MemoryDisk implements Disk {
   /** Those whose folders exist. */
   get allocationIds(): string[] {
     return [...this.#folders].filter(([, folder]) => folder.exists).map(([id]) => id);
+  }
+
+  async usage(): Promise<DiskStats> {
+    const { bytes: UsedPercent, inodes: InodesUsedPercent } = this.fullness();
+    const Used = (SIZE * UsedPercent) / 100;
+    return {
+      Device: "",
+      Mountpoint: "/alloc",
+      Size: SIZE,
+      Used,
+      Available: SIZE - Used,
+      UsedPercent,
+      InodesUsedPercent,
+    };
   }
 
   folderOf(allocationId: string): MemoryFolder {

@@ -3,6 +3,7 @@ import { MemoryStore } from "@drover/base/testing";
 import type { Driver, Run } from "../drivers/driver.js";
 import type { HostFacts } from "../fingerprint/host.js";
 import type { Host } from "../host/host.js";
+import type { MachineMeter } from "../metrics/machine.js";
 import { MemoryDisk } from "./memory-disk.js";
 import { type Script, ScriptedDriver } from "./scripted-driver.js";
 
@@ -23,6 +24,7 @@ export class MemoryMachine {
   readonly disk: MemoryDisk;
   readonly driver: ScriptedDriver;
   readonly #facts: HostFacts;
+  readonly #meter: MachineMeter;
   readonly #drivers: readonly Driver[];
   #process = { alive: true };
 
@@ -31,6 +33,7 @@ export class MemoryMachine {
     this.disk = new MemoryDisk(clock);
     this.driver = new ScriptedDriver(clock, this.disk, script);
     this.#drivers = [this.driver, ...(settings.drivers ?? [])];
+    this.#meter = steadyMeter(clock, settings.cores ?? 1, memoryMiB * 2 ** 20);
     this.#facts = {
       attributes: { "kernel.name": "linux", "unique.network.ip-address": ip, ...attributes },
       cpu: { totalMhz: cpuMhz, cores: Array.from({ length: settings.cores ?? 1 }, (_, core) => core) },
@@ -46,6 +49,7 @@ export class MemoryMachine {
     return {
       store: mortal(process, this.store, ["get", "write", "reclaim"]),
       disk: {
+        usage: () => mortal(process, this.disk, ["usage"]).usage(),
         folderOf: (id) =>
           mortal(process, this.disk.folderOf(id), [
             "create",
@@ -58,6 +62,7 @@ export class MemoryMachine {
       },
       drivers: this.#drivers.map((driver) => mortalDriver(process, driver)),
       facts: this.#facts,
+      meter: this.#meter,
       environment: { PATH: "/bin" },
       close: () => Promise.resolve(),
     };
@@ -75,6 +80,21 @@ export class MemoryMachine {
     this.store.loseUnsynced();
     for (const run of this.driver.running) run.vanish();
   }
+}
+
+/** A quarter of each core, and half of the memory. */
+function steadyMeter(clock: Clock, cores: number, Total: number): MachineMeter {
+  return {
+    coreTimes() {
+      const user = clock.monotonicMs() / 4;
+      return Array.from({ length: cores }, () => ({ user, idle: 3 * user, sys: 0, nice: 0, irq: 0 }));
+    },
+    levels: async () => ({
+      Memory: { Total, Used: Total / 2, Available: Total / 2, Free: Total / 2 },
+      DiskStats: [],
+      Uptime: Math.floor(clock.monotonicMs() / 1000),
+    }),
+  };
 }
 
 function mortalDriver(process: { alive: boolean }, lasting: Driver): Driver {

@@ -1,5 +1,5 @@
 // One client and its scripted servers, on a simulated clock and network.
-import { present, seededRandom, silentLogger } from "@drover/base";
+import { type Logger, present, seededRandom, silentLogger } from "@drover/base";
 import { SimulatedClock } from "@drover/base/testing";
 import type { AllocationReport, Job, TaskState } from "@drover/model";
 import { type JobParts, sampleJob } from "@drover/model/testing";
@@ -25,6 +25,7 @@ export class Rig {
   readonly driver: ScriptedDriver;
   readonly servers = new ScriptedServers();
   readonly network: SimulatedNetwork;
+  log: Logger = silentLogger;
   readonly #random;
   #client: Client | undefined;
 
@@ -41,7 +42,7 @@ export class Rig {
 
   /** That of a new process on the host "node". */
   world(): ClientWorld {
-    return { clock: this.clock, random: this.#random, log: silentLogger, network: this.network.host("node") };
+    return { clock: this.clock, random: this.#random, log: this.log, network: this.network.host("node") };
   }
 
   async listen(...names: string[]): Promise<void> {

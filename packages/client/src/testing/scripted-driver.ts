@@ -1,9 +1,12 @@
 // A driver whose tasks are timers. Like real ones, they belong to the machine and outlive the agent.
 import { constants } from "node:os";
+import { PassThrough } from "node:stream";
 import { type Clock, type Duration, lookUp, sleep, toMillis } from "@drover/base";
 import type {
+  Command,
   Driver,
   DriverFingerprint,
+  Execution,
   Run,
   RunExit,
   RunHandle,
@@ -71,6 +74,7 @@ export class ScriptedRun implements Run {
   readonly spec: RunSpec;
   /** Every signal that it was sent. */
   readonly signals: string[] = [];
+  readonly executions: ScriptedExecution[] = [];
   isForgotten = false;
   cores: readonly number[];
   readonly #clock: Clock;
@@ -139,6 +143,12 @@ export class ScriptedRun implements Run {
       : undefined;
   }
 
+  async exec(command: Command, signal: AbortSignal): Promise<Execution> {
+    const execution = new ScriptedExecution(command, signal);
+    this.executions.push(execution);
+    return execution;
+  }
+
   async moveTo(cores: readonly number[]): Promise<void> {
     this.cores = cores;
   }
@@ -149,5 +159,29 @@ export class ScriptedRun implements Run {
 
   #later(delayMs: number, act: () => void): void {
     if (this.isRunning) this.#ended.signal.addEventListener("abort", this.#clock.after(delayMs, act));
+  }
+}
+
+/** Whatever it is told to run, it is `cat`. */
+export class ScriptedExecution implements Execution {
+  readonly stdin = new PassThrough();
+  readonly stdout = this.stdin;
+  readonly stderr = new PassThrough().end();
+  readonly sizes: { rows: number; columns: number }[] = [];
+  readonly command: Command;
+  /** Aborts when it is killed. */
+  readonly signal: AbortSignal;
+
+  constructor(command: Command, signal: AbortSignal) {
+    this.command = command;
+    this.signal = signal;
+  }
+
+  async resize(size: { rows: number; columns: number }): Promise<void> {
+    this.sizes.push(size);
+  }
+
+  async exitCode(): Promise<number> {
+    return 0;
   }
 }

@@ -17,6 +17,7 @@ import {
   unsupported,
   isZero,
 } from "../schema/index.js";
+import { Action } from "./action.js";
 import { Artifact } from "./artifact.js";
 import { Affinity, Constraint } from "./constraint.js";
 import { Lifecycle } from "./lifecycle.js";
@@ -51,6 +52,7 @@ export const Task = block("task", {
   DispatchPayload: one(DispatchPayload),
   Artifacts: many(Artifact).diffAs("Artifact").replacesTask(),
   VolumeMounts: many(VolumeMount).diffAs("VolumeMount").replacesTask(),
+  Actions: many(Action).diffAs("Action"),
   Lifecycle: one(Lifecycle).replacesTask(),
   /** When it ends, the group's other tasks are stopped. */
   Leader: bool(),
@@ -66,7 +68,6 @@ export const Task = block("task", {
   Identity: unsupported().unless({ Name: "default", Audience: ["nomadproject.io"] }),
   Identities: unsupported(false),
   Secrets: unsupported("secret"),
-  Actions: unsupported("action"),
   Schedule: unsupported(),
   ScalingPolicies: unsupported("scaling"),
   CSIPluginConfig: unsupported("csi_plugin"),

@@ -265,6 +265,7 @@ const fixtures = new Map([
         },
         { Assignments: { AsOf: position, Full: false, Jobs: [], Allocations: [], Removed: [] } },
         { Recorded: { Sequence: 0 } },
+        { HangUp: "c1" },
         { Ruled: { Sequence: INDEX, Ruling: { IsGranted: false, Task: null } } },
         { Call: { ID: "c1", Operation: "files.cat", Params: mapOf("x"), Body: Chunk } },
       ],
@@ -274,7 +275,7 @@ const fixtures = new Map([
     nodeAnswer,
     {
       request: [{ CallID: "c1" }, { Chunk }, { Chunk: Buffer.of() }, { Failure }, { End: {} }],
-      response: [{}],
+      response: [{ Input: Chunk }],
     },
   ],
   [
@@ -311,7 +312,7 @@ const fixtures = new Map([
     streamOperation,
     {
       request: [{ Name: "files.cat", Params: mapOf("x"), Body: Chunk, Direct: true }],
-      response: [{ Chunk }],
+      response: [{ Chunk }, { Chunk: Buffer.of() }, { Failure }, { End: {} }],
     },
   ],
   [

@@ -10,8 +10,8 @@ import type {
   RemoteTask,
   Ruling,
 } from "@drover/model";
+import type { BodyPart, InputPart } from "../answers.js";
 import { sharedMethod } from "../calls/batches.js";
-import type { Failure } from "../failure.js";
 import { drover } from "../generated/messages.js";
 import { method } from "../network.js";
 import { recordCodec } from "../record-codec.js";
@@ -109,6 +109,8 @@ export type ServerMessage =
   /** That batch of reports is committed. */
   | { readonly Recorded: { readonly Sequence: number } }
   | { readonly Call: NodeCall }
+  /** The ID of a call whose answer is read no further. It comes this way, since unread input can block the other. */
+  | { readonly HangUp: string }
   | { readonly Ruled: { readonly Sequence: number; readonly Ruling: Ruling } };
 
 export const nodeSession = method(
@@ -118,17 +120,13 @@ export const nodeSession = method(
 );
 
 /** The call's ID, then the response body in chunks, then its end or a failure. */
-export type AnswerPart =
-  | { readonly CallID: string }
-  | { readonly Chunk: Uint8Array }
-  | { readonly Failure: Failure }
-  | { readonly End: Nothing };
+export type AnswerPart = { readonly CallID: string } | BodyPart;
 
-/** The server ends the stream once it has read the last part, or when the caller has gone. */
+/** The node cancels the stream at `HangUp`, which follows the last part or the caller's going. */
 export const nodeAnswer = method(
   "Node/Answer",
   recordCodec<AnswerPart>(v1.AnswerPart),
-  recordCodec<Nothing>(v1.Nothing),
+  recordCodec<InputPart>(v1.CallInput),
 );
 
 export type Relayed =

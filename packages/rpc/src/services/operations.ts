@@ -1,7 +1,18 @@
-import { childOf, type Dictionary, DroverError, hasCode, type UnixNanos } from "@drover/base";
+import {
+  childOf,
+  type Dictionary,
+  DroverError,
+  hasCode,
+  isAbort,
+  type Logger,
+  type UnixNanos,
+  untilAborted,
+} from "@drover/base";
+import { type BodyPart, type InputPart, passInput, sendBody } from "../answers.js";
 import { sharedMethod } from "../calls/batches.js";
+import { fromFailure } from "../failure.js";
 import { drover } from "../generated/messages.js";
-import { type Connection, ConnectionRefused, method } from "../network.js";
+import { type Connection, ConnectionRefused, type Endpoint, endpoint, method } from "../network.js";
 import { recordCodec } from "../record-codec.js";
 
 const { v1 } = drover;
@@ -51,27 +62,71 @@ export interface StreamRequest {
   readonly Direct: boolean;
 }
 
+/** The request, and then any input. */
 export const streamOperation = method(
   "Operations/Stream",
-  recordCodec<StreamRequest>(v1.StreamRequest),
-  recordCodec<{ readonly Chunk: Uint8Array }>(v1.StreamPart),
+  recordCodec<StreamRequest | InputPart>(v1.StreamRequest),
+  recordCodec<BodyPart>(v1.StreamPart),
 );
 
-/** The body of an operation that a node answers. Stopping early ends the stream. */
+/**
+ * The body of an operation that a node answers. Stopping early ends the stream. `input` is left alone until
+ * the reader comes back for a second chunk, so several servers can be tried with it.
+ */
 export async function* streamFrom(
   connection: Connection,
   request: StreamRequest,
   signal: AbortSignal,
+  input?: AsyncIterable<Uint8Array>,
 ): AsyncGenerator<Uint8Array, void> {
   const { controller, release } = childOf(signal);
   try {
     const stream = connection.open(streamOperation, controller.signal);
     stream.send(request);
-    for await (const { Chunk } of stream) yield Chunk;
+    let unsent = input;
+    for await (const part of stream) {
+      if ("End" in part) return;
+      if ("Failure" in part) throw fromFailure(part.Failure);
+      yield part.Chunk;
+      if (unsent) passInput(stream, unsent, controller.signal);
+      unsent = undefined;
+    }
   } finally {
     controller.abort();
     release();
   }
+}
+
+export function streamEndpoint(
+  log: Logger,
+  answer: (
+    request: StreamRequest,
+    input: AsyncIterable<Uint8Array>,
+    signal: AbortSignal,
+  ) => AsyncIterable<Uint8Array>,
+): Endpoint {
+  return endpoint(streamOperation, async (stream, { signal }) => {
+    const messages = stream[Symbol.asyncIterator]();
+    const first = await messages.next();
+    if (first.done || "Input" in first.value) return;
+    const request = first.value;
+
+    async function* input(): AsyncIterable<Uint8Array> {
+      for await (const message of { [Symbol.asyncIterator]: () => messages })
+        if ("Input" in message) yield message.Input;
+    }
+    async function* body(): AsyncIterable<Uint8Array> {
+      try {
+        yield* answer(request, input(), signal);
+      } catch (err) {
+        if (!(err instanceof DroverError) && !isAbort(err, signal))
+          log.error({ err, operation: request.Name }, "a call failed");
+        throw err;
+      }
+    }
+    await sendBody(stream, body, signal);
+    await untilAborted(signal);
+  });
 }
 
 /** For an operation that does something on its node: a stream that breaks does not say that it was not done. */

@@ -47,6 +47,13 @@ export const jobReads: ReadHandlers<Under<"jobs">> = {
 
   "jobs.summary": (tables, { params }) => summaryView(tables, headOf(tables, params)),
 
+  "jobs.actions": (tables, { params }) =>
+    versionOf(tables, headOf(tables, params)).TaskGroups.flatMap(({ Name: TaskGroupName, Tasks }) =>
+      Tasks.flatMap(({ Name: TaskName, Actions }) =>
+        Actions.map((action) => ({ TaskGroupName, TaskName, ...action })),
+      ),
+    ),
+
   "jobs.versions"(tables, { params }) {
     const head = found(tables.jobs.get(jobKey(refOf(params))), "job versions");
     const Versions = versionsOf(tables, head).map((version) => jobView(version, head));

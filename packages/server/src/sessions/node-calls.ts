@@ -1,15 +1,24 @@
 // Asks a node for an operation's answer, down its session. Servers never dial clients.
 import { changesAnything, type Request } from "@drover/api";
-import { abortable, DroverError, unlessAborted, withDeadline, type World } from "@drover/base";
-import { type AnswerPart, fromFailure } from "@drover/rpc";
+import {
+  abortable,
+  childOf,
+  DroverError,
+  unlessAborted,
+  untilAborted,
+  withDeadline,
+  type World,
+} from "@drover/base";
+import { type AnswerPart, fromFailure, type InputPart, passInput, type Stream } from "@drover/rpc";
 import type { Session } from "./sessions.js";
 
 const ANSWER_TIMEOUT_MS = 10_000;
 
+type AnswerStream = Stream<InputPart, AnswerPart>;
+
 interface Answer {
+  readonly stream: AnswerStream;
   readonly parts: AsyncIterator<AnswerPart>;
-  /** Ends the node's stream. */
-  readonly finish: () => void;
 }
 
 export class NodeCalls {
@@ -22,7 +31,7 @@ export class NodeCalls {
 
   async *call(
     session: Session,
-    { name, params, body }: Request,
+    { name, params, body, input }: Request,
     signal: AbortSignal,
   ): AsyncIterable<Uint8Array> {
     const { clock, random } = this.#world;
@@ -32,16 +41,18 @@ export class NodeCalls {
     const brokenOff = (): never => {
       throw new DroverError(code, "The connection to the node broke.");
     };
-    const { parts, finish } = await withDeadline(
-      { clock, signal, timeoutMs: ANSWER_TIMEOUT_MS, reason },
-      (inTime) =>
-        abortable<Answer>(inTime, (resolve) => {
-          this.#waiting.set(ID, resolve);
-          session.call({ ID, Operation: name, Params: params, Body: body });
-          return () => this.#waiting.delete(ID);
-        }),
-    );
+    const { controller: reading, release } = childOf(signal);
     try {
+      const { stream, parts } = await withDeadline(
+        { clock, signal, timeoutMs: ANSWER_TIMEOUT_MS, reason },
+        (inTime) =>
+          abortable<Answer>(inTime, (resolve) => {
+            this.#waiting.set(ID, resolve);
+            session.call({ ID, Operation: name, Params: params, Body: body });
+            return () => this.#waiting.delete(ID);
+          }),
+      );
+      if (input) passInput(stream, input, reading.signal);
       for (;;) {
         const part = await unlessAborted(parts.next().catch(brokenOff), signal);
         if (part.done) return brokenOff();
@@ -50,17 +61,21 @@ export class NodeCalls {
         else if ("End" in part.value) return;
       }
     } finally {
-      finish();
+      reading.abort();
+      release();
+      session.hangUp(ID);
     }
   }
 
-  /** Hands a node's stream to the call that waits for it, and settles when that call is done with it. */
-  async receive(stream: AsyncIterable<AnswerPart>): Promise<void> {
+  /** Hands a node's stream to the call that waits for it, and settles once the node has cancelled it. */
+  async receive(stream: AnswerStream, cancelled: AbortSignal): Promise<void> {
     const parts = stream[Symbol.asyncIterator]();
     const first = await parts.next();
     const id = !first.done && "CallID" in first.value ? first.value.CallID : "";
     const deliver = this.#waiting.get(id);
     this.#waiting.delete(id);
-    if (deliver) await new Promise<void>((finish) => deliver({ parts, finish }));
+    if (!deliver) return;
+    deliver({ stream, parts });
+    await untilAborted(cancelled);
   }
 }

@@ -69,7 +69,7 @@ async function find(context: NodeRoute, request: NodeRequest, signal: AbortSigna
 /** All at once, so that a frozen server holds nothing up. */
 async function* askOtherServers(
   { raft, network, clock }: NodeRoute,
-  { name: Name, params: Params, body: Body }: NodeRequest,
+  { name: Name, params: Params, body: Body, input }: NodeRequest,
   node: Destination,
   signal: AbortSignal,
 ): AsyncIterable<Uint8Array> {
@@ -85,7 +85,7 @@ async function* askOtherServers(
         connection.close();
       };
       return {
-        chunks: streamFrom(connection, { Name, Params, Body, Direct: true }, controller.signal),
+        chunks: streamFrom(connection, { Name, Params, Body, Direct: true }, controller.signal, input),
         hangUp,
       };
     });

@@ -23,6 +23,7 @@ type SessionStream = Stream<ServerMessage, ClientMessage>;
 export interface Session {
   readonly signal: AbortSignal;
   call(call: NodeCall): void;
+  hangUp(callId: string): void;
 }
 
 interface Held extends Session {
@@ -146,6 +147,7 @@ export class Sessions {
       feed,
       signal,
       call: (Call) => void stream.send({ Call }),
+      hangUp: (HangUp) => void stream.send({ HangUp }),
       close: () => scope.close(),
     };
     this.#byNode.get(ID)?.close();

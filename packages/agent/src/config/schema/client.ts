@@ -18,7 +18,7 @@ import {
   strings,
 } from "@drover/model";
 import { ArtifactLimits } from "./artifact.js";
-import { absolutePath, internals, lacking, period, port } from "./kinds.js";
+import { absolutePath, internals, lacking, percentage, period, port } from "./kinds.js";
 import { ClientJoin, dialable } from "./network.js";
 
 /** What the machine keeps for itself. */
@@ -112,6 +112,11 @@ export const Client = block("client", {
   /** From the host's folders to where an `exec` task sees them. */
   ChrootEnv: stringMap(),
   Artifact: one(ArtifactLimits).default({}),
+  DisableRemoteExec: bool(),
+  GCInterval: period().default("1m"),
+  GCMaxAllocs: int({ min: 0 }).default(50).zeroMeansUnset(),
+  GCDiskUsageThreshold: percentage().default(80),
+  GCInodeUsageThreshold: percentage().default(70),
 
   NoHostUUID: bool().refused().unless(true).because("A node's ID is always random."),
   ...internals(
@@ -128,15 +133,7 @@ export const Client = block("client", {
     "disk_total_mb",
     "node_max_allocs",
   ),
-  ...lacking(
-    "The folders of finished allocations are kept.",
-    "gc_disk_usage_threshold",
-    "gc_inode_usage_threshold",
-    "gc_interval",
-    "gc_max_allocs",
-  ),
   ...lacking("No driver here makes users for its tasks.", "alloc_mounts_dir", "users"),
-  ...lacking("Commands cannot be run inside tasks at all.", "disable_remote_exec"),
   ...lacking("Jobs cannot have templates or services.", "nomad_service_discovery", "template"),
   ...lacking(
     "Host volumes are those of host_volume blocks.",

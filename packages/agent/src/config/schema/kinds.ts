@@ -1,7 +1,7 @@
 // The kinds of setting that recur in an agent's configuration.
 import { isAbsolute } from "node:path";
 import { type Duration, millis, quote } from "@drover/base";
-import { about, duration, type Field, int, obsolete, type Problem, unsupported } from "@drover/model";
+import { about, duration, type Field, int, number, obsolete, type Problem, unsupported } from "@drover/model";
 
 type Unstored<Name extends string> = Record<Name, Field<unknown, never>>;
 
@@ -9,6 +9,8 @@ type Unstored<Name extends string> = Record<Name, Field<unknown, never>>;
 export const period = (): Field<number | string, Duration> => duration({ min: millis(1) });
 
 export const port = (): Field<number, number> => int({ min: 1, max: 65535 });
+
+export const percentage = (): Field<number, number> => number({ min: 0, max: 100 }).zeroMeansUnset();
 
 /** Settings that only tune Nomad's internals. Each earns a warning. */
 export function internals<const Name extends string>(...names: Name[]): Unstored<Name> {

@@ -5,10 +5,9 @@ import { internals, lacking, period } from "./kinds.js";
 export const Telemetry = block("telemetry", {
   PrometheusMetrics: bool(),
   /** The machine's own memory, CPU and disks. */
-  PublishNodeMetrics: bool(),
-  PublishAllocationMetrics: bool()
-    .ignored()
-    .because("The CPU and memory that each task uses (nomad.client.allocs.*) are not published."),
+  PublishNodeMetrics: bool().default(true),
+  /** Each task's memory and CPU. */
+  PublishAllocationMetrics: bool().default(true),
   DisableHostname: bool(),
   UseNodeName: bool(),
   /** "+nomad.raft" publishes the names that start so, and "-nomad.raft" holds them back. */
