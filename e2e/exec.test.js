@@ -54,13 +54,13 @@ describe("an operator at a running task", () => {
   }
 
   it("passes large binary input and output whole, through any agent", async () => {
-    const stdin = randomBytes(3 << 20);
-    for (const agent of agents) {
+    const stdin = randomBytes(2 << 20);
+    await Promise.all(agents.map(async (agent) => {
       const { stdout, stderr, exitCode } = await outcomeOf(
         exec(agent, { command: sh("cat; echo $NOMAD_ALLOC_ID >&2; exit 3"), stdin }),
       );
       expect([stdout.equals(stdin), String(stderr), exitCode], agent.name).to.eql([true, `${id}\n`, 3]);
-    }
+    }));
   });
 
   it("kills the command of a caller that vanishes, even with input and output held up", async () => {
@@ -86,7 +86,7 @@ describe("an operator at a running task", () => {
 
   it("gives the outcome of a command that leaves its input unread", async () => {
     const { stdout, exitCode } = await outcomeOf(
-      exec(other, { command: ["head", "-c", "2"], stdin: Buffer.alloc(64 << 20, "a") }),
+      exec(other, { command: ["head", "-c", "2"], stdin: Buffer.alloc(32 << 20, "a") }),
     );
     expect([String(stdout), exitCode]).to.eql(["aa", 0]);
   });

@@ -1,7 +1,7 @@
 import { once, setMaxListeners } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { Socket } from "node:net";
-import { present, type Clock, listenFailure, parseAddress } from "@drover/base";
+import { present, type Clock, listenFailure, parseAddress, untilAborted } from "@drover/base";
 import { opensSocket } from "./upgrades.js";
 
 /** Longer than common proxies keep an idle connection, so that it is they who close it. */
@@ -26,7 +26,7 @@ export async function listenHttp(
   handlers: HttpHandlers,
 ): Promise<HttpListener> {
   const hangUps = new WeakMap<Socket, AbortSignal>();
-  const hangUpOf = ({ socket }: IncomingMessage): AbortSignal =>
+  const hangUpOf = ({ socket }: { socket: Socket }): AbortSignal =>
     present(hangUps.get(socket), "a request follows its connection");
   const upgraded = new Set<Socket>();
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS, noDelay: true }, (request, response) => {
@@ -63,6 +63,8 @@ export async function listenHttp(
         for (const socket of upgraded) socket.destroy();
       });
       await once(server.close(), "close");
+      // The server says so before its sockets do, and it is their closing that kills commands in tasks.
+      await Promise.all([...upgraded].map((socket) => untilAborted(hangUpOf({ socket }))));
       cancel();
     },
   };

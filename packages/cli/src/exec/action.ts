@@ -26,7 +26,7 @@ export const command = clusterCommand({
     const wanted = { action, group: flags.group || named?.TaskGroup, task: flags.task };
     const { TaskGroupName: group, TaskName: task } = chooseAction(await drover.jobs.actions(key), wanted);
     const { ID: allocID } = named ?? (await anyAllocationOf(drover, key, group));
-    const target = { ...key, allocID, group, task, action };
+    const target = { id: key.id, allocID, group, task, action };
     return attach(terminal, flags, (input, options) =>
       drover.jobs.runAction({ ...target, ...input }, options),
     );

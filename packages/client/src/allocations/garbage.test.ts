@@ -191,7 +191,7 @@ describe("a client's garbage collection", () => {
       old.remove = () => sleep(rig.clock, 5000, new AbortController().signal).then(remove);
       void text(stream("nodes.gc"));
       await rig.settle();
-      await rig.place("new", storedJob("m", { group: { EphemeralDisk: { Sticky: true } } }), {
+      await rig.place("new", storedJob("m", { group: { EphemeralDisk: { Sticky: true } } }, 1), {
         PreviousAllocation: "old",
       });
       await rig.clock.advance(6000);

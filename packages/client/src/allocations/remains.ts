@@ -38,7 +38,9 @@ export class Remains {
   /** Keeps the folder from being collected, until that is cancelled. */
   holdForSending(): Cancel {
     this.#senders++;
-    return () => void this.#senders--;
+    return () => {
+      this.#senders--;
+    };
   }
 
   /** Only once the allocation has ended. Safe to repeat, and the first reason stands. */

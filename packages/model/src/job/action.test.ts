@@ -1,9 +1,11 @@
 import { expect } from "chai";
-import { sampleJob } from "../testing/index.js";
+import { accepted } from "../schema/index.js";
+import { writtenJob } from "../testing/index.js";
 import { diffJobs } from "./job-diff.js";
+import { parseJob } from "./job.js";
 
 describe("an action", () => {
-  const jobWith = (...Actions) => sampleJob("j", { task: { Actions } });
+  const jobWith = (...Actions) => accepted("The job", parseJob(writtenJob("j", { task: { Actions } })));
 
   it("needs a command, and a short name of its own with no spaces", () => {
     const action = { Name: "flush_all-1", Command: "x" };
