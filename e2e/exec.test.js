@@ -55,12 +55,14 @@ describe("an operator at a running task", () => {
 
   it("passes large binary input and output whole, through any agent", async () => {
     const stdin = randomBytes(2 << 20);
-    await Promise.all(agents.map(async (agent) => {
-      const { stdout, stderr, exitCode } = await outcomeOf(
-        exec(agent, { command: sh("cat; echo $NOMAD_ALLOC_ID >&2; exit 3"), stdin }),
-      );
-      expect([stdout.equals(stdin), String(stderr), exitCode], agent.name).to.eql([true, `${id}\n`, 3]);
-    }));
+    await Promise.all(
+      agents.map(async (agent) => {
+        const { stdout, stderr, exitCode } = await outcomeOf(
+          exec(agent, { command: sh("cat; echo $NOMAD_ALLOC_ID >&2; exit 3"), stdin }),
+        );
+        expect([stdout.equals(stdin), String(stderr), exitCode], agent.name).to.eql([true, `${id}\n`, 3]);
+      }),
+    );
   });
 
   it("kills the command of a caller that vanishes, even with input and output held up", async () => {

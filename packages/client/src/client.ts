@@ -117,7 +117,7 @@ export async function startClient(outer: ClientWorld, host: Host, options: Clien
     ...execHandlers(find, { isDisabled: options.disableRemoteExec ?? false }),
     ...allocations.collector.handlers(find),
     ...taskHandlers(find),
-    ...usageHandlers(node, find),
+    ...usageHandlers(node, allocations),
     ...meta.handlers(announce),
   };
   const selfDrain = new SelfDrain({

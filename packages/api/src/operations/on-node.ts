@@ -1,7 +1,7 @@
 // What only a node knows: its own meta, and what it and its tasks use.
 import { freeForm, string } from "@drover/model";
 import { json, type Operation, requestBody } from "../operation.js";
-import { required, text } from "../params.js";
+import { flag, required, text } from "../params.js";
 import type { AllocationUsage, HostUsage, NodeMeta } from "../views/on-node.js";
 
 /** With no node named, it is that of the agent that is asked. */
@@ -21,7 +21,7 @@ export const onNodeOperations = {
     kind: "node",
     route: "GET /v1/client/stats",
     permission: "node:read",
-    params: { node_id: text() },
+    params: { node_id: text(), tasks: flag() },
     returns: json<HostUsage>(),
   },
   "allocations.stats": {

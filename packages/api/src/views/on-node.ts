@@ -85,6 +85,8 @@ export interface HostUsage {
   readonly DiskStats: readonly DiskStats[];
   readonly AllocDirStats: DiskStats;
   readonly DeviceStats: readonly never[];
+  /** What all its tasks use together, if `tasks` was asked for. Not in Nomad. */
+  readonly TaskUsage?: ResourceUsage;
   /** In seconds. */
   readonly Uptime: number;
   readonly Timestamp: UnixNanos;

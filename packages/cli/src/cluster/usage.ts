@@ -2,7 +2,7 @@ import { DroverError, messageOf, systemClock, withDeadline } from "@drover/base"
 import type { CallOptions } from "@drover/sdk";
 
 /** A status is wanted most when its node is in trouble, so it does not wait long for that node. */
-const PATIENCE_MS = 3000;
+const PATIENCE_MS = 5000;
 
 /** What only a node can tell. `problem` says why it did not. */
 export async function askForUsage<T>(

@@ -6,7 +6,7 @@ import { askForUsage } from "../cluster/usage.js";
 import { type Detail, inOrder, localTime, mebibytes } from "../terminal/format.js";
 import { properties, section, table, tableOf } from "../terminal/layout.js";
 import type { Text } from "../terminal/text.js";
-import { describeMachine, describeUtilization, usageOf } from "./usage.js";
+import { describeMachine, describeUtilization } from "./usage.js";
 
 export async function describeNode(
   drover: Drover,
@@ -20,7 +20,7 @@ export async function describeNode(
   const { verbose, short = false } = detail;
   const { usage, problem } =
     !short && node.Status === "ready"
-      ? await askForUsage((options) => usageOf(drover, node, allocations, options))
+      ? await askForUsage((options) => drover.nodes.stats({ node_id: id, tasks: true }, options))
       : {};
   const drivers = inOrder(node.Drivers).map(([name, driver]) => ({ name, ...driver }));
   const detected = drivers
@@ -35,7 +35,7 @@ export async function describeNode(
     ["Drain", describeDrain(node)],
     ["Eligibility", node.SchedulingEligibility],
     ["Status", node.Status],
-    usage !== undefined && ["Uptime", formatDuration(seconds(usage.host.Uptime))],
+    usage !== undefined && ["Uptime", formatDuration(seconds(usage.Uptime))],
     node.LastDrain !== null && ["Last Drain", describeLastDrain(node.LastDrain)],
     (short || !verbose) && [short ? "Drivers" : "Driver Status", detected.join(",")],
   ]);
@@ -66,7 +66,7 @@ export async function describeNode(
       ),
     ),
     ...(usage ? describeUtilization(node, usage) : []),
-    ...(usage && detail.stats ? describeMachine(usage.host) : []),
+    ...(usage && detail.stats ? describeMachine(usage) : []),
     ...(problem ? ["", problem] : []),
     ...section("Devices", deviceTable(node, allocations)),
     ...placed,

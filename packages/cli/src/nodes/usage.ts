@@ -1,58 +1,27 @@
 // What is in use on a node, which only the node can tell.
-import type { CallOptions, Allocation, Drover, HostUsage, Node } from "@drover/sdk";
-import { memoryInUse, type ResourceUsage } from "../allocations/usage.js";
-import { unlessMissing } from "../cluster/missing.js";
+import type { HostUsage, Node } from "@drover/sdk";
+import { memoryInUse } from "../allocations/usage.js";
 import { byteSize, mebibytes, percentage } from "../terminal/format.js";
 import { properties, section, table } from "../terminal/layout.js";
 import type { Text } from "../terminal/text.js";
 
-export interface NodeUsage {
-  readonly host: HostUsage;
-  readonly allocations: readonly ResourceUsage[];
-}
-
-/** Each takes a connection, of which a process may have only so many. */
-const MOST_AT_ONCE = 200;
-
-export async function usageOf(
-  drover: Drover,
-  node: Node,
-  placed: readonly Allocation[],
-  options: CallOptions,
-): Promise<NodeUsage> {
-  const running = placed.filter(({ ClientStatus }) => ClientStatus === "running");
-  const waiting = running.values();
-  const allocations: ResourceUsage[] = [];
-  async function askInTurn(): Promise<void> {
-    for (const { ID: id } of waiting) {
-      const usage = await unlessMissing(drover.allocations.stats({ id }, options));
-      if (usage) allocations.push(usage.ResourceUsage);
-    }
-  }
-  const [host] = await Promise.all([
-    drover.nodes.stats({ node_id: node.ID }, options),
-    ...running.slice(0, MOST_AT_ONCE).map(askInTurn),
-  ]);
-  return { host, allocations };
-}
-
 export function describeUtilization(
   { NodeResources: all, ReservedResources: kept }: Node,
-  { host, allocations }: NodeUsage,
+  host: HostUsage,
 ): Text[] {
-  const sum = (amount: (usage: ResourceUsage) => number): number =>
-    allocations.reduce((total, one) => total + amount(one), 0);
-  const { Memory, AllocDirStats: disk } = host;
+  const { Memory, AllocDirStats: disk, TaskUsage: tasks } = host;
   return [
     ...section(
       "Allocation Resource Utilization",
-      table([
-        ["CPU", "Memory"],
-        [
-          `${Math.floor(sum(({ CpuStats }) => CpuStats.TotalTicks))}/${all.Cpu.CpuShares - kept.Cpu.CpuShares} MHz`,
-          `${byteSize(sum(memoryInUse))}/${mebibytes(all.Memory.MemoryMB - kept.Memory.MemoryMB)}`,
-        ],
-      ]),
+      tasks
+        ? table([
+            ["CPU", "Memory"],
+            [
+              `${Math.floor(tasks.CpuStats.TotalTicks)}/${all.Cpu.CpuShares - kept.Cpu.CpuShares} MHz`,
+              `${byteSize(memoryInUse(tasks))}/${mebibytes(all.Memory.MemoryMB - kept.Memory.MemoryMB)}`,
+            ],
+          ])
+        : [],
     ),
     ...section(
       "Host Resource Utilization",

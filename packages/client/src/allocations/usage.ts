@@ -5,18 +5,18 @@ import { coreMhzOf } from "../metrics/node.js";
 import { sampleNow } from "../metrics/sampler.js";
 import { readTasks, totalOf, useOf } from "../metrics/tasks.js";
 import { taskNamed } from "../tasks/named.js";
-import type { AllocationRunner } from "./allocation-runner.js";
+import type { Allocations } from "./allocations.js";
 import type { NodeContext } from "./context.js";
 
 export function usageHandlers(
   node: NodeContext,
-  allocation: (id: string) => AllocationRunner,
+  allocations: Allocations,
 ): NodeHandlers<"allocations.stats" | "nodes.stats"> {
   const { world, host } = node;
   const { clock } = world;
   return {
     async *"allocations.stats"({ id, task: only }, signal) {
-      const { tasks: all } = allocation(id);
+      const { tasks: all } = allocations.find(id);
       const tasks = only === "" ? all : [taskNamed(all, only)];
       const sample = await sampleNow(clock, () => readTasks(world, tasks), signal);
       const uses = tasks.flatMap((task) => {
@@ -35,15 +35,26 @@ export function usageHandlers(
       yield Buffer.from(JSON.stringify(usage));
     },
 
-    async *"nodes.stats"(_params, signal) {
-      const { before, after } = await sampleNow(clock, () => host.meter.coreTimes(), signal);
-      const CPU = coreStats(before, after, coreMhzOf(node.fingerprint()));
+    async *"nodes.stats"({ tasks: withTasks }, signal) {
+      const tasks = withTasks ? [...allocations.runners].flatMap((runner) => runner.tasks) : [];
+      const [{ before, after }, sample] = await Promise.all([
+        sampleNow(clock, () => host.meter.coreTimes(), signal),
+        sampleNow(clock, () => readTasks(world, tasks), signal),
+      ]);
+      const coreMhz = coreMhzOf(node.fingerprint());
+      const CPU = coreStats(before, after, coreMhz);
       const usage: HostUsage = {
         ...(await host.meter.levels()),
         CPU,
         CPUTicksConsumed: CPU.reduce((sum, { TotalTicks }) => sum + TotalTicks, 0),
         AllocDirStats: await host.disk.usage(),
         DeviceStats: [],
+        ...(withTasks && {
+          TaskUsage: totalOf(
+            tasks.flatMap((task) => useOf(task, sample) ?? []),
+            coreMhz,
+          ),
+        }),
         Timestamp: clock.now(),
       };
       yield Buffer.from(JSON.stringify(usage));

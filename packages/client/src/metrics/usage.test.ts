@@ -20,6 +20,15 @@ describe("what is in use on a node", () => {
       .and.nested.include({ "Memory.Used": 4 * 2 ** 30 });
   });
 
+  it("is told for all its tasks together, if that is asked for", async () => {
+    for (const id of ["a", "b"]) await rig.place(id, storedJob("j"));
+    expect(await ask("nodes.stats")).not.to.have.property("TaskUsage");
+    expect((await ask("nodes.stats", { tasks: "true" })).TaskUsage).to.nested.include({
+      "MemoryStats.RSS": 2 << 20,
+      "CpuStats.Percent": 100,
+    });
+  });
+
   it("is told for a task, with the names of just what its driver measures", async () => {
     await rig.place("a", storedJob("j"));
     const plain = (await ask("allocations.stats", { id: "a" })).Tasks.main.ResourceUsage;
