@@ -6,7 +6,10 @@ export interface Mark {
   readonly bytes: number;
 }
 
-/** Docker can be asked only for what came after some time. This passes over what had been copied by a mark. */
+/** Docker cuts a line into parts of this size. All bear the stamp of the first, whatever comes between them. */
+const PART_BYTES = 16_384;
+
+/** Docker cannot be asked to go on from a mark. This passes over what it sends from before one. */
 export class Cursor {
   #stamp: string;
   /** Read so far, of the messages that bear the stamp. */
@@ -27,9 +30,10 @@ export class Cursor {
     return this.#stamp === "" ? undefined : { stamp: this.#stamp, bytes: this.#readBytes + this.#owedBytes };
   }
 
-  /** It has found its mark's stamp, but not yet the mark. */
-  get isCatchingUp(): boolean {
-    return this.#sought === undefined && this.#owedBytes > 0;
+  /** The mark's stamp, if a reader that starts later would go wrong: it has yet to be caught up with, or is in a long line. */
+  get neededFrom(): string | undefined {
+    const isCatchingUp = this.#sought === undefined && this.#owedBytes > 0;
+    return isCatchingUp || this.#readBytes + this.#owedBytes >= PART_BYTES ? this.#stamp : undefined;
   }
 
   /** Gives the part of the next message that has yet to be copied. */

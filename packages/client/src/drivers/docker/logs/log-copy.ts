@@ -1,5 +1,4 @@
 // One reading of a container's log into its task's files, from wherever the last one ended.
-import { closeSync, constants, existsSync, openSync } from "node:fs";
 import type { LogStream } from "../../../files/layout.js";
 import type { LogLimits, RunWatcher } from "../../driver.js";
 import { openLog } from "../../log-files.js";
@@ -10,13 +9,13 @@ import { instantOf, type Message } from "./messages.js";
 
 export type LogOwner = RunWatcher & { readonly logs: LogLimits };
 
-const STREAMS = ["stdout", "stderr"] as const;
 /** The two streams are stamped apart, so Docker's log is not quite in order of time. */
 const OVERLAP_SECONDS = 60;
 
 export class LogCopy {
-  /** What to ask Docker for, in Unix seconds. */
+  /** What to ask Docker for, in Unix seconds. It is 0 if nothing has been copied. */
   readonly since: number;
+  readonly #from: Place;
   readonly #owner: LogOwner;
   readonly #bookmark: Bookmark;
   readonly #onLoss: (error: unknown) => void;
@@ -27,7 +26,8 @@ export class LogCopy {
     this.#owner = owner;
     this.#bookmark = bookmark;
     this.#onLoss = onLoss;
-    const { since, stdout, stderr } = bookmark.read();
+    this.#from = bookmark.read();
+    const { since, stdout, stderr } = this.#from;
     this.since = since ? Math.max(0, Number(instantOf(since) / 1_000_000_000n) - OVERLAP_SECONDS) : 0;
     this.#cursors = {
       stdout: new Cursor(this.#settle("stdout", stdout)),
@@ -35,66 +35,62 @@ export class LogCopy {
     };
   }
 
-  add(batch: readonly Message[]): void {
-    const fresh: { [S in LogStream]?: { from: Mark; pieces: Buffer[] } } = {};
-    let firstStamp: string | undefined;
-    for (const message of batch) {
-      const cursor = this.#cursors[message.stream];
-      const piece = cursor.take(message);
-      if (piece.length === 0) continue;
-      firstStamp ??= message.stamp;
-      const from = (): Mark => ({ stamp: message.stamp, bytes: (cursor.mark?.bytes ?? 0) - piece.length });
-      (fresh[message.stream] ??= { from: from(), pieces: [] }).pieces.push(piece);
-    }
-    if (firstStamp === undefined) return;
-    const before = this.#placeAt(firstStamp);
-    this.#inFolder((owner) => {
-      const additions = STREAMS.flatMap((stream) => {
-        const { from, pieces = [] } = fresh[stream] ?? {};
-        if (!from) return [];
-        const content = Buffer.concat(pieces);
-        return [
-          {
-            stream,
-            content,
-            place: { ...from, pending: { ...endOf(owner, stream), bytes: content.length } },
-          },
-        ];
-      });
-      const places = Object.fromEntries(additions.map(({ stream, place }) => [stream, place]));
-      this.#attempt(() => this.#bookmark.write({ ...before, ...places }));
-      for (const { stream, content } of additions) appendToLog(owner, stream, content);
-    });
-    this.#attempt(() => this.#bookmark.write(this.#placeAt(batch.at(-1)?.stamp ?? firstStamp)));
+  /** Whether this message, and so all before it, had been copied when this reading began. */
+  hasPassed({ stream, stamp }: Message): boolean {
+    const marks = [this.#from.since, this.#from[stream]?.stamp];
+    return marks.every((mark) => mark !== undefined && instantOf(stamp) < instantOf(mark));
   }
 
-  #placeAt(stamp: string): Place {
+  add(batch: readonly Message[]): void {
+    const fresh = new Map<LogStream, { from: Mark; pieces: Buffer[] }>();
+    for (const message of batch) {
+      const { stream, stamp } = message;
+      const piece = this.#cursors[stream].take(message);
+      if (piece.length === 0) continue;
+      const bytes = (this.#cursors[stream].mark?.bytes ?? 0) - piece.length;
+      if (!fresh.has(stream)) fresh.set(stream, { from: { stamp, bytes }, pieces: [] });
+      fresh.get(stream)?.pieces.push(piece);
+    }
+    const last = batch.at(-1);
+    if (!last || fresh.size === 0) return;
+
+    const after = this.#placeAt(last.stamp);
+    this.#attempt(() => {
+      let during = after;
+      for (const [stream, { from, pieces }] of fresh) {
+        const pending = {
+          ...this.#endOf(stream),
+          bytes: pieces.reduce((sum, { length }) => sum + length, 0),
+        };
+        during = { ...during, [stream]: { ...from, pending }, since: earlier(during.since, from.stamp) };
+      }
+      this.#attempt(() => this.#bookmark.write(during));
+      for (const [stream, { pieces }] of fresh) appendToLog(this.#owner, stream, Buffer.concat(pieces));
+    });
+    this.#attempt(() => this.#bookmark.write(after));
+  }
+
+  #placeAt(stamp: string): Place & { readonly since: string } {
     const { stdout, stderr } = this.#cursors;
-    const behind = [stdout, stderr].find(({ isCatchingUp }) => isCatchingUp);
-    return { since: behind?.mark?.stamp ?? stamp, stdout: stdout.mark, stderr: stderr.mark };
+    const since = [stdout, stderr].reduce(
+      (sofar, { neededFrom }) => earlier(sofar, neededFrom ?? sofar),
+      stamp,
+    );
+    return { since, stdout: stdout.mark, stderr: stderr.mark };
   }
 
   /** Moves a mark past what got written of the batch that was pending. It also makes the stream's first file. */
   #settle(stream: LogStream, place: StreamPlace | undefined): Mark | undefined {
-    const end = this.#inFolder((owner) => endOf(owner, stream));
+    const end = this.#attempt(() => this.#endOf(stream));
     if (!place?.pending || !end) return place;
     const { index, usedBytes, bytes } = place.pending;
     const grown = (end.index - index) * this.#owner.logs.maxFileBytes + end.usedBytes - usedBytes;
     return { stamp: place.stamp, bytes: place.bytes + Math.min(Math.max(grown, 0), bytes) };
   }
 
-  /** Root in a container can put a link in the place of the logs' folder. */
-  #inFolder<T>(use: (owner: LogOwner) => T): T | undefined {
-    return this.#attempt(() => {
-      const { paths } = this.#owner;
-      const fd = openSync(paths.logs, constants.O_RDONLY | constants.O_DIRECTORY | constants.O_NOFOLLOW);
-      try {
-        const logs = existsSync("/proc/self/fd") ? `/proc/self/fd/${fd}` : paths.logs;
-        return use({ ...this.#owner, paths: { ...paths, logs } });
-      } finally {
-        closeSync(fd);
-      }
-    });
+  #endOf(stream: LogStream): LogEnd {
+    using log = openLog(this.#owner, stream, this.#owner.logs);
+    return { index: log.index, usedBytes: log.usedBytes };
   }
 
   #attempt<T>(write: () => T): T | undefined {
@@ -107,7 +103,6 @@ export class LogCopy {
   }
 }
 
-function endOf(owner: LogOwner, stream: LogStream): LogEnd {
-  using log = openLog(owner, stream, owner.logs);
-  return { index: log.index, usedBytes: log.usedBytes };
+function earlier(a: string, b: string): string {
+  return a !== b && instantOf(b) < instantOf(a) ? b : a;
 }
