@@ -9,7 +9,9 @@ interface Info {
 }
 
 interface Network {
-  readonly IPAM?: { readonly Config?: readonly { readonly Gateway?: string }[] | null };
+  readonly IPAM?: {
+    readonly Config?: readonly { readonly Gateway?: string; readonly Subnet?: string }[] | null;
+  };
 }
 
 /** The node's attributes, by Nomad's names. */
@@ -24,7 +26,9 @@ export async function attributesOf(
     engine.call<Network>("GET /networks/bridge", signal).catch(tolerate(404)),
   ]);
   if (info.OSType !== "linux") throw new DroverError("invalid", "drover runs only Linux containers.");
-  const gateway = bridge?.IPAM?.Config?.[0]?.Gateway;
+  const { Gateway, Subnet = "" } = bridge?.IPAM?.Config?.[0] ?? {};
+  // A daemon that has just made its bridge does not name the address that it took, which is the subnet's first.
+  const gateway = Gateway || Subnet.replace(/(\d+)\/\d+$/, (_, last: string) => String(Number(last) + 1));
   return {
     "driver.docker": "true",
     "driver.docker.version": info.ServerVersion,

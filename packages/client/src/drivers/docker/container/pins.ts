@@ -1,6 +1,5 @@
 // Between our look at a path and the daemon's, a running task could swap a step of it for a link. So the place itself
 // is opened, and mounted where no task can reach, until the container has started.
-import { execFile } from "node:child_process";
 import {
   closeSync,
   constants,
@@ -13,14 +12,12 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
-import { promisify } from "node:util";
 import { DroverError, quote, systemCode } from "@drover/base";
+import { runTool } from "../../../host/tools.js";
 import type { Site } from "../site.js";
 
 /** Linux's flag to name a file of any kind without opening it. Node lacks the constant. */
 const O_PATH = 0o10000000;
-
-const run = promisify(execFile);
 
 export const pinsFolder = ({ stateDir }: Site): string => join(stateDir, "pins");
 
@@ -41,14 +38,14 @@ export class Pins {
     if (this.#count === 0) {
       // On a file system of their own, the pins all go at once, and a daemon that cannot see them finds nothing.
       mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
-      await run("mount", ["-t", "tmpfs", "-o", "size=64k,mode=700", "tmpfs", this.#folder]);
+      await runTool("mount", ["-t", "tmpfs", "-o", "size=64k,mode=700", "tmpfs", this.#folder]);
     }
     const pinned = join(this.#folder, String(this.#count++));
     const fd = openBelow(root, steps);
     try {
       if (fstatSync(fd).isDirectory()) mkdirSync(pinned);
       else writeFileSync(pinned, "");
-      await run("mount", ["--no-canonicalize", "--bind", `/proc/${process.pid}/fd/${fd}`, pinned]);
+      await runTool("mount", ["--no-canonicalize", "--bind", `/proc/${process.pid}/fd/${fd}`, pinned]);
       return pinned;
     } finally {
       closeSync(fd);
@@ -59,7 +56,7 @@ export class Pins {
   async release(): Promise<void> {
     if (!existsSync(this.#folder)) return;
     if (statSync(this.#folder).dev !== statSync(dirname(this.#folder)).dev)
-      await run("umount", ["--lazy", this.#folder]);
+      await runTool("umount", ["--lazy", this.#folder]);
     rmdirSync(this.#folder);
   }
 }
