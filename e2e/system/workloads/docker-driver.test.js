@@ -109,6 +109,15 @@ describe("the docker driver", () => {
       expect(await recover(spec, found.handle)).to.equal(undefined);
     });
 
+    it("says that the outcome is unknown when the answer to a start is lost", async () => {
+      const endpoint = await bench.tap((line, { near, far }) => {
+        if (line.includes("/start")) far.prependOnceListener("data", () => near.destroy());
+      });
+      const spec = await bench.spec("exit 8");
+      expect(await refusal(spec, bench.driver({ endpoint }))).to.include({ code: "outcome-unknown" });
+      expect(await (await recover(spec)).wait(bench.signal)).to.include({ exitCode: 8 });
+    });
+
     it("clears away a container that was created and never started", async () => {
       const spec = await bench.spec("");
       const labels = ["--label", `drover.run=${spec.runId}`, "--label", "drover.role=task"];
@@ -328,6 +337,16 @@ describe("the docker driver", () => {
       });
     }
 
+    it("are whole across Docker's rotations, at which its own following repeats and skips lines", async () => {
+      const script =
+        "sleep 0.2; for i in $(seq 0 59); do seq $((i * 500 + 1)) $((i * 500 + 500)); sleep 0.01; done; seq 30001 60000";
+      const spec = await bench.spec(script, {
+        logging: { config: { "max-size": "500k", "max-file": "20" } },
+      });
+      const { stdout } = await bench.complete(spec);
+      expect(stdout.split("\n").findIndex((line, i) => line !== String(i + 1))).to.equal(60_000);
+    });
+
     it("keep within the task's limits, whatever Docker keeps", async () => {
       const logs = { maxFiles: 2, maxFileBytes: 1000 };
       const spec = await bench.spec("seq 1000", { logging: { type: "local" } }, { logs });
@@ -350,30 +369,33 @@ describe("the docker driver", () => {
   });
 
   describe("the gates", () => {
-    const closed = [
-      [{ privileged: true }, "allow_privileged"],
-      [{ pid_mode: "host" }, "allow_privileged"],
-      [{ ipc_mode: "container:other" }, "allow_privileged"],
-      [{ uts_mode: "host" }, "allow_privileged"],
-      [{ userns_mode: "host" }, "allow_privileged"],
-      [{ cap_add: ["CAP_NET_RAW"] }, "allow_caps"],
-      [{ cap_add: ["all"] }, "allow_caps"],
-      [{ runtime: "runsc" }, "allow_runtimes"],
-      [{ pids_limit: 101 }, "pids_limit"],
-      [{ volumes: ["/etc:/host"] }, "volumes.enabled"],
-      [{ volumes: ["local/../../..:/host:ro"] }, "volumes.enabled"],
-      [{ volumes: ["..:/all"] }, "volumes.enabled"],
-      [{ volumes: ["data:/data"], volume_driver: "local" }, "volumes.enabled"],
-      [{ mount: { type: "bind", source: "/etc", target: "/host" } }, "volumes.enabled"],
-      [{ mounts: [{ source: "data", target: "/data" }] }, "volumes.enabled"],
-    ];
-    for (const [config, setting] of closed) {
-      it(`refuse ${JSON.stringify(config)} by naming ${setting}`, async () => {
-        const error = await refusal(bench.spec("", config), bench.driver({ pids_limit: 100 }));
-        expect(error)
-          .to.include({ code: "invalid" })
-          .and.have.property("message")
-          .that.includes(`see ${setting} `);
+    const closed = {
+      allow_privileged: [
+        { privileged: true },
+        { pid_mode: "host" },
+        { ipc_mode: "container:other" },
+        { uts_mode: "host" },
+        { userns_mode: "host" },
+      ],
+      allow_caps: [{ cap_add: ["CAP_NET_RAW"] }, { cap_add: ["all"] }],
+      allow_runtimes: [{ runtime: "runsc" }],
+      pids_limit: [{ pids_limit: 101 }],
+      "volumes.enabled": [
+        { volumes: ["/etc:/host"] },
+        { volumes: ["local/../../..:/host:ro"] },
+        { volumes: ["..:/all"] },
+        { volumes: ["data:/data"], volume_driver: "local" },
+        { mount: { type: "bind", source: "/etc", target: "/host" } },
+        { mounts: [{ source: "data", target: "/data" }] },
+      ],
+    };
+    for (const [setting, configs] of Object.entries(closed)) {
+      it(`refuse what needs ${setting}, and name it`, async () => {
+        for (const config of configs) {
+          const { code, message } = await refusal(bench.spec("", config), bench.driver({ pids_limit: 100 }));
+          expect(code, message).to.equal("invalid");
+          expect(message).to.include(`see ${setting} `);
+        }
       });
     }
 
@@ -460,12 +482,13 @@ describe("the docker driver", () => {
       mkdirSync(decoy);
       writeFileSync(join(decoy, "which"), "outside");
       writeFileSync(join(data, "which"), "inside");
-      const outcome = bench.complete(spec);
-      const isJudged = () => existsSync(join(bench.root, "state/pins", spec.runId, "0"));
-      await until("the path to be judged", isJudged);
-      renameSync(data, `${data}.old`);
-      symlinkSync(decoy, data);
-      expect(await outcome).to.include({ stdout: "inside" });
+      const endpoint = await bench.tap((line) => {
+        if (!line.includes("/containers/create")) return;
+        renameSync(data, `${data}.old`);
+        symlinkSync(decoy, data);
+      });
+      expect(await bench.complete(spec, bench.driver({ endpoint }))).to.include({ stdout: "inside" });
+      expect(readFileSync(join(data, "which"), "utf8")).to.equal("outside");
     });
   });
 
@@ -668,6 +691,31 @@ describe("the docker driver", () => {
       touch(spec, "end");
       expect(await exit).to.include({ exitCode: 7 });
       expect(outputOf(spec)).to.equal(numbers(1, 300));
+    });
+
+    it("asks for a certificate, shows its own and checks the daemon's", async () => {
+      const certify = (name) => {
+        const [cert, key] = [join(bench.root, `${name}.pem`), join(bench.root, `${name}.key`)];
+        const flags = `req -x509 -nodes -newkey ed25519 -subj /CN=${name} -addext subjectAltName=IP:127.0.0.1`;
+        execFileSync("openssl", [...flags.split(" "), "-out", cert, "-keyout", key], { stdio: "ignore" });
+        return { cert, key };
+      };
+      const [daemon, agent] = [certify("daemon"), certify("agent")];
+      const endpoint = `tcp://127.0.0.1:${await freePort()}`;
+      await docker.halt();
+      await docker.start({
+        hosts: [docker.endpoint, endpoint],
+        tlsverify: true,
+        tlscacert: agent.cert,
+        tlscert: daemon.cert,
+        tlskey: daemon.key,
+      });
+      const driver = bench.driver({ endpoint, tls: { ...agent, ca: daemon.cert } });
+      expect(await bench.complete(await bench.spec("echo secure"), driver)).to.include({
+        stdout: "secure\n",
+      });
+      for (const tls of [{ ca: daemon.cert }, { ...agent, ca: agent.cert }])
+        expect(await bench.driver({ endpoint, tls }).fingerprint()).to.include({ health: "undetected" });
     });
   });
 });

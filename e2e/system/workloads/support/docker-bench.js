@@ -1,6 +1,8 @@
 // The docker driver by itself, with a real daemon and registry, and no agent.
 import { randomUUID } from "node:crypto";
+import { once } from "node:events";
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { connect, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { silentLogger, systemClock, systemRandom } from "@drover/base";
@@ -98,6 +100,22 @@ export class Bench {
     const exit = await run.wait(this.signal);
     await run.destroy();
     return { ...exit, stdout: outputOf(spec), stderr: outputOf(spec, "stderr") };
+  }
+
+  /** Gives an endpoint that leads to the daemon. Each request's first line goes to `onRequest`, with its connection. */
+  async tap(onRequest) {
+    const path = join(this.root, `${randomUUID().slice(0, 8)}.sock`);
+    const server = createServer((near) => {
+      const far = connect(this.docker.endpoint.replace("unix://", ""));
+      near.once("data", (chunk) => onRequest(chunk.toString().split("\r\n")[0], { near, far }));
+      near
+        .on("error", () => far.destroy())
+        .pipe(far)
+        .on("error", () => near.destroy())
+        .pipe(near);
+    });
+    await once(server.listen({ path, signal: this.signal }), "listening");
+    return `unix://${path}`;
   }
 
   /** Has the driver keep house until the test ends. */

@@ -105,7 +105,7 @@ export class Registry {
   }
 
   async #door(port, added) {
-    const door = createServer(async (asked, answer) => {
+    const pass = async (asked, answer) => {
       const { method, url: path, headers } = asked;
       const [, repository, tag] = /^\/v2\/(.+)\/manifests\/([^:]+)$/.exec(path) ?? [];
       if (tag && method === "HEAD") this.pulls.push(`${repository}:${tag}`);
@@ -115,7 +115,8 @@ export class Registry {
         (given) => given.pipe(answer.writeHead(given.statusCode, given.headers)),
       );
       asked.pipe(passed.on("error", () => answer.destroy()));
-    });
+    };
+    const door = createServer((asked, answer) => void pass(asked, answer));
     this.#doors.push(door);
     await once(door.listen(await freePort(), "127.0.0.1"), "listening");
     return `127.0.0.1:${door.address().port}`;

@@ -66,14 +66,10 @@ export class Docker {
     if (left.length > 0) await this.cli("rm", "--force", ...left);
   }
 
-  signal(name) {
-    this.#daemon.child.kill(name);
-  }
-
   /** Ends the daemon, and keeps its files. */
   async halt() {
     const { child } = this.#daemon;
-    this.signal("SIGTERM");
+    child.kill("SIGTERM");
     await until("dockerd to exit", () => child.exitCode !== null || child.signalCode !== null);
   }
 
@@ -83,9 +79,11 @@ export class Docker {
     const mounts = readFileSync("/proc/self/mounts", "utf8")
       .split("\n")
       .map((line) => line.split(" ")[1]);
-    for (const path of mounts.filter((one) => one?.startsWith(this.root)).reverse())
+    for (const path of mounts.filter((one) => one?.startsWith(this.root)).toReversed())
       execFileSync("umount", ["--lazy", path]);
     rmSync(this.root, { recursive: true, force: true });
+    const unplug = "iptables-save | grep -vi docker | iptables-restore; iptables -P FORWARD ACCEPT";
+    execFileSync("sh", ["-c", `${unplug}; ip link delete docker0 || true`]);
     const cgroups = ["-depth", "-ignore_readdir_race", "-type", "d", "-path", `*/${basename(this.root)}*`];
     execFileSync("find", ["/sys/fs/cgroup", ...cgroups, "-delete"]);
   }
