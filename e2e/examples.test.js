@@ -19,8 +19,12 @@ describe("the examples", () => {
   after(() => cluster.stop());
 
   for (const name of readdirSync(EXAMPLES).filter(isJob)) {
-    it(`${name} is a valid job, with no warning`, async () => {
-      expect(await drover("job", "validate", name)).to.include({ code: 0, stderr: "" });
+    it(`${name} is a valid job, with no warning but for a driver that this node lacks`, async () => {
+      const { code, stderr } = await drover("job", "validate", name);
+      expect(code).to.equal(0);
+      expect(stderr).to.match(
+        /^(Job Warnings:\n1 warning:\n\n\* No node has the driver "(docker|ecs)"\.\s*)?$/,
+      );
     });
   }
 

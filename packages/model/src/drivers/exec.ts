@@ -24,7 +24,7 @@ export const LINUX_CAPABILITIES: readonly string[] = [
 ];
 
 // prettier-ignore
-const ALLOWED_BY_DEFAULT = [
+export const ALLOWED_CAPABILITIES = [
   "audit_write", "chown", "dac_override", "fowner", "fsetid", "kill", "mknod", "net_bind_service", "setfcap",
   "setgid", "setpcap", "setuid", "sys_chroot",
 ];
@@ -54,7 +54,7 @@ export type ExecConfig = Infer<typeof ExecConfig>;
 const ExecSettings = block("config", {
   default_pid_mode: oneOf("private", "host").default("private"),
   default_ipc_mode: oneOf("private", "host").default("private"),
-  allow_caps: strings().default(ALLOWED_BY_DEFAULT),
+  allow_caps: strings().default(ALLOWED_CAPABILITIES),
   denied_host_uids: string(),
   denied_host_gids: string(),
   no_pivot_root: obsolete().because(
@@ -70,7 +70,7 @@ export function plainCapability(name: string): string {
   return name.trim().toLowerCase().replace(/^cap_/, "");
 }
 
-function* namesCapabilities(key: string, names: readonly string[]): Iterable<Problem> {
+export function* namesCapabilities(key: string, names: readonly string[]): Iterable<Problem> {
   for (const name of names) {
     const plain = plainCapability(name);
     if (plain === "all" || LINUX_CAPABILITIES.includes(plain)) continue;

@@ -16,6 +16,7 @@ import {
   stringMap,
   unsupported,
   isZero,
+  type Problem,
 } from "../schema/index.js";
 import { Artifact } from "./artifact.js";
 import { Affinity, Constraint } from "./constraint.js";
@@ -82,8 +83,13 @@ export const Task = block("task", {
       yield about("KillSignal", `kill_signal ${quote(KillSignal)} is not a signal.`);
   },
   function* suitsItsDriver({ Driver, Config }) {
-    for (const { path, message } of lookUp(driverConfigs, Driver)?.(Config).problems ?? [])
-      yield { path: ["Config", ...path], message: `In config: ${message}` };
+    const { problems = [], warnings = [] } = lookUp(driverConfigs, Driver)?.(Config) ?? {};
+    const placed = ({ path, message }: Problem): Problem => ({
+      path: ["Config", ...path],
+      message: `In config: ${message}`,
+    });
+    yield* problems.map(placed);
+    for (const warning of warnings) yield { ...placed(warning), isWarning: true };
   },
   function* reachesEcs({ Driver, Env, User, KillSignal }) {
     if (Driver !== "ecs") return;
