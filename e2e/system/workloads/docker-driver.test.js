@@ -222,6 +222,23 @@ describe("the docker driver", () => {
       expect((await refusal(bench.spec("", { ports: ["db"] }))).message).to.include('ports names "db"');
     });
 
+    it("gives it its aliases and addresses on a network of Docker's", async () => {
+      await docker.cli("network", "create", "--subnet", "10.8.0.0/24", "lan");
+      const config = {
+        network_mode: "lan",
+        network_aliases: ["db"],
+        ipv4_address: "10.8.0.7",
+        mac_address: "02:00:00:00:00:07",
+      };
+      const { stdout } = await bench.complete(
+        await bench.spec("ip addr; nslookup -type=a db. 127.0.0.11", config),
+      );
+      expect(stdout)
+        .to.include("02:00:00:00:00:07")
+        .and.match(/Name:\sdb\.?\nAddress: 10\.8\.0\.7/);
+      await docker.cli("network", "rm", "lan");
+    });
+
     it("puts it in its group's namespace, by a holder that keeps no rights and goes with the run", async () => {
       execFileSync("sh", [
         "-ec",
@@ -412,6 +429,17 @@ describe("the docker driver", () => {
       expect(await capabilities(config, { allow_caps: ["chown", "kill", "net_admin"] })).to.include(
         "0000000000001001",
       );
+    });
+
+    it("let a task narrow its system calls with a seccomp profile among its files", async () => {
+      const spec = await bench.spec("mkdir /tmp/x", { security_opt: ["seccomp=local/profile.json"] });
+      expect((await refusal(spec)).message).to.include("cannot be read as a seccomp profile");
+      const syscalls = [{ names: ["mkdir", "mkdirat"], action: "SCMP_ACT_ERRNO" }];
+      writeFileSync(
+        join(spec.paths.local, "profile.json"),
+        JSON.stringify({ defaultAction: "SCMP_ACT_ALLOW", syscalls }),
+      );
+      expect((await bench.complete(spec)).stderr).to.include("not permitted");
     });
 
     it("open when they are told to", async () => {

@@ -18,6 +18,7 @@ import {
   strings,
   unsupported,
 } from "../../schema/index.js";
+import { namesCapabilities } from "../exec.js";
 import { readImage, readUlimit, readVolume } from "./notation.js";
 import { hasReference, lenientParser } from "./spellings.js";
 
@@ -133,7 +134,12 @@ const Config = block("config", {
   container_exists_attempts: obsolete(),
   advertise_ipv6_address: unsupported(),
   isolation: unsupported().because("It is for Windows."),
-}).check(function* ({ image, volumes, ulimit, port_map, extra_hosts }) {
+}).check(function* ({ image, volumes, ulimit, port_map, extra_hosts, cap_add, cap_drop }) {
+  for (const [key, names] of Object.entries({ cap_add, cap_drop }))
+    yield* namesCapabilities(
+      key,
+      names.filter((name) => !hasReference(name)),
+    );
   if (image !== "") yield* misspelt("image", [image], 'a name such as "redis:7", in lower case', readImage);
   yield* misspelt("volumes", volumes, '"source:target" or "source:target:options"', readVolume);
   yield* misspelt("ulimit", Object.values(ulimit), 'a number or "soft:hard"', readUlimit);

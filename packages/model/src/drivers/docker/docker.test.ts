@@ -60,6 +60,7 @@ describe("a docker task's config", () => {
       'There is no field "read_only". Did you mean "readonly"?',
     ],
     [{ mount: { type: "bind", target: "/d" } }, "A bind mount needs a source."],
+    [{ cap_drop: ["ALL", "NET_RWA"] }, '"NET_RWA" is not a capability. Did you mean "net_raw"?'],
     [{ args: "-v" }, 'args must be a list, not "-v".'],
     [{ auth: "me:hunter2" }, "auth must be an object."],
     [{ volumes: ["/data"] }, 'volumes must be "source:target" or "source:target:options", not "/data".'],
@@ -71,6 +72,14 @@ describe("a docker task's config", () => {
   for (const [config, message] of faults) {
     it(`refuses with: ${message}`, () => expect(messages(parse(config))).to.eql([message]));
   }
+
+  it("earns its job a warning for an option that has no effect", () => {
+    const Config = { image: "redis", container_exists_attempts: 3 };
+    const { warnings } = parseJob(writtenJob("web", { task: { Driver: "docker", Config } }));
+    expect(warnings.map(({ message }) => message)).to.eql([
+      "In config: container_exists_attempts has no effect in drover.",
+    ]);
+  });
 
   it("is checked with its job", () => {
     const job = writtenJob("web", { task: { Driver: "docker", Config: { image: "redis", prots: ["db"] } } });

@@ -14,11 +14,8 @@ import {
   strings,
   unsupported,
 } from "../../schema/index.js";
+import { ALLOWED_CAPABILITIES, namesCapabilities } from "../exec.js";
 import { lenientParser } from "./spellings.js";
-
-/** Docker's own, less `net_raw`. */
-const ALLOWED_CAPABILITIES =
-  "audit_write chown dac_override fowner fsetid kill mknod net_bind_service setfcap setgid setpcap setuid sys_chroot";
 
 const NO_PAUSE_IMAGE = "Tasks join their group's network without a pulled image.";
 const SECOND = 1e9;
@@ -47,7 +44,7 @@ const Settings = block("config", {
 
   volumes: one(block("volumes", { enabled: bool(), selinuxlabel: oneOf("z", "Z").optional() })).default({}),
   allow_privileged: bool(),
-  allow_caps: strings().default(ALLOWED_CAPABILITIES.split(" ")),
+  allow_caps: strings().default(ALLOWED_CAPABILITIES),
   allow_runtimes: strings().default(["runc", "nvidia"]),
   pids_limit: int({ min: 0 }),
 
@@ -60,7 +57,8 @@ const Settings = block("config", {
   container_exists_attempts: obsolete(),
   nvidia_runtime: unsupported().because("Name the runtime in the task's config."),
   windows_allow_insecure_container_admin: unsupported().because("It is for Windows."),
-}).check(function* ({ endpoint, tls: { cert, key, ca } }) {
+}).check(function* ({ endpoint, tls: { cert, key, ca }, allow_caps }) {
+  yield* namesCapabilities("allow_caps", allow_caps);
   // The text is not shown, and a URL with a password is not taken, since the agent's API gives out its configuration.
   if (endpoint !== "" && !/^(unix:\/\/\/.+|(tcp|https?):\/\/[^@/\s]+\/?)$/.test(endpoint))
     yield about("endpoint", 'endpoint must be like "unix:///var/run/docker.sock" or "tcp://host:2376".');

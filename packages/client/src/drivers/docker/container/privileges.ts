@@ -3,14 +3,13 @@ import { open, type FileHandle } from "node:fs/promises";
 import { constants } from "node:fs";
 import { dirname, relative, resolve } from "node:path";
 import { type Dictionary, DroverError, quote } from "@drover/base";
-import type { DockerConfig, DockerSettings } from "@drover/model";
+import { ALLOWED_CAPABILITIES, type DockerConfig, type DockerSettings, plainCapability } from "@drover/model";
 import { confine, withOpen } from "../../../files/confine.js";
 import type { TaskPaths } from "../../../files/layout.js";
 import { TaskConfigError } from "../../driver.js";
 
-const DOCKER_CAPABILITIES =
-  "AUDIT_WRITE CHOWN DAC_OVERRIDE FOWNER FSETID KILL MKNOD NET_BIND_SERVICE NET_RAW SETFCAP SETGID SETPCAP SETUID SYS_CHROOT";
-const ALL = "ALL";
+const DOCKER_CAPABILITIES = [...ALLOWED_CAPABILITIES, "net_raw"];
+const ALL = "all";
 /** The modes that share nothing with the host or another container. */
 const PRIVATE_MODES = ["", "none", "private", "shareable"];
 const LARGEST_PROFILE_BYTES = 1 << 20;
@@ -57,23 +56,18 @@ function capabilitiesOf(
   config: DockerConfig,
   settings: DockerSettings,
 ): { CapAdd: string[]; CapDrop: string[] } {
-  const spell = (names: readonly string[]): string[] =>
-    names.map((name) => name.toUpperCase().replace(/^CAP_/, ""));
-  const [allowed, added, dropped] = [
-    spell(settings.allow_caps),
-    spell(config.cap_add),
-    spell(config.cap_drop),
-  ];
+  const allowed = settings.allow_caps.map(plainCapability);
+  const [added, dropped] = [config.cap_add.map(plainCapability), config.cap_drop.map(plainCapability)];
   const isAllowed = (name: string): boolean => allowed.includes(ALL) || allowed.includes(name);
   const excess = added.filter((name) => !isAllowed(name));
-  if (excess.length > 0)
-    throw new NotAllowed(`cap_add ${quote(excess.join(", ").toLowerCase())}`, "allow_caps");
-  if (added.includes(ALL)) return { CapAdd: [ALL], CapDrop: dropped.filter((name) => name !== ALL) };
+  if (excess.length > 0) throw new NotAllowed(`cap_add ${excess.map(quote).join(", ")}`, "allow_caps");
+  const spelt = (names: readonly string[]): string[] => [...new Set(names)].map((name) => name.toUpperCase());
+  if (added.includes(ALL))
+    return { CapAdd: spelt([ALL]), CapDrop: spelt(dropped.filter((name) => name !== ALL)) };
   const kept = dropped.includes(ALL)
     ? []
-    : DOCKER_CAPABILITIES.split(" ").filter((name) => isAllowed(name) && !dropped.includes(name));
-  // Naming the dropped ones has the daemon refuse one that is misspelt.
-  return { CapAdd: [...new Set([...kept, ...added])], CapDrop: [...new Set([ALL, ...dropped])] };
+    : DOCKER_CAPABILITIES.filter((name) => isAllowed(name) && !dropped.includes(name));
+  return { CapAdd: spelt([...kept, ...added]), CapDrop: spelt([ALL]) };
 }
 
 /** The daemon takes a seccomp profile itself, where a job names its file. */
