@@ -12,6 +12,7 @@ await install(
   "docker.io",
   "iproute2",
   "iptables",
+  "openssl",
   "procps",
 );
 
