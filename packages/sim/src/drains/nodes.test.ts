@@ -40,7 +40,8 @@ describe("an ineligible node", () => {
     drainStory(async (operator, cluster) => {
       const label = async () => {
         await cluster.advance("1s");
-        return (await operator.home.metrics.gauges())[0].labels.node_scheduling_eligibility;
+        return (await cluster.clock.run(operator.home.metrics.gauges()))[0].labels
+          .node_scheduling_eligibility;
       };
       await operator.mark("ineligible");
       expect(await label()).to.equal("ineligible");
