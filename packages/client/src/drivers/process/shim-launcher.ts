@@ -2,6 +2,7 @@
 import { join, resolve } from "node:path";
 import { type Clock, present } from "@drover/base";
 import type { CgroupParent } from "../../host/cgroup-parent.js";
+import { SessionCensus } from "../../host/process-usage.js";
 import { bootId, identify } from "../../host/processes.js";
 import { TaskCgroup } from "../../host/task-cgroup.js";
 import type { Launcher, Run, RunQuery, RunSpec } from "../driver.js";
@@ -23,6 +24,7 @@ export interface ShimSettings {
 
 export class ShimLauncher implements Launcher {
   readonly #clock: Clock;
+  readonly #census: SessionCensus;
   readonly #settings: ShimSettings;
   readonly #runtime: Runtime;
   readonly #bootId = bootId();
@@ -30,6 +32,7 @@ export class ShimLauncher implements Launcher {
 
   constructor(clock: Clock, settings: ShimSettings, runtime: Runtime) {
     this.#clock = clock;
+    this.#census = new SessionCensus(clock);
     this.#settings = { ...settings, stateDir: resolve(settings.stateDir) };
     this.#runtime = runtime;
   }
@@ -83,8 +86,14 @@ export class ShimLauncher implements Launcher {
     return undefined;
   }
 
-  #runOf(parts: Omit<ShimRunParts, "clock" | "runtime" | "install">): ShimRun {
-    return new ShimRun({ clock: this.#clock, runtime: this.#runtime, install: this.install, ...parts });
+  #runOf(parts: Omit<ShimRunParts, "clock" | "census" | "runtime" | "install">): ShimRun {
+    return new ShimRun({
+      clock: this.#clock,
+      census: this.#census,
+      runtime: this.#runtime,
+      install: this.install,
+      ...parts,
+    });
   }
 
   #folderOf(runId: string): RunFolder {

@@ -2,7 +2,7 @@
 import type { ChildProcess } from "node:child_process";
 import { type Cancel, type Clock, DroverError, type Duration, toMillis } from "@drover/base";
 import { ChangeFlag, watchPath } from "../../files/changes.js";
-import { usageOfProcesses } from "../../host/process-usage.js";
+import { type SessionCensus, usageOfProcesses } from "../../host/process-usage.js";
 import { isRunning, killIfPermitted, sendSignal } from "../../host/processes.js";
 import { TaskCgroup } from "../../host/task-cgroup.js";
 import type { Command, Execution, Run, RunExit, RunHandle, RunUsage } from "../driver.js";
@@ -19,6 +19,7 @@ const LAUNCH_POLL_MS = 5;
 
 export interface ShimRunParts {
   readonly clock: Clock;
+  readonly census: SessionCensus;
   readonly runtime: Runtime;
   readonly install: () => Promise<Installation>;
   readonly folder: RunFolder;
@@ -87,7 +88,9 @@ export class ShimRun implements Run {
   async usage(): Promise<RunUsage | undefined> {
     const leader = this.#leader();
     if (leader === undefined) return undefined;
-    return (await this.#cgroup.usage()) ?? usageOfProcesses(leader, this.#cgroup.members());
+    return (
+      (await this.#cgroup.usage()) ?? usageOfProcesses(leader, this.#cgroup.members(), this.#parts.census)
+    );
   }
 
   async exec(command: Command, signal: AbortSignal): Promise<Execution> {
