@@ -10,6 +10,9 @@ const HONOURED = [
   ENABLE_RAW_EXEC,
   "env.denylist",
   "env.blacklist",
+  "user.denylist",
+  "user.blacklist",
+  "user.checked_drivers",
   ...["driver", "fingerprint"].flatMap((kind) =>
     ["allowlist", "denylist", "whitelist", "blacklist"].map((list) => `${kind}.${list}`),
   ),

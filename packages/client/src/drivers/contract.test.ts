@@ -1,22 +1,22 @@
-// The promises of driver.ts, which every driver must keep. Add one in testing/driver-subjects.ts.
+// The promises of driver.ts, which every driver must keep. Add one in testing/driver-subjects.ts, or if it
+// needs root, call this from a system test.
 import { rmSync } from "node:fs";
 import { seconds, systemRandom } from "@drover/base";
 import { rejection } from "@drover/base/testing";
 import { realmAttribute } from "@drover/model";
 import { expect } from "chai";
-import { driverSubjects } from "../testing/driver-subjects.js";
 import { eventually } from "../testing/example-plugin.js";
 import { runSpecIn } from "../testing/process-runs.js";
 import { scratchAllocation } from "../testing/scratch.js";
 import { DETACH } from "./driver.js";
 
-for (const subject of driverSubjects) {
+export function describeContract(subject) {
   describe(`the driver contract, kept by ${subject.name}`, () => {
     let root, folder, rig, runId, ending, signal;
 
     before(async () => {
       ({ root, folder } = await scratchAllocation());
-      rig = await subject.open(root);
+      rig = await subject.open(root, folder);
     });
     after(async () => {
       await rig?.close?.();

@@ -52,9 +52,10 @@ export class CgroupParent {
 
   /** While it is empty, somebody may tidy it away. */
   #ready(): CgroupFolders {
-    if (this.#folders && Object.values(this.#folders).every((folder = "") => existsSync(folder)))
+    if (this.#folders && Object.values(this.#folders).every((folder) => existsSync(folder)))
       return this.#folders;
-    const all = mounts();
+    // Less those that a later one hides.
+    const all = [...new Map(mounts().map((mount) => [mount.path, mount])).values()];
     // Version 2 is where Nomad's tools look at the top, and where systemd cannot restart a unit that has limited children.
     const triesTop = this.#configured !== "" || cgroupVersion() === 2;
     const path = join("/", this.#configured || DEFAULT_PARENT);
@@ -116,7 +117,7 @@ function handDownControllers(folder: string, isOwn: boolean): void {
   // The machine's root, which alone has no type, is exempt from the rule.
   const inTheWay = (): number[] => (hasSetting(folder, "cgroup.type") ? membersOf(folder) : []);
   // Again, for those that were forked meanwhile.
-  for (let round = 0; isOwn && round < 5; round++) moveTo(join(folder, AGENT_LEAF), inTheWay());
+  if (isOwn) for (let round = 0; round < 5; round++) moveTo(join(folder, AGENT_LEAF), inTheWay());
   if (inTheWay().length === 0)
     attempt(() =>
       writeSetting(folder, "cgroup.subtree_control", missing.map((name) => `+${name}`).join(" ")),

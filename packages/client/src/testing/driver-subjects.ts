@@ -9,6 +9,7 @@ import { hastyClock } from "../drivers/ecs/testing/hasty-clock.js";
 import { PluginSet } from "../drivers/plugins/plugins.js";
 import type { PluginProgram } from "../drivers/plugins/program.js";
 import { RawExecDriver } from "../drivers/raw-exec/raw-exec.js";
+import type { AllocationFolder } from "../files/folder.js";
 import { identify } from "../host/processes.js";
 import { readIfPresent } from "../host/system-files.js";
 import {
@@ -40,8 +41,8 @@ export interface DriverRig {
 export interface DriverSubject {
   readonly name: string;
   readonly isRemote: boolean;
-  /** `root` is an empty folder that is removed afterwards. */
-  open(root: string): Promise<DriverRig>;
+  /** `root` is removed afterwards. It holds `folder`, that of the tasks' allocation. */
+  open(root: string, folder: AllocationFolder): Promise<DriverRig>;
 }
 
 export const driverSubjects: readonly DriverSubject[] = [

@@ -1,0 +1,70 @@
+import { expect } from "chai";
+import { Cluster } from "../../support/cluster.js";
+import { shellJob } from "../../support/jobs.js";
+import { until } from "../../support/waiting.js";
+
+const ONCE = { RestartPolicy: { Attempts: 0 }, ReschedulePolicy: { Attempts: 0, Unlimited: false } };
+
+describe("exec jobs on a real agent", () => {
+  let cluster;
+
+  before(async () => {
+    cluster = await new Cluster().start({
+      client: `reservable_cores = "0-1"
+               options { "user.checked_drivers" = "exec,raw_exec" }`,
+      config: 'plugin "exec" { config { allow_caps = ["net_raw"] } }',
+    });
+  });
+  after(() => cluster?.stop());
+
+  const run = (id, script, task) =>
+    cluster.register(shellJob(id, script, { type: "batch", group: ONCE, task: { Driver: "exec", ...task } }));
+  const logOf = async ({ ID }) =>
+    (await cluster.server.fetch(`/v1/client/fs/cat/${ID}?path=alloc/logs/main.stdout.0`)).text();
+  const eventsOfFailed = async (id) => (await cluster.allocations(id, "failed"))[0].TaskStates.main.Events;
+
+  it("runs in its sandbox with the node's settings, and outlives its agent", async () => {
+    const script = `echo $(id -un) $NOMAD_TASK_DIR $(stat -fc %T $NOMAD_SECRETS_DIR) $(grep CapEff /proc/self/status)
+      trap 'exit 0' HUP; sleep 600 & wait`;
+    await run("boxed", "", { Config: { command: "sh", args: ["-c", script], cap_add: ["net_raw"] } });
+    const [allocation] = await cluster.allocations("boxed");
+    expect(await until("its output", () => logOf(allocation))).to.equal(
+      "nobody /local tmpfs CapEff: 0000000000002000\n",
+    );
+    await cluster.clients[0].kill();
+    await cluster.clients[0].start();
+    await until("the signal to be taken", () =>
+      cluster.server.exits(0, `alloc signal -s SIGHUP ${allocation.ID}`),
+    );
+    const [{ TaskStates }] = await cluster.allocations("boxed", "complete");
+    expect(TaskStates.main.Events.filter(({ Type }) => Type === "Started")).to.have.length(1);
+  });
+
+  it("reports a task that the kernel killed for its memory", async () => {
+    await run("greedy", "exec dd if=/dev/zero of=/dev/null bs=200M count=1");
+    const { Details, DisplayMessage } = (await eventsOfFailed("greedy")).find(
+      ({ Type }) => Type === "Terminated",
+    );
+    expect(Details).to.include({ oom_killed: "true", exit_code: "137" });
+    expect(DisplayMessage).to.include("OOM Killed");
+  });
+
+  it("refuses root to the drivers that are checked", async () => {
+    for (const Driver of ["exec", "raw_exec"]) {
+      await run(`root-${Driver}`, "true", { Driver, User: "root" });
+      expect(JSON.stringify(await eventsOfFailed(`root-${Driver}`))).to.include("user.denylist");
+    }
+  });
+
+  it("gives a task with cores a core that no other task runs on", async () => {
+    const script = "while :; do grep Cpus_allowed_list /proc/self/status | cut -f2; sleep 0.05; done";
+    const coresOf = async (allocation) => (await logOf(allocation)).trim().split("\n").at(-1);
+    await run("sharer", script, { Driver: "raw_exec" });
+    const [sharer] = await cluster.allocations("sharer");
+    await run("owner", `echo $NOMAD_CPU_CORES; ${script}`, { Resources: { Cores: 1, MemoryMB: 32 } });
+    const [owner] = await cluster.allocations("owner");
+    const lines = await until("two lines", async () => /^(.+)\n(.+)\n/.exec(await logOf(owner)));
+    expect(lines[2]).to.equal(lines[1]);
+    await until("the other to move", async () => (await coresOf(sharer)) === String(1 - Number(lines[1])));
+  });
+});
