@@ -314,7 +314,7 @@ describe("an agent's configuration", () => {
         "1:7: rpc is not supported by this version of drover. Traffic would be in the clear.",
       'server { encrypt = "key" }': "1:10: It must be 16, 24 or 32 bytes in base64",
       "limits { http_max_conns_per_client = 5 }": "1:10: http_max_conns_per_client is not supported",
-      'client { options { "user.denylist" = "root" } }': '1:20: Option "user.denylist" is not supported',
+      'client { options { "user.denylst" = "root" } }': '1:20: Option "user.denylst" is not supported',
       'client { options { "driver.raw_exec.enable" = "yes" } }':
         "1:20: driver.raw_exec.enable must be true or false",
       'plugin "raw_exec" { config { denied_host_uids = "9-1" } }': "1:30: denied_host_uids must list IDs",

@@ -5,6 +5,7 @@ import type { Driver } from "../drivers/driver.js";
 import type { Disk } from "../files/folder.js";
 import type { HostFacts } from "../fingerprint/host.js";
 import type { GroupNetworks } from "../networks/group-networks.js";
+import type { UserCheck } from "./user-rules.js";
 
 /** All that a client touches on its machine. */
 export interface Host {
@@ -16,6 +17,7 @@ export interface Host {
   readonly artifacts?: ArtifactFetcher;
   /** There are none without root, or away from Linux. */
   readonly networks?: GroupNetworks | undefined;
+  readonly checkUser?: UserCheck;
   readonly facts: HostFacts;
   /** The agent's variables that tasks may inherit. */
   readonly environment: Dictionary<string>;

@@ -13,6 +13,7 @@ import type { NetworkSettings } from "../networks/catalogue.js";
 import { CniNetworks } from "../networks/cni-networks.js";
 import { builtInDrivers, type DriverSettings } from "./built-in-drivers.js";
 import type { Host } from "./host.js";
+import { userCheck } from "./user-rules.js";
 
 export interface HostSettings extends DriverSettings, Omit<ProbeSettings, "allocDir"> {
   readonly dataDir: string;
@@ -82,6 +83,7 @@ export async function openHost(world: World, settings: HostSettings): Promise<Ho
       settings.networks && process.platform === "linux" && process.getuid?.() === 0
         ? new CniNetworks(settings.networks, join(stateDir, "networks"), world.log)
         : undefined,
+    checkUser: userCheck(options),
     facts,
     environment: inheritable(options),
     ...(settings.measuresMachine && { gauges: machineGauges() }),

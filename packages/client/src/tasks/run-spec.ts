@@ -19,12 +19,14 @@ export function runSpec(context: TaskContext, runId: string, deviceEnv: Dictiona
   const interpolate = interpolator();
   const fill = (text: string): string => interpolate(text, (name) => variables.get(name));
   const { ID: nodeId, Name: nodeName } = node.fingerprint();
+  const user = fill(task.User);
+  node.host.checkUser?.(task.Driver, user);
   return {
     runId,
     config: interpolateConfig(task.Config ?? {}, variables),
     env,
     hostEnv: inheritedBy(context),
-    user: fill(task.User),
+    user,
     origin: {
       namespace: job.Namespace,
       jobId: job.ID,
