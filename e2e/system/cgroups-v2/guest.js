@@ -3,10 +3,11 @@ import { ProcessRig } from "../workloads/support/process-rig.js";
 import { places } from "./places.js";
 
 const [place] = process.argv.slice(2);
+const rigs = {};
 for (const [index, [driver, , check]] of places[place].entries()) {
-  const rig = await new ProcessRig().open(driver);
+  const rig = (rigs[driver] ??= await new ProcessRig().open(driver));
   const outcome = await check(rig)
-    .finally(() => rig.close())
+    .finally(() => rig.sweep())
     .then(
       () => "passed",
       (error) => error.stack,

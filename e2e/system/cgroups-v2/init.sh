@@ -6,12 +6,13 @@ if [ "$1" != moved ]; then
   # pivot_root cannot leave the kernel's own root.
   /usr/bin/busybox --install -s /usr/bin
   mkdir -p /new /proc /sys /dev /tmp
-  mount --bind / /new && cd /new && mount --move . / && exec chroot . /init moved
+  busybox mount --bind / /new && cd /new && busybox mount --move . / && exec chroot . /init moved
+  exit 1
 fi
 chmod 755 /
 mount -t proc proc /proc
 mount -t sysfs sys /sys
-mount -t devtmpfs dev /dev
+mount -t devtmpfs dev /dev && ln -s /proc/self/fd /dev/fd
 mount -t tmpfs tmp /tmp
 mount -t cgroup2 cgroup2 /sys/fs/cgroup
 cd /sys/fs/cgroup || exit

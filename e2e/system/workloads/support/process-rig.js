@@ -38,8 +38,7 @@ export class ProcessRig {
   /** Stands for a new agent, with those of the client's settings. */
   configure(settings = {}) {
     this.settings = { dataDir: this.root, ...settings, rawExec: { enabled: true, ...settings.rawExec } };
-    const drivers = builtInDrivers(WORLD, this.settings, join(this.root, "client"));
-    this.driver = drivers.find(({ name }) => name === this.driverName);
+    this.driver = this.#newDriver();
   }
 
   async start(parts) {
@@ -92,8 +91,7 @@ export class ProcessRig {
   }
 
   async recover() {
-    this.configure(this.settings);
-    const run = await this.driver.recover({ runId: this.spec.runId }, signal);
+    const run = await this.#newDriver().recover({ runId: this.spec.runId }, signal);
     return run && this.#track(run);
   }
 
@@ -128,9 +126,14 @@ export class ProcessRig {
     return fs.readFileSync(path, "utf8").trim();
   }
 
-  /** Stops every run, and throws if anything of them is left. */
   async close() {
-    for (const run of this.#runs) {
+    await this.sweep();
+    fs.rmSync(this.root, { recursive: true });
+  }
+
+  /** Stops every run, and throws if anything of them is left. */
+  async sweep() {
+    for (const run of this.#runs.splice(0)) {
       await run.stop({ killSignal: "SIGKILL", timeout: seconds(5) }, signal);
       await run.destroy();
     }
@@ -153,7 +156,11 @@ export class ProcessRig {
       },
       5000,
     );
-    fs.rmSync(this.root, { recursive: true });
+  }
+
+  #newDriver() {
+    const drivers = builtInDrivers(WORLD, this.settings, join(this.root, "client"));
+    return drivers.find(({ name }) => name === this.driverName);
   }
 
   #track(run) {

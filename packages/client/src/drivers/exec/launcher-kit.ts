@@ -2,7 +2,7 @@
 // A task decides what much of its own root holds, /etc/ld.so.preload and /etc/passwd included, so nothing that is
 // still privileged may run there. Nor need its root hold these programs at all.
 import { chmodSync, copyFileSync, mkdirSync, renameSync } from "node:fs";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { DroverError } from "@drover/base";
 import { outputOf, requireTool, type Tools } from "../process/programs.js";
 
@@ -11,18 +11,13 @@ const LOADER = "loader";
 
 /** Each file arrives by a rename, since running sandboxes have the folder mounted. */
 export async function installKit(folder: string, tools: Tools): Promise<void> {
-  const programs = PROGRAMS.map((name) => [name, requireTool(tools, name)] as const);
-  const listings = await Promise.all(
-    programs.map(([, path]) => outputOf("ldd", [path], { PATH: tools.path })),
-  );
-  const files = new Map<string, string>(programs);
-  for (const listing of listings) {
-    if (listing === undefined)
-      throw new DroverError("invalid", `ldd cannot list the libraries of ${PROGRAMS.join(", ")}`);
-    // As in "libc.so.6 => /lib/libc.so.6 (0x7f00)". The loader is the one that is named by its path.
-    for (const [, name = "", path = name] of listing.matchAll(/^\s+(\S+)(?: => (\S+))? \(0x/gm)) {
-      if (path.startsWith("/")) files.set(name.startsWith("/") ? LOADER : basename(name), path);
-    }
+  const files = new Map<string, string>(PROGRAMS.map((name) => [name, requireTool(tools, name)]));
+  const listing = await outputOf("ldd", [...files.values()], { PATH: tools.path });
+  if (listing === undefined)
+    throw new DroverError("invalid", `ldd cannot list the libraries of ${PROGRAMS.join(", ")}`);
+  // As in "libc.so.6 => /lib/libc.so.6 (0x7f00)". The loader is the one that is named by its path.
+  for (const [, name = "", path = name] of listing.matchAll(/^\s+(\S+)(?: => (\S+))? \(0x/gm)) {
+    if (path.startsWith("/")) files.set(name.startsWith("/") ? LOADER : name, path);
   }
   mkdirSync(folder, { recursive: true });
   // Whatever the umask: tasks run the last of them.
