@@ -80,6 +80,14 @@ describe("exec", () => {
       expect([stdout, stderr.match(/Read-only file system/g)?.length]).to.eql(["writes\n", 2]);
     });
 
+    it("keeps bubblewrap's own processes out of reach of a task that is root among the host's pids", async () => {
+      rig.configure(ANY_USER);
+      const script = `for p in $PPID $(cut -d' ' -f4 /proc/$PPID/stat); do
+        echo $(cat /proc/$p/comm) $(readlink /proc/$p/root || echo closed); done`;
+      const config = { pid_mode: "host", cap_add: ["all"] };
+      expect(await printed(script, { user: "root" }, config)).to.equal("bwrap closed\nbwrap closed");
+    });
+
     it("shows it neither the agent's folder nor other allocations, even inside a folder of chroot_env", async () => {
       expect(await printed(`ls -d ${rig.root} /home /root /var /sys/fs 2>/dev/null`)).to.equal("");
       const system = Object.fromEntries(["/bin", "/lib", "/lib64", "/usr"].map((path) => [path, path]));
@@ -230,13 +238,17 @@ describe("exec", () => {
       expect((await outcomeOf(await rig.exec(run, script))).stdout.trim()).to.equal(expected);
     });
 
-    it("has its resolver where the host's is a link, as with systemd", async () => {
-      fs.mkdirSync(join(rig.root, "etc"));
-      fs.symlinkSync("../run/systemd/resolve/stub-resolv.conf", join(rig.root, "etc/resolv.conf"));
-      rig.configure({ chrootEnv: { "/bin/busybox": "/bin/sh", [join(rig.root, "etc")]: "/etc" } });
-      expect(
-        await printed("cat /etc/resolv.conf", { network: { ...network, namespace: undefined } }),
-      ).to.equal(RESOLVER);
+    it("keeps its resolver where the host's is a link, as with systemd, and when the host replaces it", async () => {
+      const etc = join(rig.root, "etc");
+      put(join(etc, "stub.conf"));
+      fs.symlinkSync("stub.conf", join(etc, "resolv.conf"));
+      rig.configure({ chrootEnv: { "/bin/busybox": "/bin/sh", [etc]: "/etc" } });
+      const run = await rig.startIdle({ network: { ...network, namespace: undefined } });
+      const resolver = async () =>
+        (await outcomeOf(await rig.exec(run, "cat /etc/resolv.conf"))).stdout.trim();
+      expect(await resolver()).to.equal(RESOLVER);
+      execSync("echo other >new; mv new stub.conf", { cwd: etc });
+      expect(await resolver()).to.equal(RESOLVER);
     });
   });
 

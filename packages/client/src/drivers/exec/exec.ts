@@ -1,8 +1,7 @@
 // Runs a command in a sandbox: a root, pids and ipc of its own, no privileges, and a cgroup.
-import { execFile } from "node:child_process";
 import { join, resolve } from "node:path";
-import { promisify } from "node:util";
 import { type Clock, DroverError, messageOf } from "@drover/base";
+import { runTool } from "../../host/tools.js";
 import type { Driver, DriverFingerprint, Run, RunQuery, RunSpec } from "../driver.js";
 import { isRoot } from "../process/account.js";
 import { outputOf, requireTool } from "../process/programs.js";
@@ -77,11 +76,9 @@ export class ExecDriver implements Driver {
       installKit(this.#kit, tools),
     ]);
     const [program = "", ...args] = rehearsal(this.#kit, tools);
-    await promisify(execFile)(program, args, { env }).catch(
-      ({ stderr, code }: { stderr?: string; code?: unknown }) => {
-        throw new Error(`cannot build a sandbox: ${stderr?.trim() || String(code)}`);
-      },
-    );
+    await runTool(program, args).catch((error: unknown) => {
+      throw new Error(`cannot build a sandbox: ${messageOf(error)}`);
+    });
     this.#canOverlay = help?.includes("--ro-overlay") ?? false;
   }
 }

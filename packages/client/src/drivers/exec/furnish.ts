@@ -33,21 +33,26 @@ export function furnish(
   spec: RunSpec,
   runFolder: string,
   { chrootEnv, privateFolders }: Furnishing,
+  canOverlay: boolean,
 ): TaskRoot {
   const folder = realpathSync(spec.paths.task);
   const allocation = dirname(folder);
   const hostLayers = hostLayersOf(chrootEnv);
+  const nameFiles = nameFilesOf(spec, runFolder);
   const layers: Layer[] = [
     ...SYSTEM_LAYERS,
     ...hostLayers,
     ...masksOf([...privateFolders, dirname(allocation)], hostLayers),
     { target: PATHS_INSIDE.shared, source: realpathSync(spec.paths.shared), kind: "writable" },
-    ...nameFilesOf(spec, runFolder),
+    ...nameFiles,
     ...spec.mounts.map(volumeOf),
   ];
   const root = new TaskRoot(folder);
   const depthOf = ({ target }: Layer): number => target.split("/").length;
-  for (const layer of layers.sort((a, b) => depthOf(a) - depthOf(b))) root.mount(layer);
+  for (const layer of layers.sort((a, b) => depthOf(a) - depthOf(b))) {
+    if (canOverlay && nameFiles.includes(layer)) root.standIn(layer.target);
+    root.mount(layer);
+  }
   return root;
 }
 
@@ -78,17 +83,19 @@ function masksOf(privateFolders: readonly string[], hostLayers: readonly Layer[]
   });
 }
 
+/** Both or neither: an overlay on /etc hides the mounts below it, which is what a container's own two are. */
 function nameFilesOf({ network: { dns, namespace } }: RunSpec, runFolder: string): Layer[] {
+  if (!dns && !namespace?.hostname) return [];
+  const [resolver = "", hosts = ""] = ["/etc/resolv.conf", "/etc/hosts"].map(readIfReadable);
   const files = {
-    "resolv.conf": dns && resolverConfig(dns, readIfReadable("/etc/resolv.conf") ?? ""),
-    hosts: namespace?.hostname ? hostsFile([[namespace.address, namespace.hostname]]) : undefined,
+    "resolv.conf": dns ? resolverConfig(dns, resolver) : resolver,
+    hosts: namespace?.hostname ? hostsFile([[namespace.address, namespace.hostname]]) : hosts,
   };
-  return Object.entries(files).flatMap(([name, text]) => {
-    if (text === undefined) return [];
+  return Object.entries(files).map(([name, text]) => {
     const source = join(runFolder, name);
     writeFileSync(source, text);
     chmodSync(source, 0o644);
-    return [{ target: `/etc/${name}`, source, kind: "read-only" }];
+    return { target: `/etc/${name}`, source, kind: "read-only" };
   });
 }
 

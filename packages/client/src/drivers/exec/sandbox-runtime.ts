@@ -33,7 +33,7 @@ export function sandboxRuntime(settings: SandboxSettings, { kit, canOverlay }: S
       const config = validConfig(driverConfigs.exec(spec.config));
       const identity = await identityOf(spec, config, settings, tools);
       const { paths, mounts, network } = spec;
-      const root = furnish(spec, runFolder, settings);
+      const root = furnish(spec, runFolder, settings, canOverlay());
       const layers = root.layers();
       const overlaid = layers.find(({ additions }) => additions !== undefined);
       if (overlaid && !canOverlay())

@@ -61,6 +61,8 @@ export function building(sandbox: Sandbox, identity: Identity, tools: Tools): st
   return [
     ...(networkPath === undefined ? [] : [requireTool(tools, "nsenter"), `--net=${networkPath}`, "--"]),
     ...(isPrivileged || privateVolumes.length > 0 ? preparing(privateVolumes, tools) : []),
+    // Its processes stay, as root with no capabilities. With two group IDs, they cannot be traced by a task that is too.
+    [requireTool(tools, "setpriv"), `--rgid=${NOBODY}`, "--egid=0", "--clear-groups", "--"],
     requireTool(tools, "bwrap"),
     "--die-with-parent",
     // With host pids it would otherwise leave no process of its own inside, for commands to join.

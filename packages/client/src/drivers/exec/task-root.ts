@@ -1,25 +1,12 @@
 // The files that an exec task sees: its own folder, with others mounted on it. This plans those mounts and makes
 // their mount points, and follows paths as the task will. It runs between the task's runs, but beside other tasks.
-import {
-  closeSync,
-  constants,
-  fchmodSync,
-  lstatSync,
-  mkdirSync,
-  openSync,
-  readdirSync,
-  readlinkSync,
-  type Stats,
-  writeFileSync,
-} from "node:fs";
+import { lstatSync, readdirSync, readlinkSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { DroverError, quote, systemCode } from "@drover/base";
+import { DroverError, quote } from "@drover/base";
 import { isWithin } from "../../host/system-files.js";
+import { canBeReplaced, makeMountPoint, refuseOpening, statsOf } from "./mount-points.js";
 
 const MOST_LINKS = 40;
-const OTHERS_WRITE = 0o022;
-const OPEN_TO_ALL = 0o055;
-const STICKY = 0o1000;
 
 export interface Layer {
   /** As the task sees it. */
@@ -69,6 +56,13 @@ export class TaskRoot {
         refuse(`other tasks could replace ${quote(path)} with a link`);
     }
     this.#layers.push({ ...layer, target });
+  }
+
+  /** Puts a file of the task's over one of the host's. A mount on the host's own is lost when the host replaces it. */
+  standIn(path: string): void {
+    const layer = this.#layerOf(path);
+    const own = layer?.target === dirname(path) && this.#takesAdditions(layer) ? this.#own(path) : undefined;
+    if (own !== undefined && !statsOf(own)) makeMountPoint(own, false);
   }
 
   /** Where a path of the task's leads on the host. Undefined if nowhere. */
@@ -157,49 +151,4 @@ export class TaskRoot {
 /** As in /a, /a/b and /a/b/c. */
 function lineageOf(path: string): string[] {
   return path === "/" ? [] : [...lineageOf(dirname(path)), path];
-}
-
-function statsOf(place: string): Stats | undefined {
-  try {
-    return lstatSync(place, { throwIfNoEntry: false });
-  } catch (error) {
-    if (["ENOTDIR", "ENAMETOOLONG"].includes(systemCode(error) ?? "")) return undefined;
-    throw error;
-  }
-}
-
-/** Where both have a folder, the task's gives it its mode, and so would open one that the host keeps closed. */
-function refuseOpening(own: string, hosts: string): void {
-  const stats = statsOf(hosts);
-  if (!stats?.isDirectory()) return;
-  if ((stats.mode & OPEN_TO_ALL) !== OPEN_TO_ALL)
-    throw new DroverError(
-      "invalid",
-      `nothing can be added to the host's ${quote(hosts)}, which is not open to all`,
-    );
-  for (const entry of readdirSync(own, { withFileTypes: true }))
-    if (entry.isDirectory()) refuseOpening(join(own, entry.name), join(hosts, entry.name));
-}
-
-function makeMountPoint(place: string, isFolder: boolean): string {
-  if (!isFolder) writeFileSync(place, "", { flag: "wx" });
-  else if (!statsOf(place)?.isDirectory()) makeFolder(place);
-  return place;
-}
-
-function makeFolder(place: string): void {
-  mkdirSync(place);
-  // Whatever the umask, and through no link that may have taken its place.
-  const fd = openSync(place, constants.O_RDONLY | constants.O_DIRECTORY | constants.O_NOFOLLOW);
-  try {
-    fchmodSync(fd, 0o755);
-  } finally {
-    closeSync(fd);
-  }
-}
-
-/** By a user other than root. */
-function canBeReplaced(place: string, stats: Stats): boolean {
-  const { uid, mode } = lstatSync(dirname(place));
-  return uid !== 0 || ((mode & OTHERS_WRITE) !== 0 && ((mode & STICKY) === 0 || stats.uid !== 0));
 }

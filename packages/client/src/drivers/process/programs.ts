@@ -1,17 +1,13 @@
 // The programs that launch a task.
-import { execFile } from "node:child_process";
 import { accessSync, constants, statSync } from "node:fs";
 import { delimiter, isAbsolute, resolve } from "node:path";
-import { promisify } from "node:util";
 import { DroverError } from "@drover/base";
-
-const SYSTEM_PATH = "/usr/bin:/bin:/usr/sbin:/sbin";
+import { runTool, TOOL_PATH } from "../../host/tools.js";
 
 const PACKAGES = {
   bwrap: "bubblewrap",
   env: "coreutils",
   mount: "util-linux",
-  nice: "coreutils",
   nsenter: "util-linux",
   script: "util-linux",
   setpriv: "util-linux",
@@ -21,14 +17,14 @@ const PACKAGES = {
 export type ToolName = keyof typeof PACKAGES;
 
 export interface Tools {
-  /** The system's folders come first: each miss in a long PATH is paid at every start. */
+  /** It has no relative folder, since the shim works in one that tasks can write to. */
   readonly path: string;
   /** Whether `env -S` expands variables, as it does with GNU and BSD but not BusyBox. */
   readonly envSplits: boolean;
 }
 
 export async function findTools(): Promise<Tools> {
-  const path = [SYSTEM_PATH, ...foldersOf(process.env.PATH)].join(delimiter);
+  const path = foldersOf(TOOL_PATH).join(delimiter);
   const env = { PATH: path, PROBE: "A=b c" };
   return { path, envSplits: (await outputOf("env", ["-S", '-i -- "${PROBE}"'], env)) === "A=b c\n" };
 }
@@ -51,10 +47,7 @@ export function outputOf(
   args: string[],
   env: NodeJS.ProcessEnv,
 ): Promise<string | undefined> {
-  return promisify(execFile)(program, args, { env }).then(
-    ({ stdout }) => stdout,
-    () => undefined,
-  );
+  return runTool(program, args, { env }).catch(() => undefined);
 }
 
 export function foldersOf(path = ""): string[] {

@@ -30,7 +30,7 @@ export class RawExecDriver implements Driver {
     await this.#launcher.install();
     const description =
       cgroups?.canLimit === false
-        ? "Healthy, but limits are not enforced: the agent cannot make cgroups"
+        ? "Healthy, but limits may not hold: the agent cannot make cgroups with the memory and cpu controllers"
         : "Healthy";
     return { health: "healthy", description, attributes: { "driver.raw_exec": "true" } };
   }
