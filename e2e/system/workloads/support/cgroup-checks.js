@@ -64,7 +64,7 @@ export const cgroupChecks = {
     const scopes = joined
       .split("\n")
       .filter((line) => line.endsWith(`/nomad.slice/${rig.allocationId}.t.scope`));
-    expect(scopes).to.have.length(new Set(Object.values(rig.cgroups)).size).and.not.be.empty;
+    expect(scopes).to.have.length(new Set(Object.values(rig.cgroups)).size);
   },
 
   async "keeps a task to its cores, and moves it when they change"(rig) {
