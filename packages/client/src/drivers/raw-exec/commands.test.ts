@@ -48,7 +48,7 @@ describe("a command beside a raw_exec task", () => {
   });
 
   it("reports a missing command and a signal as a shell does, and takes input after its end", async () => {
-    const missing = await outcomeOf(await exec(["no-such-command"]));
+    const missing = await outcomeOf(await exec(["/no-such-command"]));
     expect(missing).to.include({ code: 127 });
     expect(missing.stderr).to.include("no-such-command");
     const execution = await shell("kill -s TERM 0");
