@@ -6,6 +6,7 @@ import type { Disk } from "../files/folder.js";
 import type { HostFacts } from "../fingerprint/host.js";
 import type { MachineMeter } from "../metrics/machine.js";
 import type { GroupNetworks } from "../networks/group-networks.js";
+import type { UserCheck } from "./user-rules.js";
 
 /** All that a client touches on its machine. */
 export interface Host {
@@ -17,6 +18,7 @@ export interface Host {
   readonly artifacts?: ArtifactFetcher;
   /** There are none without root, or away from Linux. */
   readonly networks?: GroupNetworks | undefined;
+  readonly checkUser?: UserCheck;
   readonly facts: HostFacts;
   /** The agent's variables that tasks may inherit. */
   readonly environment: Dictionary<string>;
