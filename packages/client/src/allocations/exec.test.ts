@@ -57,9 +57,9 @@ describe("a command in a task", () => {
     expect(execution().signal.aborted).to.equal(true);
   });
 
-  it("is an action's as the job was last updated, with the names that the node knows filled in", async () => {
+  it("is an action's as the job was last updated, word for word", async () => {
     await run("jobs.runAction", ACTION);
-    expect(execution().command.argv).to.eql(["echo", "main", "dc1", "${own}"]);
+    expect(execution().command.argv).to.eql(["echo", "${NOMAD_TASK_NAME}", "${node.datacenter}", "${own}"]);
     await rig.place("a", withAction(["new"], 1));
     await run("jobs.runAction", ACTION);
     expect([execution().command.argv, rig.driver.runs.length]).to.eql([["echo", "new"], 1]);

@@ -3,9 +3,7 @@ import { closingFrame, type InteractiveName, type NodeHandlers, outputFrames, re
 import { childOf, DroverError, Notifier, quote, unlessAborted } from "@drover/base";
 import type { Action } from "@drover/model";
 import type { Command, Execution } from "../drivers/driver.js";
-import { interpolator } from "../tasks/interpolation.js";
 import { taskNamed } from "../tasks/named.js";
-import { environmentOf } from "../tasks/run-spec.js";
 import type { TaskRunner } from "../tasks/task-runner.js";
 import type { AllocationRunner } from "./allocation-runner.js";
 
@@ -32,12 +30,9 @@ export function execHandlers(
           `Allocation ${quote(allocID)} belongs to group ${quote(assignment.TaskGroup)} of job ${quote(assignment.JobID)}.`,
         );
       const task = taskNamed(tasks, taskName);
-      yield* converse(
-        task,
-        { argv: argvOf(actionNamed(task, action), task), hasTerminal: tty },
-        input,
-        signal,
-      );
+      // Never interpolated: a dispatcher's meta would become part of a shell's script.
+      const { Command: program, Args } = actionNamed(task, action);
+      yield* converse(task, { argv: [program, ...Args], hasTerminal: tty }, input, signal);
     },
   };
 }
@@ -48,13 +43,6 @@ function actionNamed({ task }: TaskRunner, name: string): Action {
   throw new DroverError("not-found", `action ${quote(name)} not found in task ${quote(task.Name)}`, {
     hint: `The task has: ${task.Actions.map(({ Name }) => quote(Name)).join(", ") || "none"}.`,
   });
-}
-
-/** An unknown name is left for the shell that may be meant to read it. */
-function argvOf({ Command: program, Args }: Action, task: TaskRunner): string[] {
-  const { variables } = environmentOf(task, task.record.deviceEnv);
-  const interpolate = interpolator();
-  return [program, ...Args].map((word) => interpolate(word, (name) => variables.get(name)));
 }
 
 /** However the answer ends, the command does not outlive it. */
