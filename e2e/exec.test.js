@@ -12,7 +12,7 @@ import { launch } from "./support/drover.js";
 import { IDLE, shellJob } from "./support/jobs.js";
 import { isAlive, until } from "./support/waiting.js";
 
-const HELLO = { Name: "hello", Command: "echo", Args: ["hello from ${NOMAD_TASK_NAME}"] };
+const HELLO = { Name: "hello", Command: "sh", Args: ["-c", "echo hello from ${NOMAD_TASK_NAME}"] };
 const job = (...Actions) => shellJob("shell", IDLE, { task: { Actions } });
 const sh = (script) => ["sh", "-c", script];
 

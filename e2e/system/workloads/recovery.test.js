@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
-import { readdirSync, readFileSync, readlinkSync, rmSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, readlinkSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
 import { Cluster } from "../../support/cluster.js";
 import { shellJob } from "../../support/jobs.js";
 import { isAlive, until } from "../../support/waiting.js";
 import { ADDRESS } from "../sealed.js";
-import { mounts, networkTraces, processes, shell } from "./support/leftovers.js";
+import { cgroups, mounts, networkTraces, processes, shell } from "./support/leftovers.js";
 
 const BOOT_ID = "/proc/sys/kernel/random/boot_id";
 const SERVE = `echo $$ > local/pid; echo started >> local/starts; ls secrets > local/secrets; touch secrets/key
@@ -26,12 +26,14 @@ describe("a client whose machine reboots", () => {
   const fileOf = ({ ID }, name) =>
     readFileSync(join(client.dataDir, "alloc", ID, "main/local", name), "utf8");
 
-  /** Takes away all that a real one would, but for cgroups, which are the whole machine's. */
+  /** Takes away all that a real one would. */
   async function reboot(allocations) {
     await client.kill();
     const ours = processes().filter(({ pid }) => readlinkSync(`/proc/${pid}/cwd`).startsWith(client.dataDir));
     for (const { pid } of ours) process.kill(pid, "SIGSTOP");
     for (const { pid } of ours) process.kill(pid, "SIGKILL");
+    const own = cgroups(allocations.map(({ ID }) => ID));
+    for (const path of own) await until("an empty cgroup", () => rmdirSync(path) ?? true);
     for (const path of mounts().filter((one) => one.startsWith(client.dataDir))) shell(`umount -l ${path}`);
     for (const { ID } of allocations) shell(`ip netns delete ${ID}`);
     shell(

@@ -1,3 +1,4 @@
+import { portRequestsOf } from "@drover/model";
 import { sampleGroup } from "@drover/model/testing";
 import { expect } from "chai";
 import { having } from "../testing/shapes.js";
@@ -7,12 +8,12 @@ import { shortfall } from "./room.js";
 
 const labelled = (prefix, length, valueOf = (_i) => 0) =>
   Array.from({ length }, (_, i) => ({ Label: `${prefix}${i}`, Value: valueOf(i) }));
-const networkOf = (network) => sampleGroup({ group: { Networks: [network] } }).Networks[0];
+const portsOf = (network) => portRequestsOf(sampleGroup({ group: { Networks: [network] } }));
 const roomWith = (resources) => new Workbench({ n: having(resources) }).nodes.site("n").room;
 
 describe("a network's ports", () => {
   it("are found and checked without going over the held ones again for each", () => {
-    const network = networkOf({
+    const wanted = portsOf({
       ReservedPorts: labelled("s", 500, (i) => 1000 + i),
       DynamicPorts: labelled("d", 500),
     });
@@ -26,7 +27,7 @@ describe("a network's ports", () => {
     }));
     const empty = roomWith({});
     const room = { ...empty, used: { ...empty.used, ports: held } };
-    const ports = assignPorts(room, network, () => 0);
+    const ports = assignPorts(room, wanted, () => 0);
     expect(shortfall(room, { ...empty.used, ports })).to.equal(undefined);
     expect(new Set(ports.map(({ Value }) => Value)).size).to.equal(1000);
     expect(looks).to.be.at.most(2 * held.length);
@@ -47,7 +48,7 @@ describe("a network's ports", () => {
     const assign = (count) =>
       assignPorts(
         room,
-        networkOf({ ReservedPorts: labelled("s", 1, () => 10), DynamicPorts: labelled("d", count) }),
+        portsOf({ ReservedPorts: labelled("s", 1, () => 10), DynamicPorts: labelled("d", count) }),
         () => 2,
       );
     expect(assign(3).map(({ HostIP, Value }) => `${HostIP}:${Value}`)).to.eql([
