@@ -101,7 +101,7 @@ describe("artifacts", () => {
       ports: await freePorts(),
       flags: ["-dev"],
       config:
-        'client {\noptions = { "driver.allowlist" = "raw_exec" }\nartifact { http_max_size = "1MB" }\n}',
+        'client {\noptions = { "driver.allowlist" = "raw_exec" }\nartifact {\nhttp_max_size = "1MB"\nset_environment_variables = "HOME"\n}\n}',
       host: { address: "127.0.0.1", launcher: ["env", "-i", ...env] },
     });
     cluster.servers.push(agent);

@@ -42,7 +42,7 @@ async function listed(list: URL, source: HttpSource | S3Source, download: Downlo
 
 /** Reads the lines of GNU's `sha256sum` and its kin, those of BSD's, and a digest that stands alone. */
 export function digestFor(list: string, path: string): Digest | undefined {
-  const rows = list.split("\n").flatMap((untrimmed) => {
+  const rows = list.split(/[\r\n]/).flatMap((untrimmed) => {
     const line = untrimmed.trim();
     const row =
       /^\w+ ?\((?<name>.*)\) ?= (?<hex>\w+)$/.exec(line) ?? /^(?<hex>\w+)(?:\s+\*?(?<name>.*))?$/s.exec(line);

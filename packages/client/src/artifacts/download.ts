@@ -5,7 +5,7 @@ import type { TreeLimits } from "../files/tree.js";
 export interface Download {
   /** A private folder, which is removed afterwards. */
   readonly staging: string;
-  /** The agent's. */
+  /** What it may use of the agent's. */
   readonly env: Dictionary<string>;
   readonly headers: Dictionary<string>;
   /** Whether any certificate will do. */

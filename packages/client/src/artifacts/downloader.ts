@@ -7,6 +7,7 @@ import type { Tree, TreeLimits } from "../files/tree.js";
 import { writeTree } from "../files/write-tree.js";
 import { verifier } from "./checksum.js";
 import type { Download } from "./download.js";
+import { downloadEnvironment } from "./environment.js";
 import type { ArtifactOrder, FetcherSettings } from "./fetcher.js";
 import { cloneTree } from "./git.js";
 import { contentAt } from "./http.js";
@@ -29,12 +30,15 @@ export class Downloader {
 
   constructor(world: World, settings: FetcherSettings) {
     this.#world = world;
-    this.#settings = settings;
+    this.#settings = {
+      ...settings,
+      env: downloadEnvironment(settings.env, settings.SetEnvironmentVariables),
+    };
     this.#limits = {
       bytes: bytesOf(settings.DecompressionSizeLimit),
       files: settings.DecompressionFileCountLimit || Infinity,
     };
-    this.#s3 = new S3(world, settings);
+    this.#s3 = new S3(world, this.#settings);
   }
 
   async fetch(order: ArtifactOrder, signal: AbortSignal): Promise<void> {
@@ -68,7 +72,7 @@ export class Downloader {
   }
 
   async #treeOf({ source, mode }: ArtifactOrder, download: Download): Promise<Tree> {
-    if (source.protocol === "git") return cloneTree(source, download, this.#settings.SetEnvironmentVariables);
+    if (source.protocol === "git") return cloneTree(source, download);
     const verified = await verifier(source, download);
     if (source.protocol === "s3")
       return this.#s3.read(source, mode, download, (chunks) =>

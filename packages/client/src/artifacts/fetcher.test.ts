@@ -103,6 +103,13 @@ describe("fetching an artifact", () => {
     );
   });
 
+  it("reads a zip's names as macOS, Windows and Dropbox write them", async () => {
+    const names = ["/", "/top", "naïve/日本", "back\\slash"];
+    site.pages["/a.zip"] = zipWith(Object.fromEntries(names.map((name) => [name, { content: "" }])));
+    await get("/a.zip");
+    expect(list()).to.eql(["back", "back/slash", "naïve", "naïve/日本", "top"]);
+  });
+
   it("says what is wrong with an archive, or which program it lacks", async () => {
     const tgz = gzipSync(tarWith({ a: "a" }));
     Object.assign(site.pages, {
@@ -137,7 +144,7 @@ describe("fetching an artifact", () => {
     const tar = tarWith({ inner: "" });
     const lines = {
       "/gnu": `${sum("md5", "x")}  other\n${sum("sha256", "text")} *./f\n`,
-      "/bsd": `SHA1 (f) = ${sum("sha1", "text")}\n`,
+      "/bsd": `SHA1 (e) = ${sum("sha1", "x")}\rSHA1 (f) = ${sum("sha1", "text")}\r\n`,
     };
     Object.assign(site.pages, { "/f": "text", "/a.tar": tar, ...lines });
     for (const path of ["/f", "/a.tar"])
@@ -223,7 +230,7 @@ describe("fetching an artifact", () => {
       "/up.tar": tarWith({ l: link("../../..") }),
       "/chain.tar": tarWith({ top: link("../.."), l: link("top/..") }),
     });
-    expect(await failure("/up.zip")).to.include("invalid relative path");
+    expect(await failure("/up.zip")).to.include('has ".." in it');
     for (const path of ["/link.zip", "/up.tar", "/chain.tar"])
       expect(await failure(path)).to.include("could lead out");
     expect(await failure("/link.zip", { settings: { DisableArtifactInspection: true } })).to.include(
@@ -255,5 +262,41 @@ describe("fetching an artifact", () => {
     expect(await failure("s3://b/private", { settings }))
       .to.include("no AWS credentials")
       .and.include("rules out env_aws");
+  });
+
+  describe("from S3, with no keys of its own", () => {
+    /** The ID of the key that the request was signed with. */
+    async function signerOf(source, env, settings = {}) {
+      site.pages["/b/f"] = "";
+      await get(source, { settings: { env: { AWS_ENDPOINT_URL: site.url, ...env }, ...settings } });
+      return /Credential=(\w+)/.exec(site.requests.at(-1).headers.authorization)?.[1];
+    }
+
+    it("is signed with the agent's variables and files only if set_environment_variables lends them", async () => {
+      const env = { AWS_ACCESS_KEY_ID: "variable", AWS_SECRET_ACCESS_KEY: "hush" };
+      const keys = "aws_access_key_id = file\naws_secret_access_key = hush\n";
+      fs.mkdirSync(join(root, ".aws"));
+      fs.writeFileSync(join(root, ".aws/credentials"), `[default]\n${keys}[admin]\n${keys}`);
+      for (const source of ["s3://b/f", `s3::${site.url}/b/f`]) {
+        const lending = (SetEnvironmentVariables) => signerOf(source, env, { SetEnvironmentVariables });
+        expect(await lending("")).to.equal(undefined);
+        expect(await lending("AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY")).to.equal("variable");
+        expect(await lending("HOME")).to.equal("file");
+        expect(await failure(`${source}?aws_profile=admin`)).to.include("set_environment_variables");
+      }
+    });
+
+    it("is signed with the instance's role, but not for a host that the job names", async () => {
+      const metadata = await serve();
+      const roles = "/latest/meta-data/iam/security-credentials/";
+      Object.assign(metadata.pages, {
+        "/latest/api/token": "token",
+        [roles]: "node",
+        [`${roles}node`]: JSON.stringify({ AccessKeyId: "role", SecretAccessKey: "hush", Token: "hush" }),
+      });
+      const onEc2 = [{ AWS_ENV_URL: metadata.url }, { isMetadataDenied: false }];
+      expect(await signerOf("s3://b/f", ...onEc2)).to.equal("role");
+      expect(await signerOf(`s3::${site.url}/b/f`, ...onEc2)).to.equal(undefined);
+    });
   });
 });

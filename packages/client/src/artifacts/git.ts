@@ -10,19 +10,15 @@ import type { Tree } from "../files/tree.js";
 import type { Download } from "./download.js";
 import { outputOfTool } from "./tool.js";
 
-const INHERITED = /^(PATH|HOME|SSL_CERT_(FILE|DIR)|(HTTPS?|ALL|NO)_PROXY)$/i;
 const GIVE_PASSWORD = `!f() { printf 'username=%s\\npassword=%s\\n' "$DROVER_GIT_USER" "$DROVER_GIT_PASSWORD"; }; f`;
 
-/** With its submodules and its `.git`. `alsoInherited` names more of the agent's variables, between commas. */
-export async function cloneTree(source: GitSource, download: Download, alsoInherited = ""): Promise<Tree> {
+/** With its submodules and its `.git`. */
+export async function cloneTree(source: GitSource, download: Download): Promise<Tree> {
   const { ref, depth } = source;
   const { staging, signal } = download;
   const { address, config, variables } = await accessTo(source, download);
-  const named = alsoInherited.split(",").map((name) => name.trim());
   const env = {
-    ...Object.fromEntries(
-      Object.entries(download.env).filter(([name]) => INHERITED.test(name) || named.includes(name)),
-    ),
+    ...download.env,
     ...variables,
     // It binds submodules and redirects too: no "file", and no "ext", which runs a command.
     GIT_ALLOW_PROTOCOL: "git:http:https:ssh",

@@ -15,6 +15,8 @@ import { bodyOf, get } from "./http.js";
 const DEFAULT_REGION = "us-east-1";
 const NO_LIMIT = { mostBytes: Infinity, complaint: "" };
 const REPLY_LIMIT = { mostBytes: 16 << 20, complaint: "S3 answered with more than 16 MiB of text." };
+const HOW_TO_SIGN =
+  "Give keys in the options, or lend the agent's with set_environment_variables in its artifact block.";
 const ENTITIES: Record<string, string> = { amp: "&", lt: "<", gt: ">", quot: '"', apos: "'" };
 
 export class S3 {
@@ -37,8 +39,7 @@ export class S3 {
     open: (content: Chunks) => Tree,
   ): Tree {
     const { key, version, archive, checksum } = source;
-    const account = source.profile ? this.#accountOf(source.profile) : this.#account;
-    const bucket = new Bucket(this.#world.clock, account, source, download);
+    const bucket = new Bucket(this.#world.clock, this.#accountFor(source), source, download);
     const isObject = mode === "file" || Boolean(archive ?? checksum) || version !== "";
     const isFolder = key === "" || key.endsWith("/");
     if (isObject && isFolder)
@@ -57,14 +58,18 @@ export class S3 {
     yield* bucket.folder(isFolder ? key : `${key}/`);
   }
 
-  /** A profile that is asked for by name comes before any keys in the agent's environment. */
-  #accountOf(profile: string): AwsAccount {
-    const others = Object.entries(this.#settings.env).filter(
+  #accountFor({ profile, endpoint }: S3Source): AwsAccount {
+    if (!profile && !endpoint) return this.#account;
+    const { env, isMetadataDenied } = this.#settings;
+    // A profile that is asked for by name comes before any keys in the environment.
+    const keyless = Object.entries(env).filter(
       ([name]) => !/^AWS_(ACCESS_KEY_ID|SECRET_ACCESS_KEY|WEB_IDENTITY_TOKEN_FILE)$/.test(name),
     );
     return new AwsAccount(this.#world, {
       ...this.#settings,
-      env: { ...Object.fromEntries(others), AWS_PROFILE: profile },
+      env: profile ? { ...Object.fromEntries(keyless), AWS_PROFILE: profile } : env,
+      // Nobody has lent the instance's role, so its token goes to no host that a job names.
+      isMetadataDenied: isMetadataDenied || endpoint !== undefined,
     });
   }
 }
@@ -115,7 +120,7 @@ class Bucket {
     if (statusCode === 200 || tolerated.includes(statusCode)) return response;
     // Only its code, since the rest of a complaint about a signature repeats the key's ID and token.
     const code = /<Code>(\w{1,80})</.exec(await text(bodyOf(response, REPLY_LIMIT)))?.[1] ?? "no reason";
-    const why = statusCode === 403 && this.#whyAnonymous ? ` The agent has ${this.#whyAnonymous}.` : "";
+    const why = statusCode === 403 && this.#whyAnonymous ? ` ${this.#whyAnonymous}` : "";
     throw new Error(`S3 answered ${statusCode} (${code}).${why}`);
   }
 
@@ -142,11 +147,12 @@ class Bucket {
   async #send(key: string, query: Record<string, string>): Promise<IncomingMessage> {
     const { endpoint, bucket } = this.#source;
     const region = this.#region;
+    // First, since it has the better words for a profile that is missing.
+    const credentials = await this.#credentials();
     const url = new URL(endpoint ?? this.#account.endpoint("s3", region));
     const path = [bucket, ...(key === "" ? [] : key.split("/"))].map(encodeURIComponent).join("/");
     url.pathname = url.pathname.replace(/\/?$/, "/") + path;
     url.search = new URLSearchParams(query).toString().replaceAll("+", "%20");
-    const credentials = await this.#credentials();
     const signed =
       credentials &&
       (await signedHeaders(this.#clock, { method: "GET", url }, { service: "s3", region, credentials }));
@@ -154,12 +160,13 @@ class Bucket {
   }
 
   async #credentials(): Promise<Credentials | undefined> {
-    const { keys, profile } = this.#source;
+    const { keys, profile, endpoint } = this.#source;
     if (Object.values(keys).some(Boolean)) return credentialsFrom("The artifact", keys);
     if (this.#whyAnonymous) return undefined;
     return this.#account.credentials.get(this.#download.signal).catch((error: unknown) => {
-      if (profile) throw error;
-      this.#whyAnonymous = messageOf(error);
+      const lack = endpoint ? "no AWS credentials for that host" : messageOf(error);
+      this.#whyAnonymous = `Downloads have ${lack}. ${HOW_TO_SIGN}`;
+      if (profile) throw new Error(this.#whyAnonymous, { cause: error });
       return undefined;
     });
   }

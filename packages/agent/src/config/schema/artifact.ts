@@ -12,7 +12,7 @@ export const ArtifactLimits = block("artifact", {
   DecompressionFileCountLimit: int({ min: 0 }).default(4096),
   /** Lets an artifact have links that lead out of its allocation. */
   DisableArtifactInspection: bool(),
-  /** The agent's variables that git is to see, separated by commas. */
+  /** The agent's variables that downloads may use, separated by commas. */
   SetEnvironmentVariables: string(),
   ...internals(
     "disable_filesystem_isolation",
