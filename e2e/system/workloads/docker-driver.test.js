@@ -93,6 +93,12 @@ describe("the docker driver", () => {
         .and.not.have.property("com.hashicorp.nomad.job_id");
     });
 
+    it("passes on the daemon's warnings", async () => {
+      const spec = await bench.spec("", { image: await registry.publish("foreign:1", {}, "s390x") });
+      await bench.complete(spec);
+      expect(spec.told.join("\n")).to.match(/^Docker warns: .*linux\/s390x/m);
+    });
+
     it("makes one container of repeated starts, and finds it with no handle", async () => {
       const spec = await bench.spec(`echo once; ${awaitFile("go")}; exit 4`, {}, { taskName: "an odd name" });
       expect(await recover(spec)).to.equal(undefined);
@@ -569,6 +575,7 @@ describe("the docker driver", () => {
 
       const failures = [
         [await rejection(fetchFor(config)), "no basic auth credentials"],
+        [await rejection(withFile("\n")), "no basic auth credentials"],
         [await rejection(fetchFor({ ...config, auth: { ...ACCOUNT, username: "other" } })), "unauthorized"],
         [await rejection(withFile(`{"auths": ${ACCOUNT.password}`)), "is not a JSON object"],
         [await rejection(fetchFor(open, helped)), "docker-credential-test failed (3)"],

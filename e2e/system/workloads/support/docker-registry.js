@@ -51,7 +51,7 @@ export class Registry {
   }
 
   /** Gives its name at the open door. Each is a new image, unless it has the same `config` as another. */
-  async publish(name, config = { Labels: { name } }) {
+  async publish(name, config = { Labels: { name } }, architecture = process.arch.replace("x64", "amd64")) {
     const [repository, tag] = name.split(":");
     const upload = async (mediaType, content) => {
       const { headers } = await this.#send("POST", `/v2/${repository}/blobs/uploads/`);
@@ -61,7 +61,7 @@ export class Registry {
     };
     const image = {
       os: "linux",
-      architecture: process.arch === "x64" ? "amd64" : process.arch,
+      architecture,
       config: { Env: ["PATH=/bin"], Cmd: ["sh"], ...config },
       rootfs: { type: "layers", diff_ids: [this.#layer.id] },
     };

@@ -115,10 +115,12 @@ describe("fetching an artifact", () => {
     Object.assign(site.pages, {
       "/cut.tgz": tgz.subarray(0, -4),
       "/a.zip": zipWith({ f: { content: "f", crc: 1 } }),
+      "/locked.zip": zipWith({ f: { content: "f", flags: 1 } }),
       "/page": "<html>",
     });
     expect(await failure("/cut.tgz")).to.include("not sound gzip");
     expect(await failure("/a.zip")).to.include('"f" is damaged');
+    expect(await failure("/locked.zip")).to.equal('"f" is encrypted in the zip archive.');
     expect(await failure("/page?archive=zip")).to.include("not a zip file");
     expect(await failure("/page?archive=tar.xz")).to.equal(
       "It needs xz, which is not installed on this node.",

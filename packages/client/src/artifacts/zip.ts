@@ -42,6 +42,7 @@ function nameOf({ generalPurposeBitFlag: flags, fileNameRaw: bytes, extraFields 
 
 /** The library checks sizes, but not sums. */
 async function* contentOf(zip: ZipFile, entry: Entry): Chunks {
+  if (entry.isEncrypted()) throw new Error(`${quote(nameOf(entry))} is encrypted in the zip archive.`);
   let sum = 0;
   for await (const chunk of (await zip.openReadStreamPromise(entry)) as Chunks) {
     sum = crc32(chunk, sum);

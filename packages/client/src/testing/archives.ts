@@ -18,15 +18,16 @@ export interface ZipEntry {
   /** With the bits that give its type. */
   readonly mode?: number;
   readonly crc?: number;
+  readonly flags?: number;
 }
 
 /** As on macOS, its names are in UTF-8 and do not say so. */
 export function zipWith(entries: Record<string, ZipEntry>): Buffer {
   const [bodies, index]: [Buffer[], Buffer[]] = [[], []];
-  for (const [path, { content, mode = 0, crc = crc32(content) }] of Object.entries(entries)) {
+  for (const [path, { content, mode = 0, flags = 0, crc = crc32(content) }] of Object.entries(entries)) {
     const [name, data] = [Buffer.from(path), deflateRawSync(content)];
     const sizes = longs(crc, data.length, Buffer.byteLength(content));
-    const facts = Buffer.concat([shorts(20, 0, 8, 0, 0x21), sizes, shorts(name.length, 0)]);
+    const facts = Buffer.concat([shorts(20, flags, 8, 0, 0x21), sizes, shorts(name.length, 0)]);
     const place = longs(mode * 0x10000, Buffer.concat(bodies).length);
     index.push(Buffer.concat([longs(0x02014b50), shorts(0x314), facts, shorts(0, 0, 0), place, name]));
     bodies.push(longs(0x04034b50), facts, name, data);

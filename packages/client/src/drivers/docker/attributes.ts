@@ -26,7 +26,7 @@ export async function attributesOf(
     engine.call<Network>("GET /networks/bridge", signal).catch(tolerate(404)),
   ]);
   if (info.OSType !== "linux") throw new DroverError("invalid", "drover runs only Linux containers.");
-  const { Gateway, Subnet = "" } = bridge?.IPAM?.Config?.[0] ?? {};
+  const { Gateway, Subnet = "" } = bridge?.IPAM?.Config?.find((range) => range.Subnet?.includes(".")) ?? {};
   // A daemon that has just made its bridge does not name the address that it took, which is the subnet's first.
   const gateway = Gateway || Subnet.replace(/(\d+)\/\d+$/, (_, last: string) => String(Number(last) + 1));
   return {

@@ -77,6 +77,13 @@ describe("the docker driver", () => {
     });
   });
 
+  it("names the bridge's IPv4 address, also where it has IPv6", async () => {
+    const Config = [{ Subnet: "fd00::/64", Gateway: "fd00::1" }, { Subnet: "172.18.0.0/16" }];
+    const body = JSON.stringify({ OSType: "linux", IPAM: { Config } });
+    await listen((_, answer) => answer.setHeader("Api-Version", "1.52").end(body));
+    expect((await driver().fingerprint()).attributes).to.include({ "driver.docker.bridge_ip": "172.18.0.1" });
+  });
+
   it("finds the daemon by endpoint, or else as Docker's own client does", () => {
     const env = { DOCKER_HOST: "tcp://dock", DOCKER_TLS_VERIFY: "1", DOCKER_CERT_PATH: "/certs" };
     expect(endpointOf(settingsOf({}), {})).to.include({ socketPath: "/var/run/docker.sock" });

@@ -17,6 +17,7 @@ import {
   type Container,
   type ContainerRequest,
   createContainer,
+  type CreatedContainer,
   inspectContainer,
   listContainers,
   type ListedContainer,
@@ -120,7 +121,13 @@ export class Dockyard {
           NetworkMode: `container:${await this.#holders.start(spec, config, namespace, signal)}`,
         }),
       };
-      const id = await this.#create(spec, config, { ...request, Image, HostConfig }, signal);
+      const { Id: id, Warnings } = await this.#create(
+        spec,
+        config,
+        { ...request, Image, HostConfig },
+        signal,
+      );
+      for (const warning of Warnings ?? []) spec.tell(`Docker warns: ${warning}`);
       mayRun = true;
       await engine.call(`POST /containers/${id}/start`, signal).catch((error: unknown) => {
         mayRun = error instanceof NoAnswer;
@@ -155,7 +162,7 @@ export class Dockyard {
     config: DockerConfig,
     request: ContainerRequest,
     signal: AbortSignal,
-  ): Promise<string> {
+  ): Promise<CreatedContainer> {
     const { engine } = this.#site;
     const name = containerName(spec);
     return createContainer(engine, name, request, signal).catch(async (error: unknown) => {

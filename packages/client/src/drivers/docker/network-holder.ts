@@ -45,7 +45,7 @@ export class NetworkHolders {
     const { engine } = this.#site;
     await this.#imports.join(IMAGE, signal, (wanted) => this.#import(wanted));
     const request = this.#requestFor(spec, config, namespace);
-    const id = await createContainer(engine, `drover-network-${spec.runId}`, request, signal);
+    const { Id: id } = await createContainer(engine, `drover-network-${spec.runId}`, request, signal);
     await engine.call(`POST /containers/${id}/start`, signal);
     return engine.within(PATIENCE_MS, signal, async (inTime) => {
       const query = { follow: true, stdout: true, stderr: true };

@@ -55,13 +55,19 @@ export function listContainers(
   });
 }
 
-export async function createContainer(
+export interface CreatedContainer {
+  readonly Id: string;
+  /** Such as of a limit that the kernel lacks, and that the daemon has therefore dropped. */
+  readonly Warnings: readonly string[] | null;
+}
+
+export function createContainer(
   engine: Engine,
   name: string,
   body: ContainerRequest,
   signal: AbortSignal,
-): Promise<string> {
-  return (await engine.call<{ Id: string }>("POST /containers/create", signal, { query: { name }, body })).Id;
+): Promise<CreatedContainer> {
+  return engine.call("POST /containers/create", signal, { query: { name }, body });
 }
 
 /** Kills it if it runs. Its unnamed volumes go with it. Safe to repeat. */

@@ -59,7 +59,10 @@ async function fromFile(path: string, server: string, signal: AbortSignal): Prom
   const text = await readFile(path, "utf8").catch((error: unknown) => {
     throw new DroverError("unavailable", `auth.config ${quote(path)} cannot be read (${systemCode(error)}).`);
   });
-  const { auths, credHelpers, credsStore }: ConfigFile = objectIn(text, `auth.config ${quote(path)}`);
+  const { auths, credHelpers, credsStore }: ConfigFile = objectIn(
+    text.trim() || "{}",
+    `auth.config ${quote(path)}`,
+  );
   const entryIn = <T>(entries: Dictionary<T> | undefined): T | undefined =>
     Object.entries(entries ?? {}).find(([name]) => serverOf(name) === server)?.[1];
 
