@@ -105,6 +105,22 @@ describe("a group's lifecycle", () => {
     expect([status(), started()]).to.eql(["failed", ["main", "clean", "clean"]]);
   });
 
+  it("cleans up after a main task that could not be started, though a new agent comes first", async () => {
+    const start = rig.driver.start.bind(rig.driver);
+    rig.driver.start = (spec, signal) =>
+      spec.taskName === "main" ? Promise.reject(new Error("no such image")) : start(spec, signal);
+    const Tasks = [task("main"), task("clean", "poststop")];
+    await rig.place("a", jobOf("batch", Tasks));
+    await exit("clean");
+    expect(status()).to.equal("failed");
+
+    await rig.place("b", jobOf("batch", Tasks, { RestartPolicy: { Attempts: 1, Delay: "1m" } }, 1));
+    rig.crash();
+    rig.servers.stop("b");
+    await rig.start();
+    expect(running()).to.eql(["clean"]);
+  });
+
   it("runs no poststop task for an allocation that never began", async () => {
     rig.driver.script = () => ({ stopMs: 3000 });
     await rig.place("old", jobOf("service", [task("old")]));

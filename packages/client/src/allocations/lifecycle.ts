@@ -42,9 +42,9 @@ export function stoppingOrder<M extends Member>(group: readonly M[]): M[][] {
   return [0, 1, 2].map((wave) => stopped.filter((one) => waveOf(one) === wave));
 }
 
-/** Until one has, the allocation has done nothing on its node that needs to be cleaned up. */
-export function hasBegun({ record }: Member): boolean {
-  return record.run !== undefined || record.state.StartedAt !== undefined;
+/** A start that failed counts. Until one has begun, the allocation has done nothing that needs to be cleaned up. */
+export function hasBegun({ record: { run, state } }: Member): boolean {
+  return run !== undefined || state.StartedAt !== undefined || state.Failed || state.Restarts > 0;
 }
 
 function isDead({ record }: Member): boolean {
