@@ -21,7 +21,7 @@ import {
   type TaskGroup,
 } from "@drover/model";
 import type { AllocationFolder } from "../files/folder.js";
-import { setUp, tearDown } from "../hooks.js";
+import { type Hook, setUp, tearDown } from "../hooks.js";
 import { Latch } from "../latch.js";
 import type { Attachment } from "../networks/group-networks.js";
 import type { Assigned } from "../session/assignments.js";
@@ -29,12 +29,23 @@ import type { StoredAllocation } from "../store/client-store.js";
 import type { AllocationRecord } from "../store/records.js";
 import * as events from "../tasks/events.js";
 import { type TaskOwner, TaskRunner } from "../tasks/task-runner.js";
-import type { NodeContext } from "./context.js";
+import type { AllocationContext, NodeContext } from "./context.js";
 import { HealthWatch } from "./health-watch.js";
-import { allocationHooks } from "./hooks.js";
+import { allocationHooks, folderHooks } from "./hooks.js";
 import { hasBegun, hasWorkLeft, mayStart, reasonToStop, stoppingOrder } from "./lifecycle.js";
 import { Remains } from "./remains.js";
 import { reportOf } from "./report.js";
+import { inheritsFiles } from "./sticky-disk.js";
+
+/** What an allocation waits for before it is set up. */
+export interface Prerequisites {
+  /** The one that it replaces, if that is on this node. */
+  readonly previous: AllocationRunner | undefined;
+  /** The ends of those whose share of the node it may have been given. */
+  readonly inTheWay: readonly Latch[];
+  /** On the disk. */
+  readonly room: Latch;
+}
 
 export class AllocationRunner implements TaskOwner {
   readonly node: NodeContext;
@@ -140,22 +151,15 @@ export class AllocationRunner implements TaskOwner {
     this.#awaited.push(successor.fetched);
   }
 
-  /** Starts no task until `predecessors` have ended, and there is `room`. Aborting the signal leaves the tasks as they are. */
-  async run(predecessors: readonly Latch[], room: Latch, signal: AbortSignal): Promise<void> {
+  /** Aborting the signal leaves the tasks as they are. */
+  async run(prerequisites: Prerequisites, signal: AbortSignal): Promise<void> {
     if (this.ended.isSet) {
       for (const task of this.tasks) task.ended.set();
       return this.fetched.set();
     }
     // What has begun is set up again even to be stopped, since its poststop tasks need that.
-    if (this.tasks.some(hasBegun)) await this.#setUp(signal);
-    else
-      await this.stopping.interrupts(signal, async (untilStopped) => {
-        await this.#waitFor(predecessors, untilStopped);
-        await room.wait(untilStopped);
-        await this.#setUp(untilStopped);
-      });
-    this.isBlocked = false;
-    this.fetched.set();
+    if (this.tasks.some(hasBegun)) await this.#setUp(allocationHooks, signal);
+    else await this.#arrive(prerequisites, signal);
     try {
       this.#health.start();
       this.taskChanged();
@@ -212,6 +216,22 @@ export class AllocationRunner implements TaskOwner {
     this.taskChanged();
   }
 
+  async #arrive({ previous, inTheWay, room }: Prerequisites, signal: AbortSignal): Promise<void> {
+    const isSetUp = await this.stopping.interrupts(signal, async (untilStopped) => {
+      await this.#waitFor(previous ? [previous.ended, ...inTheWay] : inTheWay, untilStopped);
+      await room.wait(untilStopped);
+      await this.#setUp(allocationHooks, untilStopped);
+      return true;
+    });
+    this.isBlocked = false;
+    this.fetched.set();
+    if (isSetUp || !inheritsFiles(this) || previous?.stopping.isSet === false) return;
+    // It will never run, but its own successor will come here for the files.
+    await previous?.ended.wait(signal);
+    await room.wait(signal);
+    await this.#setUp(folderHooks, signal);
+  }
+
   async #waitFor(predecessors: readonly Latch[], signal: AbortSignal): Promise<void> {
     if (predecessors.every(({ isSet }) => isSet)) return;
     this.isBlocked = true;
@@ -221,10 +241,10 @@ export class AllocationRunner implements TaskOwner {
     this.isBlocked = false;
   }
 
-  async #setUp(signal: AbortSignal): Promise<void> {
+  async #setUp(hooks: readonly Hook<AllocationContext>[], signal: AbortSignal): Promise<void> {
     this.fetched.set();
     try {
-      await setUp(allocationHooks, this, signal);
+      await setUp(hooks, this, signal);
     } catch (err) {
       if (isAbort(err, signal)) throw err;
       this.log.warn({ err }, "cannot set up the allocation");

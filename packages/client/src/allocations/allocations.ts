@@ -135,8 +135,8 @@ export class Allocations {
           this.#leaving.has(assignment.ID),
       );
       for (const old of inTheWay) if (isUpdatedTo(old.assignment, runner.assignment)) old.standInFor(runner);
-      const predecessors = [...inTheWay, ...(previous ? [previous] : [])].map(({ ended }) => ended);
-      this.#spawn("allocation", (signal) => runner.run(predecessors, room, signal));
+      const prerequisites = { previous, inTheWay: inTheWay.map(({ ended }) => ended), room };
+      this.#spawn("allocation", (signal) => runner.run(prerequisites, signal));
     }
   }
 

@@ -19,10 +19,11 @@ const exclusiveCores: Hook<AllocationContext> = {
   tearDown: async ({ node, assignment }) => node.sharedCores.claim(assignment.ID, []),
 };
 
+export const folderHooks: readonly Hook<AllocationContext>[] = [sharedFolder, stickyDisk];
+
 /** Set up before the tasks are started or found again, and torn down once all are dead. */
 export const allocationHooks: readonly Hook<AllocationContext>[] = [
   exclusiveCores,
-  sharedFolder,
-  stickyDisk,
+  ...folderHooks,
   groupNetwork,
 ];

@@ -20,11 +20,15 @@ export const stickyDisk: Hook<AllocationContext> = {
   name: "sticky disk",
   async setUp(allocation, signal) {
     const { folder, group, tasks, assignment } = allocation;
-    if (!isSticky(group) || assignment.PreviousAllocation === "" || tasks.some(hasBegun)) return;
+    if (!inheritsFiles(allocation) || tasks.some(hasBegun)) return;
     const isHere = await folder.inherit(assignment.PreviousAllocation, taskNamesOf(allocation));
     if (!isHere && group.EphemeralDisk.Migrate) await migrate(allocation, signal);
   },
 };
+
+export function inheritsFiles({ group, assignment }: AllocationContext): boolean {
+  return isSticky(group) && assignment.PreviousAllocation !== "";
+}
 
 export function snapshotHandlers(
   clock: Clock,
@@ -33,6 +37,8 @@ export function snapshotHandlers(
   return {
     async *"allocations.snapshot"({ id, after_exit }, signal) {
       const runner = allocation(id);
+      // Word of its stop may be on the way. But one that was only disconnected may be here to stay.
+      if (after_exit && !runner.stopping.isSet) throw new DroverError("unavailable", "It is still running.");
       async function* archive(wanted: AbortSignal): AsyncGenerator<Uint8Array, void, void> {
         if (after_exit) await runner.ended.wait(wanted);
         yield* runner.folder.packKept(taskNamesOf(runner), wanted);
@@ -75,12 +81,15 @@ async function fetchFiles(allocation: AllocationContext, id: string, signal: Abo
   const backoff = new Backoff(node.world, { firstMs: 250, maxMs: 5000 });
   let giveUpAtMs: number | undefined;
   for (;;) {
+    const askedAtMs = clock.monotonicMs();
     try {
       const archive = whileHeardFrom(clock, signal, (wanted) => node.askNode(request, wanted));
       return await folder.unpackKept(archive, taskNamesOf(allocation), signal);
     } catch (error) {
-      giveUpAtMs ??= clock.monotonicMs() + PATIENCE_MS;
-      if (!hasCode(error, "unavailable", "outcome-unknown") || clock.monotonicMs() > giveUpAtMs) throw error;
+      const nowMs = clock.monotonicMs();
+      // A call that lasted so long was being answered, so this is a new outage.
+      if (giveUpAtMs === undefined || nowMs - askedAtMs > PATIENCE_MS) giveUpAtMs = nowMs + PATIENCE_MS;
+      if (!hasCode(error, "unavailable", "outcome-unknown") || nowMs > giveUpAtMs) throw error;
       await backoff.wait(signal);
     }
   }

@@ -12,10 +12,10 @@ async function startWithData(operator, cluster, task?) {
   return folder;
 }
 
-/** What the second allocation has, once it runs, and the last thing that it said of its files. */
-async function outcome(cluster, limit) {
-  await cluster.until("its successor to run", () => cluster.statuses("db")[1] === "running", limit);
-  const { ID, NodeName, TaskStates } = cluster.allocations("db")[1];
+/** What a later allocation has, once it runs, and the last thing that it said of its files. */
+async function outcome(cluster, limit, heir = 1) {
+  await cluster.until("its successor to run", () => cluster.statuses("db")[heir] === "running", limit);
+  const { ID, NodeName, TaskStates } = cluster.allocations("db")[heir];
   const folder = cluster.clients.find(({ name }) => name === NodeName).disk.folderOf(ID);
   const data = await folder.read(DATA, 0, 99).then(
     (found) => String(found.data),
@@ -49,6 +49,28 @@ describe("a migrating disk", () => {
     }),
   );
 
+  for (const [where, replace] of Object.entries({
+    "on its node": (_operator, cluster) => cluster.register(writtenJob("db", database({ Env: { V: "2" } }))),
+    "on another": (operator) => operator.drain(),
+  }))
+    for (const restarts of [false, true])
+      it(
+        `passes through a successor ${where} that is replaced before it starts${restarts ? ", and its agent too" : ""}`,
+        drainStory(async (operator, cluster) => {
+          await startWithData(operator, cluster, { ShutdownDelay: "20s" });
+          await replace(operator, cluster);
+          await cluster.advance("2s");
+          await cluster.register(writtenJob("db", database({ Env: { V: "3" } })));
+          await cluster.advance("2s");
+          const machine = cluster.clients.find(({ name }) => name === cluster.allocations("db")[1].NodeName);
+          if (restarts) {
+            machine.crash();
+            machine.start();
+          }
+          expect(await outcome(cluster, "1m", 2)).to.include({ data: "early" });
+        }),
+      );
+
   for (const [who, pick] of Object.entries({
     "the old node's agent": (cluster) => cluster.clients[0],
     "the new node's agent": (cluster) => cluster.clients[1],
@@ -67,6 +89,38 @@ describe("a migrating disk", () => {
         expect(await outcome(cluster, "5m")).to.include({ data: "early" });
       }, THREE),
     );
+
+  it(
+    "arrives after two outages that are minutes apart",
+    drainStory(async (operator, cluster) => {
+      await startWithData(operator, cluster, { ShutdownDelay: "3m" });
+      await operator.drain();
+      for (const pause of ["5s", "2m"]) {
+        await cluster.advance(pause);
+        operator.home.crash();
+        await cluster.advance("2s");
+        operator.home.start();
+      }
+      expect(await outcome(cluster, "5m")).to.include({ data: "early" });
+    }),
+  );
+
+  it(
+    "is not waited for from an original that comes back, and is kept",
+    drainStory(async (operator, cluster) => {
+      const Disconnect = { LostAfter: "1h", Reconcile: "keep_original" };
+      await operator.start("db", { group: { EphemeralDisk: { Migrate: true }, Disconnect } });
+      operator.home.crash();
+      await cluster.until("its replacement", () => cluster.statuses("db").length === 2, "2m");
+      // So that it first asks for the files when the original is within reach again.
+      cluster.clients[1].crash();
+      operator.home.start();
+      await cluster.advance("3s");
+      cluster.clients[1].start();
+      await cluster.advance("2m");
+      expect(operator.fates("db")).to.eql(["client0 run/running", "client1 stop/complete"]);
+    }),
+  );
 
   it(
     "is not waited for when its node is down",
