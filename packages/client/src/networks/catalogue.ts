@@ -1,7 +1,7 @@
 // The networks that a machine can make: the built-in two, and those in the folder of CNI configurations.
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { isDictionary, type Logger, messageOf } from "@drover/base";
+import { decodeText, isDictionary, type Logger, messageOf, systemCode } from "@drover/base";
 import { bridgeList, type BridgeSettings } from "./bridge.js";
 import { findPlugin, type NetworkList, type PluginConfig } from "./cni-protocol.js";
 
@@ -29,9 +29,7 @@ export function findNetworks(settings: NetworkSettings, log: Logger): Map<string
       "no bridge network without its CNI plugins",
     );
 
-  const names = existsSync(configFolder) ? readdirSync(configFolder).sort() : [];
-  for (const name of names.filter((one) => /\.(conflist|conf|json)$/.test(one))) {
-    const file = join(configFolder, name);
+  for (const file of networkFiles(configFolder, log)) {
     try {
       const list = parseNetwork(readFileSync(file));
       if (found.has(`cni/${list.name}`)) throw new Error(`an earlier file has the name "${list.name}"`);
@@ -45,10 +43,20 @@ export function findNetworks(settings: NetworkSettings, log: Logger): Map<string
   return found;
 }
 
+function networkFiles(folder: string, log: Logger): string[] {
+  try {
+    const names = readdirSync(folder).filter((name) => /\.(conflist|conf|json)$/.test(name));
+    return names.sort().map((name) => join(folder, name));
+  } catch (error) {
+    if (systemCode(error) !== "ENOENT") log.warn({ problem: messageOf(error) }, "cannot list cni_config_dir");
+    return [];
+  }
+}
+
 /** A file holds a list of plugins, or is one plugin's configuration. */
-export function parseNetwork(bytes: Uint8Array): NetworkList {
-  const encoding = bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : "utf-8";
-  const json: unknown = JSON.parse(new TextDecoder(encoding).decode(bytes));
+function parseNetwork(bytes: Uint8Array): NetworkList {
+  // Trimming drops a byte order mark.
+  const json: unknown = JSON.parse(decodeText(bytes).text.trim());
   const { name, cniVersion, plugins = [json] } = isDictionary(json) ? json : {};
   if (typeof name !== "string" || name === "") throw new Error('it needs a "name"');
   if (typeof cniVersion !== "string" || /^0\.[12]\./.test(cniVersion))
