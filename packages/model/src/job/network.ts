@@ -31,8 +31,8 @@ export type DNS = Infer<typeof DNS>;
 
 const CNI = block("cni", { Args: stringMap() }).check(function* ({ Args }) {
   for (const [key, value] of Object.entries(Args))
-    if (/[;=]/.test(key) || value.includes(";"))
-      yield about("Args", `The CNI argument ${quote(key)} cannot have ";" in it, or "=" in its name.`);
+    if (/[;=]/.test(key + value))
+      yield about("Args", `The CNI argument ${quote(key)} cannot have ";" or "=" in it.`);
 });
 
 export const Network = block("network", {
@@ -54,7 +54,8 @@ export const Network = block("network", {
         `mode must be "host", "bridge", "none" or "cni/NAME", not ${quote(Mode)}.${meant ? ` Did you mean ${quote(meant)}?` : ""}`,
       );
     if (hasNamespace({ Mode })) return;
-    if (Hostname !== "") yield about("Hostname", 'hostname needs a mode other than "host".');
+    if (Hostname !== "")
+      yield { path: ["Hostname"], message: 'hostname has no effect in mode "host".', isWarning: true };
     if (cni) yield { path: ["CNI"], message: 'cni has no effect in mode "host".', isWarning: true };
   },
   function* namesAHost({ Hostname }) {

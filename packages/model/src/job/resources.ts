@@ -35,9 +35,12 @@ export const Resources = block("resources", {
   for (const { Mode, Hostname, DNS, CNI } of Networks) {
     const message = "A task's network block is deprecated: move it to the group.";
     const hasOnlyPorts = !hasNamespace({ Mode }) && Hostname === "" && !DNS && !CNI;
-    yield hasOnlyPorts
-      ? { path: ["Networks", 0], message, isWarning: true }
-      : { path: ["Networks", 0], message: `${message} Here it can only have ports.` };
+    yield {
+      path: ["Networks", 0],
+      message: hasOnlyPorts ? message : `${message} Here only its ports have any effect.`,
+      // Old jobs say "bridge" for Docker's own, which they get. Other modes are there to keep the task in.
+      ...((Mode === "bridge" || !hasNamespace({ Mode })) && { isWarning: true as const }),
+    };
   }
   if (CPU === 0 && Cores === 0) yield about("CPU", "cpu must be at least 1, not 0.");
   if (CPU > 0 && Cores > 0) yield "Task can only ask for 'cpu' or 'cores' resource, not both.";

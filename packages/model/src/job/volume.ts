@@ -5,7 +5,8 @@ const ACCESS_MODES = ["", "single-node-writer", "single-node-multi-writer", "sin
 
 export const Volume = block("volume", {
   Name: string().label(),
-  Type: oneOf("host", "csi").required(),
+  /** Empty also means "host". */
+  Type: oneOf("host", "csi"),
   /** Its name on the node. */
   Source: string().required(),
   ReadOnly: bool(),

@@ -19,9 +19,9 @@ describe("a job's lifecycle, networks and volumes", () => {
     [{ task: { Lifecycle: { Sidecar: true } } }, "hook is required"],
     [network({ Mode: "brigde" }), 'Did you mean "bridge"?'],
     [network({ Mode: "cni/" }), "mode must be"],
-    [network({ Hostname: "web" }), 'hostname needs a mode other than "host"'],
     [network({ Mode: "bridge", Hostname: "a b" }), "is not a valid hostname"],
-    [network({ Mode: "bridge", CNI: { Args: { a: "b;c=d" } } }), 'cannot have ";"'],
+    [network({ Mode: "bridge", CNI: { Args: { a: "b;c" } } }), 'cannot have ";"'],
+    [network({ Mode: "bridge", CNI: { Args: { a: "b=c" } } }), 'or "=" in it'],
     [volume({ Source: "" }), 'group "app" > volume "data": source is required.'],
     [volume({ Type: "csi" }), 'type "csi" is not supported'],
     [volume({ PerAlloc: true }), "per_alloc is not supported"],
@@ -32,7 +32,7 @@ describe("a job's lifecycle, networks and volumes", () => {
     ],
     [volume({}, { VolumeMounts: [{ Volume: "data" }] }), "destination is required"],
     [{ group: { Volumes: [{ Name: "data" }] } }, "volume must be an object"],
-    [own({ Mode: "bridge" }), "Here it can only have ports"],
+    [own({ Mode: "none" }), "Here only its ports have any effect"],
     [own(http(80), { Networks: [http(81)] }), 'Both the group and a task have a port named "http"'],
     [
       own(http(80), { Networks: [{ ReservedPorts: [{ Label: "web", Value: 80 }] }] }),
@@ -44,6 +44,21 @@ describe("a job's lifecycle, networks and volumes", () => {
       const { problems } = parseJob(writtenJob("j", parts));
       expect(problems.map(({ description }) => description).join()).to.include(problem);
     });
+
+  for (const [parts, warning] of [
+    [network({ Hostname: "web" }), 'hostname has no effect in mode "host"'],
+    [own({ Mode: "bridge", ...http(80) }), "Here only its ports have any effect"],
+    [own({ DNS: { Servers: ["10.0.0.1"] } }), "only its ports"],
+  ] as const)
+    it(`takes what Nomad ignores, and warns: ${warning}`, () => {
+      const { problems, warnings } = parseJob(writtenJob("j", parts));
+      expect(problems).to.eql([]);
+      expect(warnings.map(({ description }) => description).join()).to.include(warning);
+    });
+
+  it("takes a volume with no type", () => {
+    expect(parseJob(writtenJob("j", volume({ Type: "" }))).problems).to.eql([]);
+  });
 
   it("names a volume by its key, whatever that is", () => {
     const Volumes = JSON.parse('{"__proto__": {"Type": "host", "Source": "s", "Name": "other"}}');
