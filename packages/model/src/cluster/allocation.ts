@@ -1,5 +1,6 @@
 import type { Dictionary, Duration, Timestamp, UnixNanos } from "@drover/base";
 import type { JobVersionRef } from "../job/keys.js";
+import { type Lifecycle, type Phase, runsDuring } from "../job/lifecycle.js";
 import type { DNS } from "../job/network.js";
 import type { AllocatedDevices } from "./device.js";
 import type { NodeScore, PlacementMetrics, RunnerUp } from "./metrics.js";
@@ -23,11 +24,32 @@ export interface AllocatedTaskResources {
   /** `MemoryMaxMB` is 0 unless memory is oversubscribed, and -1 for no limit. */
   readonly Memory: { readonly MemoryMB: number; readonly MemoryMaxMB: number };
   readonly Devices: readonly AllocatedDevices[];
+  /** Absent for a main task. */
+  readonly Lifecycle?: Lifecycle;
 }
 
 export interface AllocatedResources {
   readonly Tasks: Dictionary<AllocatedTaskResources>;
   readonly Shared: { readonly DiskMB: number; readonly Ports: readonly AllocatedPort[] };
+}
+
+const PHASES: readonly Phase[] = ["prestart", "main", "poststop"];
+
+/** What the tasks need at their busiest, since not all run at once. Cores of their own are held throughout. */
+export function peakOf({ Tasks }: AllocatedResources): { cpuMhz: number; memoryMiB: number } {
+  const tasks = Object.values(Tasks);
+  const peak = { cpuMhz: 0, memoryMiB: 0 };
+  for (const phase of PHASES) {
+    let [cpuMhz, memoryMiB] = [0, 0];
+    for (const task of tasks) {
+      const runs = runsDuring(task, phase);
+      if (runs || task.Cpu.ReservedCores.length > 0) cpuMhz += task.Cpu.CpuShares;
+      if (runs) memoryMiB += task.Memory.MemoryMB;
+    }
+    peak.cpuMhz = Math.max(peak.cpuMhz, cpuMhz);
+    peak.memoryMiB = Math.max(peak.memoryMiB, memoryMiB);
+  }
+  return peak;
 }
 
 /** An allocation's place in a network of its own. */

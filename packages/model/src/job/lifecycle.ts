@@ -11,7 +11,7 @@ export type Lifecycle = Infer<typeof Lifecycle>;
 export type Phase = Lifecycle["Hook"] | "main";
 
 interface InLifecycle {
-  readonly Lifecycle: Lifecycle | null;
+  readonly Lifecycle?: Lifecycle | null;
 }
 
 export function phaseOf(task: InLifecycle): Phase {
@@ -31,4 +31,10 @@ export function isEphemeral(task: InLifecycle): boolean {
 /** Whether the group's work is unfinished for as long as it is. */
 export function keepsGroupAlive(task: InLifecycle): boolean {
   return !isSidecar(task) && phaseOf(task) !== "poststop";
+}
+
+/** Sidecars and poststart tasks run beside the main ones. */
+export function runsDuring(task: InLifecycle, phase: Phase): boolean {
+  const own = phaseOf(task);
+  return own === phase || (phase === "main" && (own === "poststart" || isSidecar(task)));
 }

@@ -21,6 +21,7 @@ const share = {
   Cpu: { CpuShares: 100, ReservedCores: [0, 3] },
   Memory: { MemoryMB: 64, MemoryMaxMB: -1 },
   Devices: [{ ...kind, DeviceIDs: ["a", "b"] }],
+  Lifecycle: { Hook: "prestart", Sidecar: true },
 };
 const Ports = [{ Label: "http", HostIP: "::1", Value: 20_000, To: -1 }];
 const Resources = { Tasks: mapOf(share), Shared: { DiskMB: 300, Ports } };

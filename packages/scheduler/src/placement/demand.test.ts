@@ -15,6 +15,39 @@ function clash(bench, first, second) {
   return misfit(late, bench.tables, bench.nodes);
 }
 
+describe("tasks that never run at once", () => {
+  const task = (Resources, Name, i) => {
+    const [Hook, sidecar] = Name.split(" ");
+    const Lifecycle = Hook === "main" ? null : { Hook, Sidecar: sidecar !== undefined };
+    return { Name: `t${i}`, Driver: "raw_exec", Config: { command: "true" }, Resources, Lifecycle };
+  };
+  const fits = (names, Resources) => {
+    const bench = new Workbench({ n: {} });
+    const Tasks = [task({}, "main", "s"), ...names.map((name, i) => task(Resources, name, i))];
+    bench.deploy(sampleJob("j", { group: { Tasks } }));
+    return bench.live("j").length === 1;
+  };
+
+  // As Nomad decides them, for two tasks that each need more than half of the node.
+  for (const [names, share] of [
+    [["prestart", "main"], true],
+    [["main", "poststop"], true],
+    [["main", "poststop sidecar"], true],
+    [["prestart sidecar", "poststop"], true],
+    [["prestart", "poststart sidecar"], true],
+    [["prestart sidecar", "main"], false],
+    [["main", "poststart"], false],
+    [["main", "poststart sidecar"], false],
+  ] as const)
+    it(`${share ? "include" : "do not include"} ${names.join(" and ")}, in sharing CPU and memory`, () => {
+      expect([fits(names, { MemoryMB: 5000 }), fits(names, { CPU: 2500 })]).to.eql([share, share]);
+    });
+
+  it("still have cores of their own", () => {
+    expect(fits(["prestart", "main"], { Cores: 3 })).to.equal(false);
+  });
+});
+
 describe("cores", () => {
   it("are each given to one task, with their share of the node's MHz", () => {
     const { ReservedResources } = sampleFingerprint("");

@@ -35,12 +35,17 @@ export class Demand {
 
   constructor(group: TaskGroup, { MemoryOversubscriptionEnabled: mayExceed }: SchedulerConfig) {
     const perTask = group.Tasks.map(
-      ({ Name, Resources: { CPU, MemoryMB, MemoryMaxMB, SecretsMB } }): [string, AllocatedTaskResources] => [
+      ({
+        Name,
+        Lifecycle,
+        Resources: { CPU, MemoryMB, MemoryMaxMB, SecretsMB },
+      }): [string, AllocatedTaskResources] => [
         Name,
         {
           Cpu: { CpuShares: CPU, ReservedCores: [] },
           Memory: { MemoryMB: MemoryMB + SecretsMB, MemoryMaxMB: mayExceed ? MemoryMaxMB : 0 },
           Devices: [],
+          ...(Lifecycle && { Lifecycle }),
         },
       ],
     );
@@ -113,16 +118,16 @@ export class Demand {
     if (!devices) return NO_DEVICES_FREE;
 
     const perTask = Object.entries(this.resources.Tasks).map(
-      ([name, { Cpu, Memory }]): [string, AllocatedTaskResources] => {
+      ([name, share]): [string, AllocatedTaskResources] => {
         const cores = this.#group.Tasks.find(({ Name }) => Name === name)?.Resources.Cores ?? 0;
         return [
           name,
           {
+            ...share,
             Cpu: {
-              CpuShares: Cpu.CpuShares + cores * capacity.coreMhz,
+              CpuShares: share.Cpu.CpuShares + cores * capacity.coreMhz,
               ReservedCores: freeCores.splice(0, cores),
             },
-            Memory,
             Devices: devices.filter((_, at) => this.#requests[at]?.task === name).map((one) => one.devices),
           },
         ];

@@ -7,6 +7,7 @@ import {
   type DeviceKind,
   type Node,
   parsePortRanges,
+  peakOf,
   type Placement,
   type PlacementBatch,
   resourcesGiven,
@@ -80,11 +81,11 @@ export function deviceKey({ Vendor, Type, Name }: DeviceKind, id: string): strin
   return `${Vendor}/${Type}/${Name}\0${id}`;
 }
 
-export function claimOf({ Tasks, Shared }: AllocatedResources): Claim {
-  let { cpuMhz, memoryMiB, cores, devices } = NO_CLAIM;
-  for (const { Cpu, Memory, Devices } of Object.values(Tasks)) {
-    cpuMhz += Cpu.CpuShares;
-    memoryMiB += Memory.MemoryMB;
+export function claimOf(resources: AllocatedResources): Claim {
+  const { Tasks, Shared } = resources;
+  const { cpuMhz, memoryMiB } = peakOf(resources);
+  let { cores, devices } = NO_CLAIM;
+  for (const { Cpu, Devices } of Object.values(Tasks)) {
     cores = joined(cores, Cpu.ReservedCores);
     for (const given of Devices)
       devices = joined(

@@ -1,7 +1,14 @@
 // What must hold in a life, beside Raft's promises, the agreement of replicas, and what workloads check.
 import { groupBy } from "@drover/base";
 import { currentJob, isOfSystemJob, type Tables, versionOf } from "@drover/fsm";
-import { type Allocation, isActive, isClientTerminal, isTerminal, runsOnEveryNode } from "@drover/model";
+import {
+  type Allocation,
+  isActive,
+  isClientTerminal,
+  isTerminal,
+  peakOf,
+  runsOnEveryNode,
+} from "@drover/model";
 import type { Invariants } from "../replicas.js";
 import { isRemote } from "./remote.js";
 import type { Scene } from "./scene.js";
@@ -11,9 +18,10 @@ import { JOB_IDS, TASKS_PER_NODE } from "./workloads/jobs.js";
 export const AFTER_EVERY_ENTRY: Invariants<Tables> = {
   "no node is overcommitted": ({ nodes, allocations }) =>
     [...nodes.scan()].flatMap(({ ID, Name, NodeResources: { Memory } }) => {
-      const givenMiB = live(allocations.by("node", ID))
-        .flatMap(({ AllocatedResources }) => Object.values(AllocatedResources.Tasks))
-        .reduce((sum, task) => sum + task.Memory.MemoryMB, 0);
+      const givenMiB = live(allocations.by("node", ID)).reduce(
+        (sum, one) => sum + peakOf(one.AllocatedResources).memoryMiB,
+        0,
+      );
       return givenMiB > Memory.MemoryMB ? [`${Name} has given ${givenMiB} MiB of ${Memory.MemoryMB}`] : [];
     }),
 
