@@ -55,6 +55,18 @@ describe("a group's lifecycle", () => {
       expect(rig.story("a", "proxy").slice(3)).to.eql(["Main Tasks Dead", "Killing", "Terminated", "Killed"]);
     });
 
+  for (const [hook, isSidecar, runs] of [
+    ["prestart", false, 1],
+    ["poststart", false, 1],
+    ["prestart", true, 0],
+    ["poststop", false, 0],
+  ] as const)
+    it(`ends a group that has only a ${hook} ${isSidecar ? "sidecar" : "task"}`, async () => {
+      rig.driver.script = () => ({ exitAfterMs: 1 });
+      await rig.place("a", jobOf("batch", [task("lone", hook, isSidecar)]));
+      expect([status(), started().length]).to.eql(["complete", runs]);
+    });
+
   it("keeps sidecars until a poststart task has finished too", async () => {
     await rig.place("a", jobOf("batch"));
     await exit("init");

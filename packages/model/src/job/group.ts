@@ -73,7 +73,11 @@ export const TaskGroup = block("group", {
   },
   function* hasMainTask({ Tasks }) {
     if (Tasks.length > 0 && !Tasks.some((task) => phaseOf(task) === "main"))
-      yield "A group needs a main task: one with no lifecycle block.";
+      yield {
+        path: [],
+        message: "With no main task, the group ends as soon as its hooks have.",
+        isWarning: true,
+      };
   },
   function* mountsItsVolumes({ Tasks, Volumes }) {
     for (const [t, { VolumeMounts }] of Tasks.entries())

@@ -14,7 +14,6 @@ describe("a job's lifecycle, networks and volumes", () => {
   const http = (Value) => ({ ReservedPorts: [{ Label: "http", Value }] });
 
   for (const [parts, problem] of [
-    [{ task: { Lifecycle: { Hook: "prestart" } } }, "A group needs a main task"],
     [{ task: { Lifecycle: { Hook: "prestop" } } }, 'hook must be one of "prestart", "poststart", "poststop"'],
     [{ task: { Lifecycle: { Sidecar: true } } }, "hook is required"],
     [network({ Mode: "brigde" }), 'Did you mean "bridge"?'],
@@ -58,6 +57,14 @@ describe("a job's lifecycle, networks and volumes", () => {
 
   it("takes a volume with no type", () => {
     expect(parseJob(writtenJob("j", volume({ Type: "" }))).problems).to.eql([]);
+  });
+
+  it("warns of a group with no main task", () => {
+    const { problems, warnings } = parseJob(writtenJob("j", { task: { Lifecycle: { Hook: "prestart" } } }));
+    expect([problems, warnings.map(({ message }) => message.slice(0, 17))]).to.eql([
+      [],
+      ["With no main task"],
+    ]);
   });
 
   it("names a volume by its key, whatever that is", () => {

@@ -132,6 +132,6 @@ function hasFinished(allocation: Allocation): boolean {
 export function wasKilled({ TaskStates }: Allocation): boolean {
   return Object.values(TaskStates).some(({ Events }) => {
     const has = (type: string): boolean => Events.some(({ Type }) => Type === type);
-    return has("Killed") && !has("Main Tasks Dead");
+    return has("Killed") && !has("Main Tasks Dead") && !has("Leader Task Dead");
   });
 }

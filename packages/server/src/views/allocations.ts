@@ -9,6 +9,7 @@ import {
   type Job,
   jobKey,
   type Network,
+  peakOf,
   type RunnerUp,
 } from "@drover/model";
 import { jobView } from "./jobs.js";
@@ -60,6 +61,7 @@ export function allocationDetails(
   job: Job | undefined,
 ): Omit<AllocationView, "Job"> {
   const { Tasks, Shared } = allocation.AllocatedResources;
+  const { cpuMhz, memoryMiB } = peakOf(allocation.AllocatedResources);
   const group = job && groupOf(job, allocation.TaskGroup);
   const Networks = group?.Networks.map((one) => filledIn(one, Shared.Ports)) ?? [];
   return {
@@ -69,7 +71,7 @@ export function allocationDetails(
       ...allocation.Metrics,
       ScoreMetaData: [{ NodeID: allocation.NodeID, ...Score }, ...RunnersUp].map(withUsualScores),
     },
-    Resources: flatten(Object.values(Tasks), Shared.DiskMB),
+    Resources: { ...flatten(Object.values(Tasks), Shared.DiskMB), CPU: cpuMhz, MemoryMB: memoryMiB },
     TaskResources: mapValues(Tasks, (task) => flatten([task], 0)),
   };
 }
