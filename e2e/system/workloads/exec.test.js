@@ -170,6 +170,16 @@ describe("exec", () => {
       expect(await refusal({})).to.include("which is not open to all");
     });
 
+    it("shows them with a bubblewrap that has no overlays, and whatever their path holds", async () => {
+      const site = join(rig.root, "a,b:c");
+      put(join(site, "hosts"), "host's\n");
+      put(join(rig.paths.task, "a,b:c/own"), "own\n");
+      rig.configure({ chrootEnv: { "/bin/busybox": "/bin/sh", [site]: "/a,b:c" } });
+      expect(await printed("cat /a,b:c/*; grep -c -e '-overla[y]' /proc/1/cmdline")).to.equal(
+        "host's\nown\n0",
+      );
+    });
+
     it("mounts volumes, read-only where asked", async () => {
       const mounts = [
         volume("a", "/srv/a"),

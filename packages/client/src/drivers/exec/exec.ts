@@ -4,11 +4,11 @@ import { type Clock, DroverError, messageOf } from "@drover/base";
 import { runTool } from "../../host/tools.js";
 import type { Driver, DriverFingerprint, Run, RunQuery, RunSpec } from "../driver.js";
 import { isRoot } from "../process/account.js";
-import { outputOf, requireTool } from "../process/programs.js";
+import { requireTool } from "../process/programs.js";
 import { ShimLauncher, type ShimSettings } from "../process/shim-launcher.js";
 import { installKit } from "./launcher-kit.js";
 import { sandboxRuntime, type SandboxSettings } from "./sandbox-runtime.js";
-import { rehearsal } from "./sandbox.js";
+import { overlayRehearsal, rehearsal } from "./sandbox.js";
 
 export interface ExecDriverSettings extends ShimSettings, SandboxSettings {}
 
@@ -70,15 +70,14 @@ export class ExecDriver implements Driver {
   /** Containers, old tools and security modules can each stand in the way, so only building a sandbox tells. */
   async #rehearse(): Promise<void> {
     const { tools } = await this.#launcher.install();
-    const env = { PATH: tools.path };
-    const [help] = await Promise.all([
-      outputOf(requireTool(tools, "bwrap"), ["--help"], env),
-      installKit(this.#kit, tools),
-    ]);
-    const [program = "", ...args] = rehearsal(this.#kit, tools);
-    await runTool(program, args).catch((error: unknown) => {
-      throw new Error(`cannot build a sandbox: ${messageOf(error)}`);
-    });
-    this.#canOverlay = help?.includes("--ro-overlay") ?? false;
+    requireTool(tools, "bwrap");
+    await installKit(this.#kit, tools);
+    const run = ([program = "", ...args]: string[]): Promise<string> => runTool(program, args);
+    const [sandbox, overlay] = await Promise.allSettled(
+      [rehearsal(this.#kit, tools), overlayRehearsal(this.#kit, tools)].map(run),
+    );
+    if (sandbox?.status === "rejected")
+      throw new Error(`cannot build a sandbox: ${messageOf(sandbox.reason)}`);
+    this.#canOverlay = overlay?.status === "fulfilled";
   }
 }

@@ -23,7 +23,7 @@ export interface SandboxSettings extends ExecSettings, AccountRules, Furnishing 
 export interface SandboxTools {
   /** The folder of the launcher kit. */
   readonly kit: string;
-  /** Whether bubblewrap can lay one folder over another. */
+  /** Whether the machine can lay one folder over another. */
   readonly canOverlay: () => boolean;
 }
 
@@ -39,7 +39,7 @@ export function sandboxRuntime(settings: SandboxSettings, { kit, canOverlay }: S
       if (overlaid && !canOverlay())
         throw new DroverError(
           "invalid",
-          `adding files or mounts to the host's ${overlaid.target} needs bubblewrap 0.11`,
+          `adding files or mounts to the host's ${overlaid.target} needs an overlay mount, which this node cannot make`,
         );
       const workDir = root.locate(identity.workDir);
       if (workDir === undefined || !statSync(workDir).isDirectory())

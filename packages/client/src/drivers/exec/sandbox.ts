@@ -17,11 +17,21 @@ const NOBODY = 65_534;
 const SYS_FOLDERS = ["block", "bus", "class", "dev", "devices", "kernel/mm"].map((name) => `/sys/${name}`);
 
 /**
- * What bubblewrap cannot do, done first in a copy of the host's mounts. Devices are the host's own files, which a task
- * with some privilege could chmod. Each path before `--` is bound onto itself, so that nothing propagates to it.
+ * What bubblewrap cannot do, or not before 0.11, done first in a copy of the host's mounts. The arguments are steps:
+ *
+ *   seal PATH            makes it read-only
+ *   detach PATH          keeps the host's later mounts from propagating to it
+ *   overlay PATH BELOW   shows that folder's files in it too; by descriptor, since a path may hold "," or ":"
  */
-const PREPARE = `mount -n -o remount,bind,ro /dev || exit
-  until [ "$1" = -- ]; do mount -n --rbind --make-rprivate "$1" "$1" || exit; shift; done; shift; exec "$@"`;
+const PREPARE = `set -e
+  while :; do
+    case $1 in
+      seal) mount -n -o remount,bind,ro "$2"; shift 2 ;;
+      detach) mount -n --rbind --make-rprivate "$2" "$2"; shift 2 ;;
+      overlay) mount -n -t overlay -o ro,lowerdir=/proc/self/fd/8:/proc/self/fd/9 overlay "$2" 8<"$2" 9<"$3"; shift 3 ;;
+      *) exec "$@" ;;
+    esac
+  done`;
 
 export interface Sandbox {
   /** The host's folder of the launcher kit. */
@@ -58,9 +68,15 @@ export function building(sandbox: Sandbox, identity: Identity, tools: Tools): st
   const kept = [...identity.capabilities, "setgid", "setpcap", "setuid", "sys_chroot"];
   const isPrivileged = identity.account.uid === 0 || identity.capabilities.length > 0;
   const when = (condition: boolean, ...words: string[]): string[] => (condition ? words : []);
+  const steps = [
+    // Devices are the host's own files, which a task with some privilege could chmod.
+    ...when(isPrivileged, "seal", "/dev"),
+    ...privateVolumes.flatMap((path) => ["detach", path]),
+    ...layers.flatMap(({ source, additions }) => (source && additions ? ["overlay", additions, source] : [])),
+  ];
   return [
     ...(networkPath === undefined ? [] : [requireTool(tools, "nsenter"), `--net=${networkPath}`, "--"]),
-    ...(isPrivileged || privateVolumes.length > 0 ? preparing(privateVolumes, tools) : []),
+    ...(steps.length > 0 ? preparing(steps, tools) : []),
     // Its processes stay, as root with no capabilities. With two group IDs, they cannot be traced by a task that is too.
     [requireTool(tools, "setpriv"), `--rgid=${NOBODY}`, "--egid=0", "--clear-groups", "--"],
     requireTool(tools, "bwrap"),
@@ -115,18 +131,22 @@ export function rehearsal(kit: string, tools: Tools): string[] {
   return building(sandbox, { account, capabilities: [], workDir: "/" }, tools);
 }
 
-function preparing(volumes: readonly string[], tools: Tools): string[] {
+/** Fails where the kernel has no overlays, or cannot make one of the agent's file system. */
+export function overlayRehearsal(kit: string, tools: Tools): string[] {
+  return [...preparing(["overlay", kit, "/etc"], tools), "true"];
+}
+
+function preparing(steps: readonly string[], tools: Tools): string[] {
   requireTool(tools, "mount");
   const unshare = [requireTool(tools, "unshare"), "--mount", "--propagation=slave", "--"];
-  return [...unshare, "/bin/sh", "-c", PREPARE, "sh", ...volumes, "--"];
+  return [...unshare, "/bin/sh", "-c", PREPARE, "sh", ...steps];
 }
 
 function mounting(layer: Layer, kit: string): string[] {
   const { source, kind, additions } = layer;
   const target = resolve(ROOT + layer.target);
-  if (source !== undefined && additions !== undefined)
-    return ["--overlay-src", source, "--overlay-src", additions, "--ro-overlay", target];
-  if (source !== undefined) return [kind === "writable" ? "--bind" : "--ro-bind", source, target];
+  if (source !== undefined)
+    return [kind === "writable" ? "--bind" : "--ro-bind", additions ?? source, target];
   switch (layer.target) {
     case "/proc":
       // Root needs no capability to write there.
