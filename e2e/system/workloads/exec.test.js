@@ -288,6 +288,13 @@ describe("exec", () => {
     });
   }
 
+  it("gives a command a terminal that it can name, and shows it none of the host's", async () => {
+    const execution = await rig.exec(await rig.startIdle(), "echo $(tty) /dev/pts/* >$(tty)", {
+      hasTerminal: true,
+    });
+    expect((await outcomeOf(execution)).stdout).to.equal("/dev/pts/0 /dev/pts/0 /dev/pts/ptmx\r\n");
+  });
+
   it("gives a command a terminal, on which Ctrl-C reaches the command alone", async () => {
     const script = "trap 'read x; stty size >/dev/tty; exit 6' INT; echo ready; while :; do sleep 0.02; done";
     const execution = await rig.exec(await rig.startIdle(), script, { hasTerminal: true });

@@ -13,7 +13,7 @@ import type { Tools } from "../process/programs.js";
 import { type RunProcesses, type Runtime, validConfig } from "../process/runtime.js";
 import { capabilitiesOf } from "./capabilities.js";
 import { furnish, type Furnishing } from "./furnish.js";
-import { building, type Identity, joining, RELAY } from "./sandbox.js";
+import { building, type Identity, joining, RELAY, terminalsOf } from "./sandbox.js";
 
 const DEFAULT_USER = "nobody";
 const SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin";
@@ -64,7 +64,8 @@ export function sandboxRuntime(settings: SandboxSettings, { kit, canOverlay }: S
     },
     async command({ argv, hasTerminal, spec }, { anchor }, tools) {
       const identity = await identityOf(spec, validConfig(driverConfigs.exec(spec.config)), settings, tools);
-      return invocationOf(spec, identity, joining(anchor, identity, hasTerminal, tools), argv);
+      const launcher = joining(anchor, identity, hasTerminal, tools);
+      return { ...invocationOf(spec, identity, launcher, argv), terminals: terminalsOf(anchor, tools) };
     },
     processes: (leader, cgroup) => processesBelow(leader, cgroup.members() ?? []),
   };

@@ -5,6 +5,7 @@
 // step into the task's root and become its user. Commands join the namespaces, and take the same steps.
 import { resolve } from "node:path";
 import type { Account } from "../process/account.js";
+import type { Terminals } from "../process/entry.js";
 import { requireTool, type Tools } from "../process/programs.js";
 import { fromKit } from "./launcher-kit.js";
 import type { Layer } from "./task-root.js";
@@ -32,6 +33,10 @@ const PREPARE = `set -e
       *) exec "$@" ;;
     esac
   done`;
+
+/** Makes a /dev whose terminals are those of the folder given. Of the host's devices, `script` needs only one. */
+const BORROW_TERMINALS = `mount -n -t tmpfs -o mode=755 tmpfs /dev &&
+  ln -s "$1" "$1/ptmx" /proc/self/fd "/proc/$PPID/root/dev/null" /dev && shift && exec "$@"`;
 
 export interface Sandbox {
   /** The host's folder of the launcher kit. */
@@ -76,7 +81,7 @@ export function building(sandbox: Sandbox, identity: Identity, tools: Tools): st
   ];
   return [
     ...(networkPath === undefined ? [] : [requireTool(tools, "nsenter"), `--net=${networkPath}`, "--"]),
-    ...(steps.length > 0 ? preparing(steps, tools) : []),
+    ...(steps.length > 0 ? inOwnMounts(PREPARE, steps, tools) : []),
     // Its processes stay, as root with no capabilities. With two group IDs, they cannot be traced by a task that is too.
     [requireTool(tools, "setpriv"), `--rgid=${NOBODY}`, "--egid=0", "--clear-groups", "--"],
     requireTool(tools, "bwrap"),
@@ -115,6 +120,12 @@ export function joining(anchor: number, identity: Identity, hasTerminal: boolean
   ].flat();
 }
 
+/** Each step of the way to them is a mount point, which no task can replace. */
+export function terminalsOf(anchor: number, tools: Tools): Terminals {
+  const root = `/proc/${anchor}/root${ROOT}`;
+  return { root, launcher: inOwnMounts(BORROW_TERMINALS, [`${root}/dev/pts`], tools) };
+}
+
 /** Builds an empty one, in which nothing runs but the last of the kit. */
 export function rehearsal(kit: string, tools: Tools): string[] {
   const layers = [{ target: "/", source: undefined, kind: "sandbox" } as const, ...SYSTEM_LAYERS];
@@ -133,13 +144,13 @@ export function rehearsal(kit: string, tools: Tools): string[] {
 
 /** Fails where the kernel has no overlays, or cannot make one of the agent's file system. */
 export function overlayRehearsal(kit: string, tools: Tools): string[] {
-  return [...preparing(["overlay", kit, "/etc"], tools), "true"];
+  return [...inOwnMounts(PREPARE, ["overlay", kit, "/etc"], tools), "true"];
 }
 
-function preparing(steps: readonly string[], tools: Tools): string[] {
+function inOwnMounts(script: string, args: readonly string[], tools: Tools): string[] {
   requireTool(tools, "mount");
   const unshare = [requireTool(tools, "unshare"), "--mount", "--propagation=slave", "--"];
-  return [...unshare, "/bin/sh", "-c", PREPARE, "sh", ...steps];
+  return [...unshare, "/bin/sh", "-c", script, "sh", ...args];
 }
 
 function mounting(layer: Layer, kit: string): string[] {

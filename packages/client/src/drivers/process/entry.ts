@@ -22,6 +22,15 @@ export interface Invocation {
   /** Undefined for the agent's own. */
   readonly uid: number | undefined;
   readonly oomScoreAdj: number;
+  /** For a command that would not find a terminal of the host's by its name. */
+  readonly terminals?: Terminals;
+}
+
+export interface Terminals {
+  /** What leads from the host to the command's root. */
+  readonly root: string;
+  /** A command that runs its arguments such that the terminals they make are in that root. */
+  readonly launcher: readonly string[];
 }
 
 export interface Installation {

@@ -32,12 +32,17 @@ export interface CommandLaunch extends Installation {
 
 export async function execute(launch: CommandLaunch, signal: AbortSignal): Promise<Execution> {
   const { clock, tools, cgroup, invocation } = launch;
-  const env = {
-    SCRIPT: launch.hasTerminal ? requireTool(tools, "script") : "",
-    LAUNCHER: invocation.launcher.map(quoteForShell).join(" "),
-  };
+  const { terminals } = invocation;
   // A cgroup of its own, inside the task's, finds all that it starts.
   const tracker = cgroup.tracker && join(cgroup.tracker, launch.name);
+  const env = {
+    SCRIPT: launch.hasTerminal
+      ? quoteForShell([...(terminals?.launcher ?? []), requireTool(tools, "script")])
+      : "",
+    TERMINAL_ROOT: terminals?.root,
+    LAUNCHER: quoteForShell(invocation.launcher),
+    CGROUP: tracker,
+  };
   const removeTracker = async (): Promise<void> => (tracker ? removeCgroup(clock, tracker) : undefined);
   if (tracker) mkdirSync(tracker);
   try {
@@ -86,15 +91,20 @@ class CommandExecution implements Execution {
 
   async begin(taskEnded: AbortSignal, signal: AbortSignal): Promise<void> {
     const reports = this.#reports;
-    if ((await reports.told("started")) === undefined) {
+    const { child, socket } = this.#parent;
+    // Its guard holds the socket open, and would hide that it had been killed.
+    child.on("exit", () => socket.end());
+    const pid = await reports.told("started");
+    if (pid === undefined) {
       this.#abandon();
       throw new Error(`the command could not be launched: ${reports.complaint()}`);
     }
+    if (socket.writable) socket.write(`${pid}\n`);
     const cancels = [
       whenAborted(taskEnded, () => void this.#clear()),
       whenAborted(signal, () => this.#abandon()),
     ];
-    this.#parent.child.on("close", () => cancels.forEach((cancel) => cancel()));
+    child.on("close", () => cancels.forEach((cancel) => cancel()));
     if (taskEnded.aborted) void this.#clear();
     if (signal.aborted) this.#abandon();
   }
@@ -118,6 +128,7 @@ class CommandExecution implements Execution {
   #clear(): Promise<void> {
     const pid = Number(this.#reports.heard("started"));
     if (!this.#cleared && pid > 0) killIfPermitted(pid);
+    this.#parent.socket.end();
     return (this.#cleared ??= this.#removeTracker());
   }
 
@@ -140,6 +151,6 @@ function kept(output: Readable): Readable {
   return copy;
 }
 
-function quoteForShell(word: string): string {
-  return `'${word.replaceAll("'", `'\\''`)}'`;
+function quoteForShell(words: readonly string[]): string {
+  return words.map((word) => `'${word.replaceAll("'", `'\\''`)}'`).join(" ");
 }

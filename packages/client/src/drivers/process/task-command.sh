@@ -1,21 +1,30 @@
 # The parent of a command that runs beside a task. It stays outside the task's cgroup, so that it can tell how the
 # command ended. It takes the arguments and variables of task-entry.sh, and these:
 #
-#   SCRIPT      util-linux's `script` if the command is to have a terminal, or empty
-#   LAUNCHER    the arguments, quoted for a shell
+#   SCRIPT      a command that runs util-linux's `script` if there is to be a terminal, or empty
+#   LAUNCHER    the arguments; both are quoted for a shell
+#   TERMINAL_ROOT  where on the host that terminal's name is to be found, if not from /
 #   OWNER       the uid that the command runs as, or empty
-#   fd 3        a socket to the agent, which is also told `terminal PATH` and `exited STATUS`
+#   CGROUP      a cgroup that holds every process of the command, or empty
+#   fd 3        a socket to the agent, which is also told `terminal PATH` and `exited STATUS`. It answers with the
+#               command's pid, and hangs up when it is done with the command
 
 # Otherwise the command could not open /dev/stdout.
 hand_over='[ -z "$OWNER" ] || chown "$OWNER" /dev/fd/0 /dev/fd/1 /dev/fd/4 || exit'
 
-if [ -n "$SCRIPT" ]; then
-  SHELL=/bin/sh "$SCRIPT" -qefc "exec 4>&2 2>&3; $hand_over"'
-    stty rows 24 cols 80; echo "terminal $(tty)" >&3
+# An agent that is killed outright hangs up too, but cannot kill the command.
+guard() {
+  read -r pid && { read -r _; kill -s KILL -- "-$pid" "$pid"; }
+  [ -z "$CGROUP" ] || echo 1 >"$CGROUP/cgroup.kill" || kill -s KILL $(cat "$CGROUP/cgroup.procs")
+}
+
+run_on_terminal() {
+  eval "set -- $SCRIPT"
+  SHELL=/bin/sh "$@" -qefc "exec 4>&2 2>&3; $hand_over"'
+    stty rows 24 cols 80; echo "terminal $TERMINAL_ROOT$(tty)" >&3
     exec /bin/sh "$ENTRY" '"$LAUNCHER" /dev/null 2>&3
   echo "exited $?" >&3
-  exit
-fi
+}
 
 run() {
   # Without setsid, job control gives the command its own process group.
@@ -24,5 +33,13 @@ run() {
   echo "exited $?" >&3
 }
 
-# The agent's streams are sockets, which cannot be opened as /dev/stdout. So each passes through a pipe.
-{ cat 2>/dev/null | run "$@" 4>&1 >&5 5>&- 2>/dev/null | cat >&2; } 5>&1 | cat
+{ exec <&3 >/dev/null 2>&1 && guard; } &
+if [ -n "$SCRIPT" ]; then
+  run_on_terminal
+else
+  # The agent's streams are sockets, which cannot be opened as /dev/stdout. So each passes through a pipe.
+  { cat 2>/dev/null | run "$@" 4>&1 >&5 5>&- 2>/dev/null | cat >&2; } 5>&1 | cat
+fi
+# The first report counts. This one is for when the shell that was to make it has been killed.
+echo "exited 137" 2>/dev/null >&3
+wait

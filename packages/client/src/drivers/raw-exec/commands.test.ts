@@ -1,3 +1,4 @@
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import { join } from "node:path";
@@ -97,6 +98,22 @@ describe("a command beside a raw_exec task", () => {
           await gone(pid);
         });
       }
+
+      it("is killed when its agent is, however silent", async () => {
+        const program = `
+          import { systemClock } from ${JSON.stringify(import.meta.resolve("@drover/base"))};
+          import { RawExecDriver } from ${JSON.stringify(import.meta.resolve("./raw-exec.js"))};
+          const [settings, command] = JSON.parse(process.argv[1]);
+          const { signal } = new AbortController();
+          const run = await new RawExecDriver(systemClock, settings).recover(command.spec, signal);
+          (await run.exec(command, signal)).stdout.pipe(process.stdout);`;
+        const command = { argv: ["sh", "-c", `${PARENT}; wait`], hasTerminal, spec };
+        const given = JSON.stringify([rawExecSettings(join(root, "state")), command]);
+        const agent = spawn(process.execPath, ["--input-type=module", "-e", program, given]);
+        const pid = await firstPid(agent);
+        agent.kill("SIGKILL");
+        await gone(pid);
+      });
 
       if (!hasTerminal) return;
 
