@@ -180,6 +180,20 @@ describe("exec", () => {
       );
     });
 
+    it("still shows what the host has mounted in such a folder, as a container has its /etc/hosts", async () => {
+      const site = join(rig.root, "site");
+      for (const name of ["site/hosts", "site/replaced"]) put(join(rig.root, name));
+      put(join(rig.root, "mounted"), "mounted\n");
+      put(join(rig.paths.task, "site/replaced"), "own\n");
+      rig.configure({ chrootEnv: { "/bin/busybox": "/bin/sh", [site]: "/site" } });
+      execSync("for file in *; do mount --bind ../mounted $file; done", { cwd: site });
+      try {
+        expect(await printed("cat /site/*")).to.equal("mounted\nown");
+      } finally {
+        execSync("umount *", { cwd: site });
+      }
+    });
+
     it("mounts volumes, read-only where asked", async () => {
       const mounts = [
         volume("a", "/srv/a"),

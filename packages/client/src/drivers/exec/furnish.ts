@@ -83,13 +83,10 @@ function masksOf(privateFolders: readonly string[], hostLayers: readonly Layer[]
   });
 }
 
-/** Both or neither: an overlay on /etc hides the mounts below it, which is what a container's own two are. */
 function nameFilesOf({ network: { dns, namespace } }: RunSpec, runFolder: string): Layer[] {
-  if (!dns && !namespace?.hostname) return [];
-  const [resolver = "", hosts = ""] = ["/etc/resolv.conf", "/etc/hosts"].map(readIfReadable);
   const files = {
-    "resolv.conf": dns ? resolverConfig(dns, resolver) : resolver,
-    hosts: namespace?.hostname ? hostsFile([[namespace.address, namespace.hostname]]) : hosts,
+    ...(dns && { "resolv.conf": resolverConfig(dns, readIfReadable("/etc/resolv.conf") ?? "") }),
+    ...(namespace?.hostname && { hosts: hostsFile([[namespace.address, namespace.hostname]]) }),
   };
   return Object.entries(files).map(([name, text]) => {
     const source = join(runFolder, name);

@@ -3,7 +3,7 @@
 import { lstatSync, readdirSync, readlinkSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { DroverError, quote } from "@drover/base";
-import { isWithin } from "../../host/system-files.js";
+import { isWithin, mounts } from "../../host/system-files.js";
 import { canBeReplaced, makeMountPoint, refuseOpening, statsOf } from "./mount-points.js";
 
 const MOST_LINKS = 40;
@@ -31,7 +31,10 @@ export class TaskRoot {
   /** In the order in which to mount them, beginning with the task's folder. */
   layers(): Layer[] {
     const added = this.#layers.map((layer) => ({ additions: this.#additionsTo(layer), ...layer }));
-    return [{ target: "/", source: this.#folder, kind: "writable" }, ...added];
+    return [
+      { target: "/", source: this.#folder, kind: "writable" },
+      ...added.flatMap((layer) => [layer, ...hiddenBy(layer)]),
+    ];
   }
 
   /** Shallower ones must come first. Only the host's links are followed to the mount point. */
@@ -146,6 +149,17 @@ export class TaskRoot {
   #isShared(folder: string): boolean {
     return ["writable", "read-only"].includes(this.#layerOf(folder)?.kind ?? "");
   }
+}
+
+/** An overlay leaves out what is mounted below it, such as a container's /etc/hosts. The task's own files still win. */
+function hiddenBy({ target, source, additions }: Layer): Layer[] {
+  if (source === undefined || additions === undefined) return [];
+  const all = new Set(mounts().map(({ path }) => path));
+  const below = [...all].filter((path) => path !== source && isWithin(source, path));
+  return below
+    .filter((path) => !below.some((other) => other !== path && isWithin(other, path)))
+    .filter((path) => statsOf(path) && !statsOf(join(additions, relative(source, path))))
+    .map((path) => ({ target: join(target, relative(source, path)), source: path, kind: "read-only" }));
 }
 
 /** As in /a, /a/b and /a/b/c. */
