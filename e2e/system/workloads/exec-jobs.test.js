@@ -40,6 +40,17 @@ describe("exec jobs on a real agent", () => {
     expect(TaskStates.main.Events.filter(({ Type }) => Type === "Started")).to.have.length(1);
   });
 
+  it("takes commands from the CLI into the sandbox", async () => {
+    await run("host", "exec sleep 600");
+    const [{ ID }] = await cluster.allocations("host");
+    const script = "cat; echo $(id -un) $NOMAD_TASK_DIR >&2; exit 3";
+    expect(await cluster.server.drover(["exec", ID, "sh", "-c", script], { input: "in" })).to.include({
+      stdout: "in",
+      stderr: "nobody /local\n",
+      code: 3,
+    });
+  });
+
   it("reports a task that the kernel killed for its memory", async () => {
     await run("greedy", "exec dd if=/dev/zero of=/dev/null bs=200M count=1");
     const { Details, DisplayMessage } = (await eventsOfFailed("greedy")).find(

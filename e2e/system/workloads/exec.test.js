@@ -97,6 +97,8 @@ describe("exec", () => {
           `ls -A /outer/${rig.root.split("/").at(-1)} && echo empty; test -e /etc/passwd || echo no etc`,
         ),
       ).to.equal("empty\nno etc");
+      put(join(rig.paths.task, "outer/added"));
+      expect(await refusal({})).to.include("/outer needs an overlay mount");
     });
 
     it("needs nothing in its root but its command", async () => {

@@ -4,7 +4,7 @@ import { isAbsolute } from "node:path";
 import { DroverError, quote } from "@drover/base";
 import { driverConfigs, type ExecConfig, type ExecSettings } from "@drover/model";
 import { PATHS_INSIDE } from "../../files/layout.js";
-import { readIfReadable } from "../../host/system-files.js";
+import { isWithin, readIfReadable } from "../../host/system-files.js";
 import { type RunSpec, TaskConfigError } from "../driver.js";
 import { type AccountRules, findAccount } from "../process/account.js";
 import type { Invocation } from "../process/entry.js";
@@ -14,6 +14,7 @@ import { type RunProcesses, type Runtime, validConfig } from "../process/runtime
 import { capabilitiesOf } from "./capabilities.js";
 import { furnish, type Furnishing } from "./furnish.js";
 import { building, type Identity, joining, RELAY, terminalsOf } from "./sandbox.js";
+import type { Layer } from "./task-root.js";
 
 const DEFAULT_USER = "nobody";
 const SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin";
@@ -35,12 +36,7 @@ export function sandboxRuntime(settings: SandboxSettings, { kit, canOverlay }: S
       const { paths, mounts, network } = spec;
       const root = furnish(spec, runFolder, settings, canOverlay());
       const layers = root.layers();
-      const overlaid = layers.find(({ additions }) => additions !== undefined);
-      if (overlaid && !canOverlay())
-        throw new DroverError(
-          "invalid",
-          `adding files or mounts to the host's ${overlaid.target} needs an overlay mount, which this node cannot make`,
-        );
+      for (const layer of layers) requireOverlay(layer, canOverlay());
       const workDir = root.locate(identity.workDir);
       if (workDir === undefined || !statSync(workDir).isDirectory())
         throw new DroverError("invalid", `the working directory ${quote(identity.workDir)} does not exist`);
@@ -69,6 +65,19 @@ export function sandboxRuntime(settings: SandboxSettings, { kit, canOverlay }: S
     },
     processes: (leader, cgroup) => processesBelow(leader, cgroup.members() ?? []),
   };
+}
+
+function requireOverlay({ target, source, additions }: Layer, canOverlay: boolean): void {
+  if (source === undefined || additions === undefined) return;
+  const isNested = isWithin(source, additions);
+  if (canOverlay && !isNested) return;
+  const obstacle = isNested
+    ? "cannot be made of a folder that holds the agent's data"
+    : "this node cannot make";
+  throw new DroverError(
+    "invalid",
+    `adding files or mounts to the host's ${target} needs an overlay mount, which ${obstacle}`,
+  );
 }
 
 async function identityOf(
