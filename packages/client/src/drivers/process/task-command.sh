@@ -1,13 +1,13 @@
 # The parent of a command that runs beside a task. It stays outside the task's cgroup, so that it can tell how the
 # command ended. It takes the arguments and variables of task-entry.sh, and these:
 #
-#   SCRIPT      a command that runs util-linux's `script` if there is to be a terminal, or empty
-#   LAUNCHER    the arguments; both are quoted for a shell
-#   TERMINAL_ROOT  where on the host that terminal's name is to be found, if not from /
-#   OWNER       the uid that the command runs as, or empty
-#   CGROUP      a cgroup that holds every process of the command, or empty
-#   fd 3        a socket to the agent, which is also told `terminal PATH` and `exited STATUS`. It answers with the
-#               command's pid, and hangs up when it is done with the command
+#   SCRIPT         a command that runs util-linux's `script` if there is to be a terminal, or empty; quoted for a shell
+#   TERMINAL_ROOT  what leads from the host to the root in which that terminal has its name, or empty
+#   LAUNCHER       the arguments, quoted for a shell
+#   OWNER          the uid that the command runs as, or empty
+#   CGROUP         a cgroup that holds every process of the command, or empty
+#   fd 3           a socket to the agent, which is also told `terminal PATH` and `exited STATUS`. It answers with the
+#                  command's pid, and hangs up when it is done with the command
 
 # Otherwise the command could not open /dev/stdout.
 hand_over='[ -z "$OWNER" ] || chown "$OWNER" /dev/fd/0 /dev/fd/1 /dev/fd/4 || exit'
