@@ -97,6 +97,8 @@ describe("exec", () => {
           `ls -A /outer/${rig.root.split("/").at(-1)} && echo empty; test -e /etc/passwd || echo no etc`,
         ),
       ).to.equal("empty\nno etc");
+      put(join(rig.paths.task, "outer/added"));
+      expect(await refusal({})).to.include("/outer needs an overlay mount");
     });
 
     it("needs nothing in its root but its command", async () => {
@@ -168,6 +170,30 @@ describe("exec", () => {
       put(join(rig.paths.task, "site/closed/lever"));
       rig.configure({ chrootEnv: { [join(rig.root, "site")]: "/site" } });
       expect(await refusal({})).to.include("which is not open to all");
+    });
+
+    it("shows them with a bubblewrap that has no overlays, and whatever their path holds", async () => {
+      const site = join(rig.root, "a,b:c");
+      put(join(site, "hosts"), "host's\n");
+      put(join(rig.paths.task, "a,b:c/own"), "own\n");
+      rig.configure({ chrootEnv: { "/bin/busybox": "/bin/sh", [site]: "/a,b:c" } });
+      expect(await printed("cat /a,b:c/*; grep -c -e '-overla[y]' /proc/1/cmdline")).to.equal(
+        "host's\nown\n0",
+      );
+    });
+
+    it("still shows what the host has mounted in such a folder, as a container has its /etc/hosts", async () => {
+      const site = join(rig.root, "site");
+      for (const name of ["site/hosts", "site/replaced"]) put(join(rig.root, name));
+      put(join(rig.root, "mounted"), "mounted\n");
+      put(join(rig.paths.task, "site/replaced"), "own\n");
+      rig.configure({ chrootEnv: { "/bin/busybox": "/bin/sh", [site]: "/site" } });
+      execSync("for file in *; do mount --bind ../mounted $file; done", { cwd: site });
+      try {
+        expect(await printed("cat /site/*")).to.equal("mounted\nown");
+      } finally {
+        execSync("umount *", { cwd: site });
+      }
     });
 
     it("mounts volumes, read-only where asked", async () => {
@@ -277,6 +303,13 @@ describe("exec", () => {
       });
     });
   }
+
+  it("gives a command a terminal that it can name, and shows it none of the host's", async () => {
+    const execution = await rig.exec(await rig.startIdle(), "echo $(tty) /dev/pts/* >$(tty)", {
+      hasTerminal: true,
+    });
+    expect((await outcomeOf(execution)).stdout).to.equal("/dev/pts/0 /dev/pts/0 /dev/pts/ptmx\r\n");
+  });
 
   it("gives a command a terminal, on which Ctrl-C reaches the command alone", async () => {
     const script = "trap 'read x; stty size >/dev/tty; exit 6' INT; echo ready; while :; do sleep 0.02; done";

@@ -4,7 +4,7 @@ import { isAbsolute } from "node:path";
 import { DroverError, quote } from "@drover/base";
 import { driverConfigs, type ExecConfig, type ExecSettings } from "@drover/model";
 import { PATHS_INSIDE } from "../../files/layout.js";
-import { readIfReadable } from "../../host/system-files.js";
+import { isWithin, readIfReadable } from "../../host/system-files.js";
 import { type RunSpec, TaskConfigError } from "../driver.js";
 import { type AccountRules, findAccount } from "../process/account.js";
 import type { Invocation } from "../process/entry.js";
@@ -13,7 +13,8 @@ import type { Tools } from "../process/programs.js";
 import { type RunProcesses, type Runtime, validConfig } from "../process/runtime.js";
 import { capabilitiesOf } from "./capabilities.js";
 import { furnish, type Furnishing } from "./furnish.js";
-import { building, type Identity, joining, RELAY } from "./sandbox.js";
+import { building, type Identity, joining, RELAY, terminalsOf } from "./sandbox.js";
+import type { Layer } from "./task-root.js";
 
 const DEFAULT_USER = "nobody";
 const SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin";
@@ -23,7 +24,7 @@ export interface SandboxSettings extends ExecSettings, AccountRules, Furnishing 
 export interface SandboxTools {
   /** The folder of the launcher kit. */
   readonly kit: string;
-  /** Whether bubblewrap can lay one folder over another. */
+  /** Whether the machine can lay one folder over another. */
   readonly canOverlay: () => boolean;
 }
 
@@ -35,12 +36,7 @@ export function sandboxRuntime(settings: SandboxSettings, { kit, canOverlay }: S
       const { paths, mounts, network } = spec;
       const root = furnish(spec, runFolder, settings, canOverlay());
       const layers = root.layers();
-      const overlaid = layers.find(({ additions }) => additions !== undefined);
-      if (overlaid && !canOverlay())
-        throw new DroverError(
-          "invalid",
-          `adding files or mounts to the host's ${overlaid.target} needs bubblewrap 0.11`,
-        );
+      for (const layer of layers) requireOverlay(layer, canOverlay());
       const workDir = root.locate(identity.workDir);
       if (workDir === undefined || !statSync(workDir).isDirectory())
         throw new DroverError("invalid", `the working directory ${quote(identity.workDir)} does not exist`);
@@ -64,10 +60,24 @@ export function sandboxRuntime(settings: SandboxSettings, { kit, canOverlay }: S
     },
     async command({ argv, hasTerminal, spec }, { anchor }, tools) {
       const identity = await identityOf(spec, validConfig(driverConfigs.exec(spec.config)), settings, tools);
-      return invocationOf(spec, identity, joining(anchor, identity, hasTerminal, tools), argv);
+      const launcher = joining(anchor, identity, hasTerminal, tools);
+      return { ...invocationOf(spec, identity, launcher, argv), terminals: terminalsOf(anchor, tools) };
     },
     processes: (leader, cgroup) => processesBelow(leader, cgroup.members() ?? []),
   };
+}
+
+function requireOverlay({ target, source, additions }: Layer, canOverlay: boolean): void {
+  if (source === undefined || additions === undefined) return;
+  const isNested = isWithin(source, additions);
+  if (canOverlay && !isNested) return;
+  const obstacle = isNested
+    ? "cannot be made of a folder that holds the agent's data"
+    : "this node cannot make";
+  throw new DroverError(
+    "invalid",
+    `adding files or mounts to the host's ${target} needs an overlay mount, which ${obstacle}`,
+  );
 }
 
 async function identityOf(
