@@ -1,6 +1,6 @@
 // What a node holds, and what room it has left.
 import { type Dictionary, type Gauge, gauge } from "@drover/base";
-import type { Capacity, Eligibility, Fingerprint } from "@drover/model";
+import { type Capacity, type Eligibility, type Fingerprint, peakOf } from "@drover/model";
 import type { AllocationRunner } from "../allocations/allocation-runner.js";
 
 export function nodeLabels(
@@ -30,12 +30,11 @@ export function* allocationGauges(node: Fingerprint, runners: Iterable<Allocatio
       continue;
     }
     allocations[states.includes("running") ? "running" : runner.isBlocked ? "blocked" : "pending"]++;
-    const { Tasks, Shared } = runner.assignment.AllocatedResources;
-    allocated.disk += Shared.DiskMB;
-    for (const { Cpu, Memory } of Object.values(Tasks)) {
-      allocated.cpu += Cpu.CpuShares;
-      allocated.memory += Memory.MemoryMB;
-    }
+    const { AllocatedResources } = runner.assignment;
+    const { cpuMhz, memoryMiB } = peakOf(AllocatedResources);
+    allocated.cpu += cpuMhz;
+    allocated.memory += memoryMiB;
+    allocated.disk += AllocatedResources.Shared.DiskMB;
   }
   const [total, reserved] = [amountsOf(node.NodeResources), amountsOf(node.ReservedResources)];
   const left = (key: keyof typeof allocated): number => total[key] - reserved[key] - allocated[key];
