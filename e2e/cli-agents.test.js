@@ -28,7 +28,7 @@ describe("the commands for agents and nodes", () => {
     );
     expect(await output("node status -self"))
       .to.include(ID)
-      .and.match(/Driver Status += (\w+,)*raw_exec/);
+      .and.match(/Driver Status += (exec( \(unhealthy\))?,)?raw_exec/);
     expect(await output(`node status -verbose ${ID.slice(0, 5)}`)).to.match(/^kernel\.name += /m);
     expect(JSON.parse(await output("node status -self -json")).ID).to.equal(ID);
     expect(await output("agent-info")).to.match(/^ {2}leader = true$/m);

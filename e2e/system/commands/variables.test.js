@@ -2,10 +2,10 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { expect } from "chai";
-import { connect } from "../dist/sdk.js";
-import { Cluster } from "./support/cluster.js";
-import { launch } from "./support/drover.js";
-import { isAlive, until } from "./support/waiting.js";
+import { connect } from "../../../dist/sdk.js";
+import { Cluster } from "../../support/cluster.js";
+import { launch } from "../../support/drover.js";
+import { isAlive, until } from "../../support/waiting.js";
 
 const isStopped = (pid) => /^State:\s+T/m.test(readFileSync(`/proc/${pid}/status`, "utf8"));
 

@@ -1,12 +1,12 @@
 import { mkdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
-import { Agent } from "./support/agent.js";
-import { Cluster } from "./support/cluster.js";
-import { launchProgram } from "./support/drover.js";
-import { CHECKOUT } from "./support/npm-start.js";
-import { freePorts } from "./support/ports.js";
-import { isAlive, until } from "./support/waiting.js";
+import { Agent } from "../../support/agent.js";
+import { Cluster } from "../../support/cluster.js";
+import { launchProgram } from "../../support/drover.js";
+import { CHECKOUT } from "../../support/npm-start.js";
+import { freePorts } from "../../support/ports.js";
+import { isAlive, until } from "../../support/waiting.js";
 
 const EXAMPLE = join(CHECKOUT, "examples/remote-driver");
 

@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
-import { Cluster } from "./support/cluster.js";
-import { shellJob } from "./support/jobs.js";
+import { Cluster } from "../../support/cluster.js";
+import { shellJob } from "../../support/jobs.js";
 
 describe("the commands for namespaces, node pools and long lists", () => {
   let cluster, agent;

@@ -1,7 +1,7 @@
 import { expect } from "chai";
-import { DevCluster } from "./support/dev-cluster.js";
-import { IDLE, shellJob } from "./support/jobs.js";
-import { until } from "./support/waiting.js";
+import { DevCluster } from "../../support/dev-cluster.js";
+import { IDLE, shellJob } from "../../support/jobs.js";
+import { until } from "../../support/waiting.js";
 
 describe("the deployment commands", () => {
   let cluster;

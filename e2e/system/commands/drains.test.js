@@ -1,8 +1,8 @@
 import { expect } from "chai";
-import { Cluster } from "./support/cluster.js";
-import { launch } from "./support/drover.js";
-import { IDLE, shellJob } from "./support/jobs.js";
-import { until } from "./support/waiting.js";
+import { Cluster } from "../../support/cluster.js";
+import { launch } from "../../support/drover.js";
+import { IDLE, shellJob } from "../../support/jobs.js";
+import { until } from "../../support/waiting.js";
 
 const DRAIN_ON_SHUTDOWN = `
   leave_on_terminate = true

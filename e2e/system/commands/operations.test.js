@@ -1,10 +1,10 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
-import { Cluster } from "./support/cluster.js";
-import { IDLE, shellJob } from "./support/jobs.js";
-import { freePorts } from "./support/ports.js";
-import { until } from "./support/waiting.js";
+import { Cluster } from "../../support/cluster.js";
+import { IDLE, shellJob } from "../../support/jobs.js";
+import { freePorts } from "../../support/ports.js";
+import { until } from "../../support/waiting.js";
 
 describe("operating jobs", () => {
   let cluster;

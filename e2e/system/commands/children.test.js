@@ -1,10 +1,10 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
-import { DevCluster } from "./support/dev-cluster.js";
-import { until } from "./support/waiting.js";
+import { DevCluster } from "../../support/dev-cluster.js";
+import { until } from "../../support/waiting.js";
 
-const GUIDE = readFileSync(new URL("../docs/batch-jobs.md", import.meta.url), "utf8");
+const GUIDE = readFileSync(new URL("../../../docs/batch-jobs.md", import.meta.url), "utf8");
 const [REPORT, RENDER] = [...GUIDE.matchAll(/```hcl\n(.*?)```/gs)].map(([, text]) => text);
 
 describe("the commands for periodic and parameterized jobs, and for garbage", () => {
