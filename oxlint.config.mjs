@@ -109,6 +109,9 @@ export default {
     { files: ["packages/*/src/**"], rules: { ...annotated, ...injectedWorld } },
     ...Object.entries(layers).map(importsOf),
     { files: ["packages/base/src/system/**"], rules: off(injectedWorld) },
-    { files: ["**/*.test.ts"], rules: { ...off(annotated), "typescript/await-thenable": "off" } },
+    {
+      files: ["**/*.test.ts", "**/*.suite.ts"],
+      rules: { ...off(annotated), "typescript/await-thenable": "off" },
+    },
   ],
 };

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { seconds, silentLogger, systemClock, systemRandom } from "@drover/base";
-import { describeContract } from "../../../packages/client/lib/drivers/contract.test.js";
+import { describeContract } from "../../../packages/client/lib/drivers/contract.suite.js";
 import { builtInDrivers } from "../../../packages/client/lib/host/built-in-drivers.js";
 import { runsKeptIn } from "../../../packages/client/lib/testing/process-runs.js";
 import { pidsOf, signal } from "./support/process-rig.js";
