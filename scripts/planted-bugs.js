@@ -43,7 +43,8 @@ function firstFailure(runner, { file }, ...flags) {
 
 async function isCaught(bug, folder) {
   await plant(bug, folder);
-  const failure = firstFailure(join(folder, "main.js"), bug, `--seeds=${MOST_SEEDS}`);
+  const search = (...flags) => firstFailure(join(folder, "main.js"), bug, ...flags);
+  const failure = (bug.seed && search("--seeds=1", `--from=${bug.seed}`)) || search(`--seeds=${MOST_SEEDS}`);
   const failsAnyway = failure && firstFailure(SOUND_RUNNER, bug, "--seeds=1", `--from=${failure.seed}`);
   if (!failure) console.log(`MISSED  ${bug.name}, in ${MOST_SEEDS} seeds`);
   else if (failsAnyway) console.log(`UNSURE  ${bug.name}: seed ${failure.seed} fails without it too`);

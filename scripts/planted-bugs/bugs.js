@@ -1,4 +1,5 @@
 // Classic mistakes, each as one change to the source. Those in Raft must be caught by Raft's own seeds.
+// A `seed` is one that has caught it, and is tried first. When that no longer does, the search only takes longer.
 export const bugs = [
   {
     name: "a follower acknowledges before it syncs",
@@ -20,12 +21,14 @@ export const bugs = [
   },
   {
     name: "an older term's entry is committed by count",
+    seed: 23,
     file: "raft/src/core/leader.ts",
     right: "if (index < this.firstIndex) return;",
     wrong: "",
   },
   {
     name: "a restart forgets the vote",
+    seed: 51,
     file: "raft/src/engine/engine.ts",
     right: "vote: { term, votedFor },",
     wrong: "vote: { term, votedFor: undefined },",
@@ -44,6 +47,7 @@ export const bugs = [
   },
   {
     name: "a read skips the quorum",
+    seed: 20,
     file: "raft/src/core/leader.ts",
     right: "if (!hasMajority(this.#members, confirms)) return true;",
     wrong: "",
@@ -56,6 +60,7 @@ export const bugs = [
   },
   {
     name: "a follower commits entries that it has not compared",
+    seed: 43,
     file: "raft/src/core/follower.ts",
     right: "Math.min(leaderCommitIndex, this.#agreedIndex)",
     wrong: "Math.min(leaderCommitIndex, this.#context.log.lastIndex)",
@@ -68,6 +73,7 @@ export const bugs = [
   },
   {
     name: "a server that lost the end of its log votes as usual",
+    seed: 109,
     file: "raft/src/storage/storage.ts",
     right: "if (await disk.has(PATHS.garbled)) {",
     wrong: "if (false) {",
@@ -86,12 +92,14 @@ export const bugs = [
   },
   {
     name: "an update does not wait for health",
+    seed: 4,
     file: "scheduler/src/reconciler/rollout.ts",
     right: "strategy.MaxParallel - undecided",
     wrong: "strategy.MaxParallel",
   },
   {
     name: "an update keeps an index that is shared",
+    seed: 22,
     file: "scheduler/src/reconciler/safeguards/indexes.ts",
     right: "live.has(wanted.index) ? (free.next().value ?? wanted.index) : wanted.index",
     wrong: "wanted.index",
@@ -110,12 +118,14 @@ export const bugs = [
   },
   {
     name: "a dispatch forgets its idempotency token",
+    seed: 5,
     file: "fsm/src/commands/children.ts",
     right: 'if (earlier) return birthOf(earlier, "");',
     wrong: "",
   },
   {
     name: "finished work is collected while its job lives",
+    seed: 3,
     file: "fsm/src/garbage.ts",
     right: "return JobVersion >= job.Version - job.Scalings;",
     wrong: "return false;",
@@ -128,6 +138,7 @@ export const bugs = [
   },
   {
     name: "a remote task waits for a successor that is not coming",
+    seed: 15,
     file: "fsm/src/commands/plans.ts",
     right: "return abandon(tx, allocation.ID);",
     wrong: "return;",
