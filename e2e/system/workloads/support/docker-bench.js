@@ -10,6 +10,7 @@ import { accepted, parseDockerSettings } from "@drover/model";
 import { dockerDriver } from "../../../../packages/client/lib/drivers/docker/docker.js";
 import { logIndexes } from "../../../../packages/client/lib/files/layout.js";
 import { localDisk } from "../../../../packages/client/lib/files/local-disk.js";
+import { runSpecIn } from "../../../../packages/client/lib/testing/process-runs.js";
 import { Registry } from "./docker-registry.js";
 import { Docker } from "./docker.js";
 
@@ -59,35 +60,12 @@ export class Bench {
     await folder.create();
     await folder.createTask(taskName);
     const told = [];
+    const usual = runSpecIn(folder, { runId: randomUUID(), allocationId, taskName, hostEnv: {} });
     return {
-      runId: randomUUID(),
-      allocationId,
-      taskName,
+      ...usual,
       config: { image: this.image, command: "sh", args: ["-c", script], network_mode: "none", ...config },
-      env: {},
-      hostEnv: {},
-      user: "",
-      paths: folder.pathsOf(taskName),
-      logs: { maxFiles: 10, maxFileBytes: 1 << 20 },
-      origin: {
-        namespace: "default",
-        jobId: "j",
-        jobName: "j",
-        parentJobId: "",
-        groupName: "g",
-        nodeId: "n",
-        nodeName: "n",
-      },
-      resources: {
-        cpuMhz: 100,
-        nodeCpuMhz: 1000,
-        cores: [],
-        memoryMiB: 64,
-        memoryLimitMiB: 64,
-        ...resources,
-      },
-      network: { ports: [], namespace: undefined, dns: undefined, ...network },
-      mounts: [],
+      resources: { ...usual.resources, ...resources },
+      network: { ...usual.network, ...network },
       told,
       tell: (message) => told.push(message),
       ...more,

@@ -2,6 +2,7 @@
 import { lstatSync, mkdirSync, renameSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { systemCode } from "@drover/base";
+import { isRoot } from "../host/processes.js";
 import { keptFolders } from "./layout.js";
 import { removeTree } from "./remove-tree.js";
 
@@ -41,7 +42,7 @@ export async function unpackKept(
   await removeTree(landing);
   mkdirSync(landing, { mode: 0o700 });
   try {
-    await unpackTar(archive, landing, { limits: {}, keepsOwners: process.getuid?.() === 0 }, signal);
+    await unpackTar(archive, landing, { limits: {}, keepsOwners: isRoot() }, signal);
     moveKept(landing, root, taskNames);
   } finally {
     await removeTree(landing);

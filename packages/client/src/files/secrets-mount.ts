@@ -3,6 +3,7 @@ import { lstatSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { explain, type Logger, systemCode } from "@drover/base";
 import { runTool } from "../host/tools.js";
+import { isRoot } from "../host/processes.js";
 import { SECRETS_FOLDER } from "./layout.js";
 
 /** Linux before 6.4 refuses the first. */
@@ -15,7 +16,7 @@ export class SecretsMounts {
 
   constructor(log: Logger) {
     this.#log = log;
-    if (process.platform !== "linux" || process.getuid?.() !== 0) this.#swapOptions = [];
+    if (process.platform !== "linux" || !isRoot()) this.#swapOptions = [];
   }
 
   async mount(path: string, sizeMiB: number): Promise<void> {

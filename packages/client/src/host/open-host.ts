@@ -13,6 +13,7 @@ import type { NetworkSettings } from "../networks/catalogue.js";
 import { CniNetworks } from "../networks/cni-networks.js";
 import { builtInDrivers, type DriverSettings } from "./built-in-drivers.js";
 import type { Host } from "./host.js";
+import { isRoot } from "./processes.js";
 import { userCheck } from "./user-rules.js";
 
 export interface HostSettings extends DriverSettings, Omit<ProbeSettings, "allocDir"> {
@@ -85,7 +86,7 @@ export async function openHost(world: World, settings: HostSettings): Promise<Ho
       isMetadataDenied: allowed("fingerprint", options, [{ name: "env_aws" }]).length === 0,
     }),
     networks:
-      settings.networks && process.platform === "linux" && process.getuid?.() === 0
+      settings.networks && process.platform === "linux" && isRoot()
         ? new CniNetworks(settings.networks, join(stateDir, "networks"), world.log)
         : undefined,
     checkUser: userCheck(options),

@@ -10,6 +10,18 @@ export interface ProcessIdentity {
   readonly started: string;
 }
 
+const SIGNALLED = 128;
+const LAST_SIGNAL = 31;
+
+/** Shells and Docker report death by signal N as the status 128 + N. Gives 0 for any other. */
+export function signalIn(status: number): number {
+  return status > SIGNALLED && status <= SIGNALLED + LAST_SIGNAL ? status - SIGNALLED : 0;
+}
+
+export function isRoot(): boolean {
+  return process.getuid?.() === 0;
+}
+
 export function bootId(): string {
   return readIfPresent("/proc/sys/kernel/random/boot_id")?.trim() ?? "";
 }

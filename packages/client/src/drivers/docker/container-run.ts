@@ -3,6 +3,7 @@
 import { cpus } from "node:os";
 import { buffer } from "node:stream/consumers";
 import { Backoff, type Duration, fromTimestamp, sleep, toMillis, withScope } from "@drover/base";
+import { signalIn } from "../../host/processes.js";
 import type { Command, Execution, Run, RunExit, RunHandle, RunUsage } from "../driver.js";
 import { LABELS } from "./container/labels.js";
 import { type Container, inspectContainer } from "./engine/containers.js";
@@ -13,9 +14,6 @@ import { SharedWork } from "./shared-work.js";
 import type { Site } from "./site.js";
 import { type Stats, usageIn } from "./usage.js";
 
-/** Docker reports death by signal N as the status 128 + N. */
-const SIGNALLED = 128;
-const LAST_SIGNAL = 31;
 const STATS_PATIENCE_MS = 5000;
 
 interface Parts {
@@ -138,7 +136,7 @@ export class ContainerRun implements Run {
     const { ExitCode: exitCode, OOMKilled, FinishedAt } = state;
     return {
       exitCode,
-      signal: exitCode > SIGNALLED && exitCode <= SIGNALLED + LAST_SIGNAL ? exitCode - SIGNALLED : 0,
+      signal: signalIn(exitCode),
       at: fromTimestamp(FinishedAt),
       // The flag stays up after the death of a mere child.
       isOutOfMemory: OOMKilled && exitCode !== 0,

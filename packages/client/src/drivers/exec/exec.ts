@@ -1,9 +1,9 @@
 // Runs a command in a sandbox: a root, pids and ipc of its own, no privileges, and a cgroup.
 import { join, resolve } from "node:path";
 import { type Clock, DroverError, messageOf } from "@drover/base";
+import { isRoot } from "../../host/processes.js";
 import { runTool } from "../../host/tools.js";
 import type { Driver, DriverFingerprint, Run, RunQuery, RunSpec } from "../driver.js";
-import { isRoot } from "../process/account.js";
 import { requireTool } from "../process/programs.js";
 import { ShimLauncher, type ShimSettings } from "../process/shim-launcher.js";
 import { installKit } from "./launcher-kit.js";

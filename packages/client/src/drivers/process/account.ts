@@ -44,10 +44,6 @@ export function agentAccount(rules: AccountRules): Account {
   return permitted(rules, { uid, gid, groups: [gid, ...(process.getgroups?.() ?? [])], env: {} });
 }
 
-export function isRoot(): boolean {
-  return process.getuid?.() === 0;
-}
-
 export function isAgentUser(user: string): boolean {
   try {
     return user === String(process.getuid?.()) || user === userInfo().username;

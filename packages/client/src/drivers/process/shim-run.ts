@@ -3,7 +3,7 @@ import type { ChildProcess } from "node:child_process";
 import { type Cancel, type Clock, DroverError, type Duration, toMillis } from "@drover/base";
 import { ChangeFlag, watchPath } from "../../files/changes.js";
 import { type SessionCensus, usageOfProcesses } from "../../host/process-usage.js";
-import { isRunning, killIfPermitted, sendSignal } from "../../host/processes.js";
+import { isRunning, killIfPermitted, sendSignal, signalIn } from "../../host/processes.js";
 import { TaskCgroup } from "../../host/task-cgroup.js";
 import type { Command, Execution, Run, RunExit, RunHandle, RunUsage } from "../driver.js";
 import type { Installation } from "./entry.js";
@@ -11,9 +11,6 @@ import { execute } from "./execution.js";
 import { RUN_FORMAT, type RunFolder, type RunRecord } from "./run-folder.js";
 import type { RunProcesses, Runtime } from "./runtime.js";
 
-/** A shell reports death by signal N as the status 128 + N. */
-const SIGNALLED = 128;
-const LAST_SIGNAL = 31;
 const SIGKILL = 9;
 const LAUNCH_POLL_MS = 5;
 
@@ -58,8 +55,7 @@ export class ShimRun implements Run {
     if (status === undefined) {
       return { exitCode: -1, signal: 0, at, error: "the task's shim was killed, so the task was too" };
     }
-    const signalled = status > SIGNALLED && status <= SIGNALLED + LAST_SIGNAL;
-    const exit = { exitCode: status, signal: signalled ? status - SIGNALLED : 0, at };
+    const exit = { exitCode: status, signal: signalIn(status), at };
     // The kernel may have killed only a child, long ago, and the task lived on.
     return exit.signal === SIGKILL && folder.wasOutOfMemory() ? { isOutOfMemory: true, ...exit } : exit;
   }

@@ -3,6 +3,7 @@ import { statSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { type Dictionary, DroverError, quote } from "@drover/base";
 import { driverConfigs, type RawExecConfig, type RawExecSettings } from "@drover/model";
+import { isRoot } from "../../host/processes.js";
 import { type RunSpec, TaskConfigError } from "../driver.js";
 import {
   type Account,
@@ -10,7 +11,6 @@ import {
   agentAccount,
   findAccount,
   isAgentUser,
-  isRoot,
   refusal,
 } from "../process/account.js";
 import type { Invocation } from "../process/entry.js";

@@ -15,6 +15,7 @@ import { dirname, join } from "node:path";
 import { DroverError, quote, systemCode } from "@drover/base";
 import { runTool } from "../../../host/tools.js";
 import type { Site } from "../site.js";
+import { isRoot } from "../../../host/processes.js";
 
 /** Linux's flag to name a file of any kind without opening it. Node lacks the constant. */
 const O_PATH = 0o10000000;
@@ -34,7 +35,7 @@ export class Pins {
   /** Makes folders for steps that are missing. Undefined where the agent cannot mount anything for the daemon. */
   async pin(root: string, steps: readonly string[]): Promise<string | undefined> {
     const isLocal = "socketPath" in this.#site.engine.endpoint;
-    if (process.platform !== "linux" || process.getuid?.() !== 0 || !isLocal) return undefined;
+    if (process.platform !== "linux" || !isRoot() || !isLocal) return undefined;
     if (this.#count === 0) {
       // On a file system of their own, the pins all go at once, and a daemon that cannot see them finds nothing.
       mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
