@@ -24,3 +24,8 @@ export function parseAddress(text: string, defaultPort: number): HostPort {
 export function formatAddress({ host, port }: HostPort): string {
   return host.includes(":") ? `[${host}]:${port}` : `${host}:${port}`;
 }
+
+/** Whether a host, by name or by number, can only be this machine. */
+export function isLoopback(host: string): boolean {
+  return /^((::ffff:)?127(\.\d+){3}|[0:]*:0*1|(.+\.)?localhost\.?)$/i.test(host);
+}

@@ -3,6 +3,8 @@
 /** Every code, with the HTTP and gRPC status that carries it. */
 export const errorStatuses = {
   invalid: { http: 400, grpc: 3 },
+  /** A login has failed. */
+  unauthenticated: { http: 401, grpc: 16 },
   forbidden: { http: 403, grpc: 7 },
   "not-found": { http: 404, grpc: 5 },
   "wrong-method": { http: 405, grpc: 12 },

@@ -12,13 +12,15 @@ export function randomBelow(random: Random, bound: number): number {
   return Math.floor(random.float() * bound);
 }
 
-export function shuffled<T>(random: Random, items: Iterable<T>): T[] {
+/** With `most`, only so many are drawn. */
+export function shuffled<T>(random: Random, items: Iterable<T>, most = Infinity): T[] {
   const result = [...items];
-  for (let i = result.length - 1; i > 0; i--) {
+  const left = Math.max(0, result.length - most);
+  for (let i = result.length - 1; i >= Math.max(1, left); i--) {
     const j = randomBelow(random, i + 1);
     [result[i], result[j]] = [result[j] as T, result[i] as T];
   }
-  return result;
+  return result.slice(left);
 }
 
 /** Gives the same sequence for the same seed, on every platform. Not for secrets. */

@@ -8,3 +8,13 @@ import { setFlagsFromString } from "node:v8";
 export function optimiseOnlyHotCode(): void {
   if (process.versions.v8.startsWith("11.3.")) setFlagsFromString("--interrupt-budget=600000");
 }
+
+/**
+ * For an agent whose machine is there for its tasks. Under steady work, such as checks, V8 would let its young objects
+ * take 32 MiB or more, and the old ones four times what is in use. Its later versions may not know these flags.
+ */
+export function keepHeapSmall(): void {
+  if (Number.parseInt(process.versions.v8, 10) > 13) return;
+  setFlagsFromString("--semi-space-growth-factor=1");
+  setFlagsFromString("--heap-growing-percent=50");
+}

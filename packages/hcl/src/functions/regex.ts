@@ -1,7 +1,5 @@
 // Regular expressions in RE2's syntax, which match in linear time.
-import { createRequire } from "node:module";
-import { messageOf } from "@drover/base";
-import type * as Re2 from "re2js";
+import { compilePattern, messageOf, type Pattern } from "@drover/base";
 import { Fault } from "../fault.js";
 import { asString } from "../values/coerce.js";
 import { checkWeight, type Value } from "../values/value.js";
@@ -11,18 +9,16 @@ export const regexFunctions: Functions = {
   regex_replace: fixed([asString, asPattern, asString], replaceAll),
 };
 
-export function asPattern(value: Value): Re2.RE2JS {
+export function asPattern(value: Value): Pattern {
   const pattern = asString(value);
-  // Evaluation is synchronous and most files match nothing, so the engine is required at first use.
-  const { RE2JS } = createRequire(import.meta.url)("re2js") as typeof Re2;
   try {
-    return RE2JS.compile(pattern);
+    return compilePattern(pattern);
   } catch (error) {
-    throw new Fault(`This is not a valid pattern: ${messageOf(error)}`);
+    throw new Fault(`This is not a valid pattern: it ${messageOf(error)}.`);
   }
 }
 
-function replaceAll(text: string, pattern: Re2.RE2JS, template: string): string {
+function replaceAll(text: string, pattern: Pattern, template: string): string {
   const matcher = pattern.matcher(text);
   const named = new Map(Object.entries(pattern.namedGroups()));
   let result = "";
