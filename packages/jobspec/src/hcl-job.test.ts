@@ -122,7 +122,7 @@ describe("mistakes in an HCL job", () => {
       { group: 'task "t" {\ndriver = "raw_exec"\nconfig {\ncomand = "x"\n}\n}' },
       '7:1: In config: There is no field "comand". Did you mean "command"?',
     ],
-    [{ task: 'template { data = "x" }' }, "6:7: template is not supported by this version of drover."],
+    [{ task: "schedule {}" }, "6:7: schedule is not supported by this version of drover."],
     [{ job: "multiregion {}" }, "2:3: multiregion is not supported"],
     [
       { job: "update { auto_promote = true }" },

@@ -24,6 +24,8 @@ export interface JobFile {
   readonly submission: Submission;
   /** Judges the job as a server would, and throws one error with each problem's place in the file. */
   check(): { warnings: string[] };
+  /** The same for the syntax of its templates. */
+  checkTemplates(): Promise<void>;
 }
 
 /** Throws an "invalid" error, ready to print, for a file that does not spell a job. */
@@ -49,5 +51,10 @@ function jobFile({ written, place, warnings }: Decoded<typeof Job>, submission: 
     job: written,
     submission,
     check: () => ({ warnings: [...new Set([...warnings, ...judge(Job, place, parseJob(written))])] }),
+    async checkTemplates() {
+      if (!written.TaskGroups?.some(({ Tasks }) => Tasks?.some(({ Templates }) => Templates?.length))) return;
+      const { withTemplatesChecked } = await import("./templates.js");
+      judge(Job, place, withTemplatesChecked(parseJob(written)));
+    },
   };
 }

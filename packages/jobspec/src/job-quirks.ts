@@ -1,6 +1,6 @@
 // All the ways in which a job's HCL is not simply its schema.
 import type { Attribute } from "@drover/hcl";
-import { Affinity, type Block, Constraint, Job, Port } from "@drover/model";
+import { Affinity, type Block, Constraint, Identity, Job, namesDefaultIdentity, Port } from "@drover/model";
 import { holding, literal } from "./decoding/contents.js";
 import type { Quirk } from "./decoding/decode.js";
 
@@ -54,5 +54,6 @@ export const jobQuirks: ReadonlyMap<Block, Quirk> = new Map<Block, Quirk>([
   [Job, job],
   [Constraint, operatorShorthands([...MATCHERS, "distinct_hosts", "distinct_property"])],
   [Affinity, operatorShorthands(MATCHERS)],
+  [Identity, { fieldFor: ({ Name }) => (namesDefaultIdentity(Name) ? "Identity" : undefined) }],
   [Port, { listFor: (port) => (port["Value"] ? "ReservedPorts" : "DynamicPorts") }],
 ]);

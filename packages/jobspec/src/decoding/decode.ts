@@ -6,7 +6,7 @@ import { type Block, describeFate, type FieldEntry, isZero, type Written } from 
 import { type Contents, contentsOf, joined } from "./contents.js";
 import { describeWarning } from "./judge.js";
 import { type Place, type Placed, placedList, placedRecord } from "./place.js";
-import { readAttribute, readers, readFreeForm, readStringMap } from "./values.js";
+import { readAttribute, readers, readFreeForm, readTextMap } from "./values.js";
 
 /** How HCL spells a block differently from its record. */
 export interface Quirk {
@@ -15,6 +15,8 @@ export interface Quirk {
   rewrite?(contents: Contents, warn: (span: Span, message: string) => void): Contents;
   /** Which of the lists that share this block's name an item joins. */
   listFor?(item: Dictionary<unknown>): string;
+  /** The field that an item fills by itself. If an earlier one has, it joins the list. */
+  fieldFor?(item: Dictionary<unknown>): string | undefined;
 }
 
 export interface Dialect {
@@ -105,7 +107,12 @@ class Decoder {
       for (const { block } of all) this.#noteFate(entry, block.span, false);
       return;
     }
-    if (shape.kind !== "one" && shape.kind !== "stringMap" && shape.kind !== "freeForm")
+    if (
+      shape.kind !== "one" &&
+      shape.kind !== "stringMap" &&
+      shape.kind !== "listMap" &&
+      shape.kind !== "freeForm"
+    )
       return this.problems.add(span, `${type} is an attribute: write ${type} = ...`);
 
     const repeat = fields.has(key) ? first : rest[0];
@@ -114,12 +121,21 @@ class Decoder {
     const whole = joined(first, rest);
     if (shape.kind === "one") return void fields.set(key, this.record(shape.block, whole));
     this.#expectLabels(whole, 0);
-    fields.set(key, (shape.kind === "stringMap" ? readStringMap : readFreeForm)(whole, this.problems));
+    const { problems } = this;
+    fields.set(
+      key,
+      shape.kind === "freeForm" ? readFreeForm(whole, problems) : readTextMap(shape.kind, whole, problems),
+    );
   }
 
   #setLists(fields: Fields, key: string, schema: Block, blocks: readonly ScopedBlock[]): void {
-    const items = this.#records(schema, blocks);
     const quirk = this.#dialect.quirks?.get(schema);
+    const items: Placed<Dictionary<unknown>>[] = [];
+    for (const item of this.#records(schema, blocks)) {
+      const own = quirk?.fieldFor?.(item.value);
+      if (own === undefined || fields.has(own)) items.push(item);
+      else fields.set(own, item);
+    }
     for (const [list, members] of groupBy(items, ({ value }) => quirk?.listFor?.(value) ?? key)) {
       if (members[0]) fields.set(list, placedList(members[0].place.span, members));
     }

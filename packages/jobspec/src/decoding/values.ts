@@ -31,6 +31,7 @@ export const readers: Record<Exclude<Shape["kind"], "one" | "many" | "named">, R
   bool: asSwitch,
   strings: asStrings,
   stringMap: (value) => mapValues(Object.fromEntries(asEntries(value)), asString),
+  listMap: (value) => mapValues(Object.fromEntries(asEntries(value)), asTexts),
   freeForm: (value) => mapValues(Object.fromEntries(asEntries(value)), asSetting),
   opaque: toPlain,
 };
@@ -48,11 +49,14 @@ export function readAttribute(
   return value === undefined ? undefined : { value, place: placeOf(expression, span) };
 }
 
-export function readStringMap(scoped: ScopedBlock, problems: Problems): Placed {
+export function readTextMap(kind: "stringMap" | "listMap", scoped: ScopedBlock, problems: Problems): Placed {
   const { span, scope, attributes, blocks } = contentsOf(scoped, problems);
   for (const { block } of blocks)
     problems.add(block.span, `${scoped.block.type} holds only text values, not blocks.`);
-  return placedRecord(span, readAttributes(attributes, scope, asString, problems));
+  return placedRecord(
+    span,
+    readAttributes(attributes, scope, kind === "listMap" ? asTexts : asString, problems),
+  );
 }
 
 /** As in Nomad, the blocks of one type become a list of maps, and so does a map that is a setting itself. */
@@ -87,6 +91,11 @@ function readAttributes(
     if (placed) fields.set(attribute.name, placed);
   }
   return fields;
+}
+
+/** One text stands for a list of one. */
+function asTexts(value: Value): readonly string[] {
+  return typeof value === "string" ? [value] : asStrings(value);
 }
 
 function asSetting(value: Value): unknown {

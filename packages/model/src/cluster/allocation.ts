@@ -4,7 +4,9 @@ import { type Lifecycle, type Phase, runsDuring } from "../job/lifecycle.js";
 import type { DNS } from "../job/network.js";
 import type { AllocatedDevices } from "./device.js";
 import type { NodeScore, PlacementMetrics, RunnerUp } from "./metrics.js";
+import type { Halt, RollReport, Turn } from "./roll.js";
 import type { Indexed } from "./row.js";
+import type { ServiceListing } from "./service.js";
 import type { TaskState } from "./task-state.js";
 
 export type DesiredStatus = "run" | "stop" | "evict";
@@ -109,6 +111,14 @@ export interface Assignment extends JobVersionRef {
   readonly PreviousAllocation: string;
   /** Other jobs' allocations whose room it was given. It starts once they have exited. */
   readonly PreemptedAllocations: readonly string[];
+  /** Which listing the servers have. It is current only in a full list. */
+  readonly Services?: Pick<ServiceListing, "Revision">;
+  /** Likewise. */
+  readonly Roll?: Pick<RollReport, "Revision">;
+  /** Its leave to write its rolling templates' changes. */
+  readonly Turn?: Turn;
+  /** What last stopped its group's roll, until its own next turn. */
+  readonly Halt?: Halt;
   readonly CreateIndex: number;
   /** When the servers last changed it; `ModifyIndex` also moves with the client's reports. */
   readonly AllocModifyIndex: number;
@@ -123,6 +133,9 @@ export interface Allocation extends Assignment, Indexed {
   readonly ClientDescription: string;
   readonly TaskStates: Dictionary<TaskState>;
   readonly NetworkStatus?: NetworkStatus;
+  /** Until it has ended. */
+  readonly Services?: ServiceListing;
+  readonly Roll?: RollReport;
   readonly AllocStates: readonly AllocState[];
   readonly NextAllocation: string;
   /** The allocation that has taken its remote tasks. */
@@ -150,6 +163,9 @@ export interface AllocationReport {
   readonly Healthy?: boolean;
   /** It is complete only because the servers had it stopped. */
   readonly Dismissed?: boolean;
+  /** Leaving either out changes nothing. */
+  readonly Services?: ServiceListing;
+  readonly Roll?: RollReport;
   readonly NetworkStatus?: NetworkStatus;
 }
 

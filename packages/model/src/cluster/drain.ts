@@ -28,6 +28,8 @@ export interface DrainRecord {
   readonly Status: "draining" | "complete" | "canceled";
   readonly StartedAt: Timestamp;
   readonly UpdatedAt: Timestamp;
+  /** Of the token that last set or cancelled it. */
+  readonly AccessorID: string;
   readonly Meta: Dictionary<string>;
 }
 

@@ -72,6 +72,8 @@ export interface Fingerprint {
   readonly NodePool: string;
   /** `host:port` of its own HTTP API; empty if it has none. */
   readonly HTTPAddr: string;
+  /** Whether that API speaks TLS. Nomad's CLI dials it for logs and exec. */
+  readonly TLSEnabled: boolean;
   readonly FeatureLevel: number;
   readonly Attributes: Dictionary<string>;
   readonly Meta: Dictionary<string>;

@@ -6,7 +6,12 @@ describe("a constraint", () => {
   for (const [Operand, RTarget, message] of [
     ["=", "", 'Operator "=" needs a value.'],
     ["is_set", "x", 'Operator "is_set" takes no value.'],
-    ["regexp", "(", '"(" is not a regular expression.'],
+    ["regexp", "(", '"(" is not a regular expression that can be used: it is malformed: missing closing ).'],
+    [
+      "regexp",
+      "(abcdef){1000}",
+      '"(abcdef){1000}" is not a regular expression that can be used: it can have at most 5000 instructions.',
+    ],
     ["semver", "~> 1.2", '"~> 1.2" is not a version constraint, such as ">= 1.2, < 2.0".'],
   ]) {
     it(`is refused with ${Operand} "${RTarget}"`, () => {

@@ -1,5 +1,4 @@
-import { createRequire } from "node:module";
-import { quote } from "@drover/base";
+import { compilePattern, messageOf, quote } from "@drover/base";
 import { block, type Infer, int, oneOf, string } from "../schema/index.js";
 import { parseVersionRange } from "./version-range.js";
 
@@ -60,25 +59,26 @@ function* operandsMakeSense({
   } else if (Operand === "is_set" || Operand === "is_not_set") {
     if (RTarget !== "") yield `Operator ${quote(Operand)} takes no value.`;
   } else if (RTarget === "") yield `Operator ${quote(Operand)} needs a value.`;
-  else if (Operand === "regexp" && !compilePattern(RTarget))
-    yield `${quote(RTarget)} is not a regular expression.`;
+  else if (Operand === "regexp") yield* flawsInPattern(RTarget);
   else if ((Operand === "version" || Operand === "semver") && !parseVersionRange(RTarget, Operand)) {
     yield `${quote(RTarget)} is not a version constraint, such as ">= 1.2, < 2.0".`;
   }
 }
 
-/** A test for an RE2 pattern anywhere in a text, in linear time; undefined if the pattern is malformed. */
-export function compilePattern(pattern: string): ((text: string) => boolean) | undefined {
-  const { RE2JS } = loadRe2();
+function* flawsInPattern(pattern: string): Iterable<string> {
   try {
-    const compiled = RE2JS.compile(pattern);
+    compilePattern(pattern);
+  } catch (error) {
+    yield `${quote(pattern.slice(0, 100))} is not a regular expression that can be used: it ${messageOf(error)}.`;
+  }
+}
+
+/** A test for an RE2 pattern anywhere in a text; undefined if the pattern cannot be used. */
+export function patternTest(pattern: string): ((text: string) => boolean) | undefined {
+  try {
+    const compiled = compilePattern(pattern);
     return (text) => compiled.matcher(text).find();
   } catch {
     return undefined;
   }
-}
-
-/** Loaded on demand: few jobs have a pattern, and every command loads this module. */
-function loadRe2(): typeof import("re2js") {
-  return createRequire(import.meta.url)("re2js") as typeof import("re2js");
 }

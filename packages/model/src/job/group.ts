@@ -15,13 +15,16 @@ import {
 } from "../schema/index.js";
 import { Affinity, Constraint } from "./constraint.js";
 import { Disconnect, disconnectsOneWay } from "./disconnect.js";
+import { servicesFitTheirGroup } from "./group-services.js";
 import { jobTypeIs } from "./job-type.js";
 import { phaseOf } from "./lifecycle.js";
 import { Network, type PortRequest, portsIn } from "./network.js";
 import { Migrate, Reschedule, Restart, Update } from "./policies.js";
 import { countsWithinBounds, Scaling, usualCount } from "./scaling.js";
+import { Service } from "./service.js";
 import { Spread } from "./spread.js";
 import { Task } from "./task.js";
+import { hasRollingTemplates } from "./template.js";
 import { Volume } from "./volume.js";
 
 export const MOST_ALLOCATIONS_PER_JOB = 50_000;
@@ -42,6 +45,7 @@ export const TaskGroup = block("group", {
   Affinities: many(Affinity).diffAs("Affinity"),
   Spreads: many(Spread).diffAs("Spread"),
   Networks: many(Network).diffAs("Network").replacesTask(),
+  Services: many(Service).diffAs("Service").pairedBy("Name"),
   Volumes: named(Volume).diffAs("Volume").replacesTask(),
   EphemeralDisk: one(EphemeralDisk).default({}).replacesTask(),
   RestartPolicy: one(Restart).default({}),
@@ -55,12 +59,12 @@ export const TaskGroup = block("group", {
   MaxClientDisconnect: duration({ min: -Infinity }).optional(),
   Tasks: many(Task).required().diffAs(false),
   PreventRescheduleOnLost: unsupported().because("Set lost_after and replace = false in a disconnect block."),
-  Services: unsupported("service"),
   Consul: unsupported(),
   Vault: unsupported(),
 }).check(
   disconnectsOneWay,
   countsWithinBounds,
+  servicesFitTheirGroup,
   function* ({ Name, Networks, Tasks, EphemeralDisk: { SizeMB } }) {
     if (Name.includes("\0")) yield "A group's name cannot have null characters.";
     if (Networks.length > 1) yield "A group can have only one network.";
@@ -78,6 +82,11 @@ export const TaskGroup = block("group", {
         message: "With no main task, the group ends as soon as its hooks have.",
         isWarning: true,
       };
+  },
+  function* pacesItsTemplates({ Tasks, Update: rules }) {
+    const task = rules?.MaxParallel ? -1 : Tasks.findIndex(hasRollingTemplates);
+    const message = "rolling needs a service or system job, with a max_parallel above 0 in its update block.";
+    if (task >= 0) yield { path: ["Tasks", task, "Templates"], message };
   },
   function* mountsItsVolumes({ Tasks, Volumes }) {
     for (const [t, { VolumeMounts }] of Tasks.entries())

@@ -132,17 +132,6 @@ describe("zero in a job", () => {
   });
 });
 
-describe("a task's identity", () => {
-  const Identity = { Name: "default", Audience: ["nomadproject.io"], Env: false, TTL: 0 };
-
-  it("may be the unseen one that Nomad prints, and no other", () => {
-    expect(taskWith({ task: { Identity } })).to.eql(taskWith({}));
-    expect(() => jobWith({ task: { Identity: { ...Identity, Env: true } } })).to.throw(
-      "identity is not supported",
-    );
-  });
-});
-
 describe("users' keys in meta and env", () => {
   it("survive parsing, merging and packing, whatever they are named", () => {
     const text = '{"__proto__":"a","toJSON":"b","constructor":"c"}';

@@ -61,6 +61,11 @@ export const Job = block("job", {
   ParameterizedJob: one(Parameterized),
   /** In base64. Only a dispatch can set it. */
   Payload: string().optional().hcl(false).diffAs(false),
+  /**
+   * The native catalogue stands in for Consul, for its services and its templates. Servers set it, whatever is
+   * submitted. Unlike the rest of their fields, a change to it makes a new version.
+   */
+  ServesConsulNatively: bool().optional().hcl(false),
 
   Status: oneOf("pending", "running", "dead").serverOwned(),
   StatusDescription: string().serverOwned(),

@@ -1,4 +1,5 @@
 import { constants } from "node:os";
+import { posix } from "node:path";
 import { lookUp, quote } from "@drover/base";
 import { driverConfigs } from "../drivers/driver-configs.js";
 import {
@@ -17,14 +18,18 @@ import {
   unsupported,
   isZero,
   type Problem,
+  repeated,
 } from "../schema/index.js";
 import { Action } from "./action.js";
 import { Artifact } from "./artifact.js";
 import { Affinity, Constraint } from "./constraint.js";
+import { Identity, signableIdentities, tokenFileOf } from "./identity.js";
 import { Lifecycle } from "./lifecycle.js";
 import { DispatchPayload } from "./parameterized.js";
 import { Restart } from "./policies.js";
 import { Resources } from "./resources.js";
+import { Service } from "./service.js";
+import { Template } from "./template.js";
 import { VolumeMount } from "./volume.js";
 
 /** Files and cgroups are named for a task, with more added, and their names can have 255. */
@@ -52,7 +57,9 @@ export const Task = block("task", {
   LogConfig: one(Logs).default({}),
   DispatchPayload: one(DispatchPayload),
   Artifacts: many(Artifact).diffAs("Artifact").replacesTask(),
+  Templates: many(Template).diffAs("Template").pairedBy("DestPath").replacesTask(),
   VolumeMounts: many(VolumeMount).diffAs("VolumeMount").replacesTask(),
+  Services: many(Service).diffAs("Service").pairedBy("Name"),
   Actions: many(Action).diffAs("Action"),
   Lifecycle: one(Lifecycle).replacesTask(),
   /** When it ends, the group's other tasks are stopped. */
@@ -61,13 +68,11 @@ export const Task = block("task", {
   KillTimeout: duration().default("5s").zeroMeansUnset(),
   ShutdownDelay: duration(),
   Kind: unsupported(),
-  Services: unsupported("service"),
-  Templates: unsupported("template"),
   Vault: unsupported(),
   Consul: unsupported(),
-  // Nomad gives every task this one, which the task cannot see, and prints it in `job inspect`.
-  Identity: unsupported().unless({ Name: "default", Audience: ["nomadproject.io"] }),
-  Identities: unsupported(false),
+  Identities: many(Identity).diffAs("Identity").replacesTask(),
+  /** The default one, which every task has. */
+  Identity: one(Identity).default({}).replacesTask(),
   Secrets: unsupported("secret"),
   Schedule: unsupported(),
   ScalingPolicies: unsupported("scaling"),
@@ -83,6 +88,21 @@ export const Task = block("task", {
     if (KillSignal !== "" && !Object.hasOwn(constants.signals, KillSignal.toUpperCase()))
       yield about("KillSignal", `kill_signal ${quote(KillSignal)} is not a signal.`);
   },
+  function* tellsIdentitiesApart(task) {
+    const identities = signableIdentities(task);
+    if (identities.length < 2) return;
+    const names = repeated(identities.map(({ Name }) => Name));
+    for (const name of names)
+      yield about("Identities", `There is more than one identity named ${quote(name)}.`);
+    if (names.size > 0) return;
+    for (const file of repeated(identities.filter(({ File }) => File).map(tokenFileOf)))
+      yield about("Identities", `More than one identity is written to ${quote(file)}.`);
+  },
+  function* tellsTemplatesApart({ Templates }) {
+    if (Templates.length < 2) return;
+    for (const path of repeated(Templates.map(({ DestPath }) => posix.join(".", DestPath))))
+      yield about("Templates", `More than one template has the same destination, ${quote(path)}.`);
+  },
   function* suitsItsDriver({ Driver, Config }) {
     const { problems = [], warnings = [] } = lookUp(driverConfigs, Driver)?.(Config) ?? {};
     const placed = ({ path, message }: Problem): Problem => ({
@@ -92,15 +112,22 @@ export const Task = block("task", {
     yield* problems.map(placed);
     for (const warning of warnings) yield { ...placed(warning), isWarning: true };
   },
-  function* reachesEcs({ Driver, Env, User, KillSignal }) {
+  function* reachesEcs(task) {
+    const { Driver, Env, User, KillSignal } = task;
     if (Driver !== "ecs") return;
     for (const [key, name, value] of [
       ["Env", "env", Env],
       ["User", "user", User],
       ["KillSignal", "kill_signal", KillSignal],
+      ["Identities", "identity", signableIdentities(task)],
     ] as const) {
       const message = `${name} has no effect with the ecs driver: the task definition decides it.`;
       if (!isZero(value)) yield { path: [key], message, isWarning: true };
+    }
+    for (const [i, { ChangeMode }] of task.Templates.entries()) {
+      const message = `change_mode ${quote(ChangeMode)} cannot reach a task of the ecs driver.`;
+      if (ChangeMode === "signal" || ChangeMode === "script")
+        yield { path: ["Templates", i, "ChangeMode"], message };
     }
   },
 );

@@ -23,6 +23,10 @@ class Nesting implements Context {
       ? this.#written
       : present(this.#outer, "defaults look only outwards").enclosing(blockName);
   }
+
+  isWithin(blockName: string): boolean {
+    return blockName === this.#name || (this.#outer?.isWithin(blockName) ?? false);
+  }
 }
 
 /** Takes a record that has been read: durations are numbers by now. Completing twice changes nothing. */
@@ -38,7 +42,8 @@ function completeBlock(block: Block, written: Row, outer: Nesting | undefined): 
 }
 
 function completeField(entry: FieldEntry, written: Row, nesting: Nesting): unknown {
-  const { shape, fallback, inheritsFrom } = entry;
+  const { shape, fallback, inheritsFrom, rewrite } = entry;
+  if (rewrite) return rewrite(nesting);
   let value = entry.fate === "server-owned" ? undefined : setValue(entry, written[entry.key]);
   if (inheritsFrom && shape.kind === "one") {
     const inherited = setValue(entry, nesting.enclosing(inheritsFrom.block)[inheritsFrom.field]);

@@ -1,5 +1,5 @@
 // The difference between two records, in the shape that `job plan` shows.
-import { compareText, type Dictionary, isDictionary } from "@drover/base";
+import { compareText, type Dictionary, groupBy, isDictionary } from "@drover/base";
 import type { Block, FieldEntry, Infer } from "./block.js";
 
 type Row = Dictionary<unknown>;
@@ -67,7 +67,7 @@ export function diffType(before: unknown, after: unknown, changed: boolean): Dif
 
 /** Undefined for a field that shows as plain fields instead. */
 function nestedDiffs(
-  { key, diffName, shape }: FieldEntry,
+  { key, diffName, shape, pairingKey }: FieldEntry,
   was: unknown,
   is: unknown,
 ): ObjectDiff[] | undefined {
@@ -80,6 +80,13 @@ function nestedDiffs(
       const { labelKey } = shape.block;
       const keyOf = (item: Row): string => JSON.stringify(labelKey === undefined ? item : item[labelKey]);
       const [before, after] = [Object.values(was ?? []) as Row[], Object.values(is ?? []) as Row[]];
+      if (pairingKey !== undefined) {
+        const gone = numbered(unmatched(before, after), pairingKey);
+        const come = numbered(unmatched(after, before), pairingKey);
+        return pairUp(gone, come, ([id]) => id).map(([, a, b]) =>
+          diff(shape.block, name, a?.[1] ?? null, b?.[1] ?? null),
+        );
+      }
       const holdsBlocks = shape.block.entries.some((entry) => "block" in entry.shape);
       // A lone block with blocks inside, such as a network, reads better as edited than as replaced.
       const lone = holdsBlocks && before.length <= 1 && after.length <= 1 && labelKey === undefined;
@@ -95,11 +102,25 @@ function nestedDiffs(
         ),
       ];
     }
+    case "listMap":
     case "freeForm":
       return [collectionDiff(name, fieldDiffs(flatten("", was), flatten("", is)))];
     default:
       return undefined;
   }
+}
+
+/** Those that the others lack, so that an item which has only moved is not paired with a namesake. */
+function unmatched(items: readonly Row[], others: readonly Row[]): Row[] {
+  const spare = groupBy(others, (other) => JSON.stringify(other));
+  return items.filter((item) => !spare.get(JSON.stringify(item))?.pop());
+}
+
+/** Tells apart, by their order, the items that agree in a field. */
+function numbered(items: readonly Row[], key: string): (readonly [id: string, item: Row])[] {
+  return [...groupBy(items, (item) => item[key] as string)].flatMap(([value, alike]) =>
+    alike.map((item, i) => [`${value}\0${i}`, item] as const),
+  );
 }
 
 function collectionDiff(name: string, fields: FieldDiff[]): ObjectDiff {

@@ -11,12 +11,14 @@ export interface Range {
 }
 
 export type Shape =
-  | { readonly kind: "string"; readonly choices?: readonly string[] }
+  | { readonly kind: "string"; readonly choices?: readonly string[]; readonly isCaseless?: true }
   | ({ readonly kind: "int" | "number" | "duration" } & Range)
   | { readonly kind: "bool" }
   | { readonly kind: "strings" }
   /** A verbatim one takes no number for text: by then 1.10 has become 1.1. */
   | { readonly kind: "stringMap"; readonly isVerbatim?: true }
+  /** From names to lists of text, as HTTP's headers are. */
+  | { readonly kind: "listMap" }
   /** A dictionary of any JSON, such as a driver's configuration. */
   | { readonly kind: "freeForm" }
   /** Any JSON at all. */
@@ -27,6 +29,7 @@ export type Shape =
 /** The blocks around a field, its own included, as they were written. */
 export interface Context {
   enclosing(blockName: string): Dictionary<unknown>;
+  isWithin(blockName: string): boolean;
 }
 
 export interface Traits {
@@ -38,6 +41,8 @@ export interface Traits {
   readonly isRequired?: boolean;
   /** Gives the written value that stands in when there is none; undefined leaves it null. */
   readonly fallback?: (context: Context) => unknown;
+  /** Gives the value, whether one was written or not. It must leave its own result as it is. */
+  readonly rewrite?: (context: Context) => unknown;
   /** A block further out whose fields fill this one's gaps. */
   readonly inheritsFrom?: { readonly block: string; readonly field: string };
   readonly zeroMeansUnset?: boolean;
@@ -48,6 +53,8 @@ export interface Traits {
   readonly replacesTask?: boolean;
   /** Its name in a diff, where that is not its own; false to leave it out. */
   readonly diffName?: string | false;
+  /** For blocks with no label: the field that pairs old ones with new in a diff. */
+  readonly pairingKey?: string;
   /**
    * What becomes of a value other than zero, if it is not acted on. "refused" is an error. "ignored" is
    * a warning. "server-owned" is dropped, so that a record can be read back and submitted again.
@@ -90,6 +97,10 @@ export class Field<Written = unknown, Value = unknown> {
     return this.#with({ fallback: (context) => (applies(context) ? {} : undefined) });
   }
 
+  rewritten(rewrite: (context: Context) => Value): Field<Written, Value> {
+    return this.#with({ rewrite });
+  }
+
   optional(): Field<Written, Value | null> {
     return this.#with({ fallback: () => undefined });
   }
@@ -129,6 +140,10 @@ export class Field<Written = unknown, Value = unknown> {
 
   diffAs(diffName: string | false): Field<Written, Value> {
     return this.#with({ diffName });
+  }
+
+  pairedBy(pairingKey: string): Field<Written, Value> {
+    return this.#with({ pairingKey });
   }
 
   /** It is understood, but this version does not act on it: only zero is accepted, also by inheritance. */
@@ -173,6 +188,9 @@ const field = <W, V = W>(shape: Shape): Field<W, V> => new Field({ shape });
 export const string = (): Field<string, string> => field({ kind: "string" });
 export const oneOf = <const T extends string>(...choices: T[]): Field<T, T> =>
   field({ kind: "string", choices });
+/** Written in any case, and stored in lower case. */
+export const anyCaseOf = <const T extends string>(...choices: T[]): Field<T, T> =>
+  field({ kind: "string", choices, isCaseless: true });
 export const bool = (): Field<boolean, boolean> => field({ kind: "bool" });
 export const int = (range: Range = {}): Field<number, number> => field({ kind: "int", ...range });
 export const number = <T extends number = number>(range: Range = {}): Field<T, T> =>
@@ -183,6 +201,8 @@ export const duration = (range: Range = {}): Field<number | string, Duration> =>
 export const strings = (): Field<readonly string[], readonly string[]> => field({ kind: "strings" });
 export const stringMap = (how: { isVerbatim?: true } = {}): Field<Dictionary<string>, Dictionary<string>> =>
   field({ kind: "stringMap", ...how });
+export const listMap = (): Field<Dictionary<readonly string[]>, Dictionary<readonly string[]>> =>
+  field({ kind: "listMap" });
 export const freeForm = (): Field<Dictionary<unknown>, Dictionary<unknown>> => field({ kind: "freeForm" });
 export const opaque = (): Field => field({ kind: "opaque" });
 

@@ -97,9 +97,9 @@ function shapeReader(shape: Shape, name: string): Read {
   });
   switch (shape.kind) {
     case "string": {
-      const { choices } = shape;
+      const { choices, isCaseless } = shape;
       return lenient(
-        asText,
+        isCaseless ? asLowerCase : asText,
         choices
           ? z.enum(choices, mustBe(`one of ${choices.map(quote).join(", ")}`))
           : z.string(mustBe("text")),
@@ -132,6 +132,11 @@ function shapeReader(shape: Shape, name: string): Read {
       return lenient(
         (json) => (isDictionary(json) ? mapValues(json, asText) : json),
         z.custom(isTextMap, mustBe("a map of text")),
+      );
+    case "listMap":
+      return lenient(
+        (json) => (isDictionary(json) ? mapValues(json, (items) => [items ?? []].flat().map(asText)) : json),
+        z.custom(isListMap, mustBe("a map of lists of text")),
       );
     case "freeForm": {
       const isAcceptable = (json: unknown): boolean =>
@@ -225,6 +230,7 @@ function bounds({ min, max }: Range, show: (bound: unknown) => string): string {
 const asIs = (json: unknown): unknown => json;
 const asText = (json: unknown): unknown =>
   typeof json === "number" || typeof json === "boolean" ? String(json) : json;
+const asLowerCase = (json: unknown): unknown => (typeof json === "string" ? json.toLowerCase() : json);
 const asNumber = (json: unknown): unknown =>
   typeof json === "string" && /^\s*[+-]?\d+(\.\d+)?\s*$/.test(json) ? Number(json) : json;
 const asDuration = (json: unknown): unknown =>
@@ -237,6 +243,15 @@ function asBool(json: unknown): unknown {
 
 function isTextMap(json: unknown): json is Dictionary<string> {
   return isDictionary(json) && Object.values(json).every((value) => typeof value === "string");
+}
+
+function isListMap(json: unknown): boolean {
+  return (
+    isDictionary(json) &&
+    Object.values(json)
+      .flat()
+      .every((item) => typeof item === "string")
+  );
 }
 
 function isShallow(json: unknown, depth: number): boolean {

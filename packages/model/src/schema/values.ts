@@ -12,6 +12,7 @@ const ZEROS: Record<Shape["kind"], unknown> = {
   bool: false,
   strings: NO_ITEMS,
   stringMap: NO_ENTRIES,
+  listMap: NO_ENTRIES,
   freeForm: NO_ENTRIES,
   opaque: null,
   one: null,

@@ -2,6 +2,7 @@
 import { FEATURE_LEVEL, present } from "@drover/base";
 import type { Fingerprint } from "../cluster/node.js";
 import { SchedulerConfig } from "../cluster/scheduler-config.js";
+import { SERVICE_DISCOVERY_ATTRIBUTE, type ServiceInstance } from "../cluster/service.js";
 import type { TaskGroup } from "../job/group.js";
 import { Job, type WrittenJob } from "../job/job.js";
 import type { Task } from "../job/task.js";
@@ -49,8 +50,9 @@ export function sampleFingerprint(ID: string, overrides: Partial<Fingerprint> = 
     NodeClass: "",
     NodePool: "default",
     HTTPAddr: "",
+    TLSEnabled: false,
     FeatureLevel: FEATURE_LEVEL,
-    Attributes: { "kernel.name": "linux", "driver.raw_exec": "1" },
+    Attributes: { "kernel.name": "linux", "driver.raw_exec": "1", [SERVICE_DISCOVERY_ATTRIBUTE]: "true" },
     Meta: {},
     Drivers: { raw_exec: { Detected: true, Healthy: true, HealthDescription: "Healthy", Attributes: {} } },
     HostVolumes: {},
@@ -78,4 +80,9 @@ export function sampleFingerprint(ID: string, overrides: Partial<Fingerprint> = 
     },
     ...overrides,
   };
+}
+
+export function sampleInstance(ServiceName: string, changes: Partial<ServiceInstance> = {}): ServiceInstance {
+  const place = { Task: "", PortLabel: "http", Address: "10.0.0.1", Port: 8080 };
+  return { ServiceName, ...place, Tags: [], Meta: {}, Health: "passing", ...changes };
 }

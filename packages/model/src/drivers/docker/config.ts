@@ -96,6 +96,7 @@ const Config = block("config", {
   hostname: string(),
   ipv4_address: string(),
   ipv6_address: string(),
+  advertise_ipv6_address: bool(),
   mac_address: string(),
   dns_servers: strings(),
   dns_search_domains: strings(),
@@ -132,7 +133,6 @@ const Config = block("config", {
   cgroupns: oneOf("host", "private").optional(),
 
   container_exists_attempts: obsolete(),
-  advertise_ipv6_address: unsupported(),
   isolation: unsupported().because("It is for Windows."),
 }).check(function* ({ image, volumes, ulimit, port_map, extra_hosts, cap_add, cap_drop }) {
   for (const [key, names] of Object.entries({ cap_add, cap_drop }))

@@ -67,7 +67,7 @@ describe("a docker task's config", () => {
     [{ ulimit: { nofile: "1:2:3" } }, 'ulimit must be a number or "soft:hard", not "1:2:3".'],
     [{ port_map: { http: 70000 } }, 'port_map must be a port\'s number, not "70000".'],
     [{ isolation: "hyperv" }, "isolation is not supported by this version of drover. It is for Windows."],
-    [{ advertise_ipv6_address: true }, "advertise_ipv6_address is not supported by this version of drover."],
+    [{ isolation: "hyperv" }, "isolation is not supported by this version of drover. It is for Windows."],
   ];
   for (const [config, message] of faults) {
     it(`refuses with: ${message}`, () => expect(messages(parse(config))).to.eql([message]));
