@@ -88,12 +88,14 @@ export function* readOutput(frame: Uint8Array): Iterable<ExecOutput> {
   if (exited) yield { exitCode: result?.exit_code ?? 0 };
 }
 
-export function checkHandshake(frame: Uint8Array): void {
-  if (decode(frame).version !== 1)
+export function tokenInHandshake(frame: Uint8Array): string {
+  const { version, auth_token: token } = decode(frame);
+  if (version !== 1)
     throw new DroverError(
       "invalid",
       'With ws_handshake, the first frame must be {"version":1,"auth_token":"..."}.',
     );
+  return typeof token === "string" ? token : "";
 }
 
 function encode(frame: InputFrame | OutputFrame): Uint8Array {

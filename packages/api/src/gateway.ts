@@ -23,17 +23,16 @@ export interface Backup {
   readonly chunks: AsyncIterable<Uint8Array>;
 }
 
-export interface RestoreOptions {
-  /** For a backup whose root key is lost. */
-  readonly WithoutVariables: boolean;
-}
-
 /** An agent's way into the cluster: its own server, or for a client any server. */
 export interface Gateway {
   /** For reads, writes and operations of the kind "server". */
   answer(request: Request, signal: AbortSignal): Promise<Answer>;
   stream(request: Request<OperationName<"node" | "feed">>, signal: AbortSignal): AsyncIterable<Uint8Array>;
-  save(stale: boolean, signal: AbortSignal): Promise<Backup>;
+  save(request: Request<"snapshots.save">, signal: AbortSignal): Promise<Backup>;
   /** Gives the index of the restored state. */
-  restore(archive: AsyncIterable<Uint8Array>, options: RestoreOptions, signal: AbortSignal): Promise<number>;
+  restore(
+    request: Request<"snapshots.restore">,
+    archive: AsyncIterable<Uint8Array>,
+    signal: AbortSignal,
+  ): Promise<number>;
 }

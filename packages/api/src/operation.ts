@@ -1,6 +1,7 @@
 // What is declared about one API operation. Routing, forwarding, blocking and the SDK derive from it.
-import { mapValues, minutes } from "@drover/base";
+import { type Dictionary, mapValues, minutes } from "@drover/base";
 import { type Block, block, DEFAULT_NAMESPACE, type Fields, string } from "@drover/model";
+import type { Permission } from "./access/permission.js";
 import { count, duration, flag, type Params, text } from "./params.js";
 
 export type Kind =
@@ -19,28 +20,24 @@ export type Kind =
   /** Answered by the agent that was asked. */
   | "agent";
 
-export type Permission =
-  | "anyone"
-  | `agent:${"read" | "write"}`
-  | `node:${"read" | "write"}`
-  | `operator:${"read" | "write"}`
-  | `variables:${"list" | "read" | "write" | "destroy"}`
-  | `namespace:${"list-jobs" | "parse-job" | "dispatch-job" | "read-job" | "submit-job"}`
-  | `namespace:${"read-logs" | "read-fs" | "alloc-lifecycle" | "alloc-exec"}`
-  | `namespace:${"scale-job" | "read-job-scaling" | "list-scaling-policies" | "read-scaling-policy"}`;
-
 /**
  * In a path, `:name` is one segment, and `*name` may hold slashes, as job IDs do. PUT also accepts POST.
  * A route that ends in `?key=value` takes the requests that say so from the route without it.
  */
-export type Route = `${"GET" | "PUT" | "DELETE"} /v1/${string}`;
+export type Route = `${"GET" | "PUT" | "DELETE"} /${"v1" | ".well-known"}/${string}`;
 
 export interface Operation {
   readonly kind: Kind;
   readonly route: Route;
+  /** Another path for it, with the same variables. */
+  readonly alsoAt?: Route;
   /** Nomad's clients ask for it with GET, although it changes something. */
   readonly isAlsoGet?: true;
   readonly permission: Permission;
+  /** What it needs besides, given its parameters. */
+  readonly alsoNeeds?: (params: Dictionary<unknown>) => Permission | undefined;
+  /** It is refused while ACLs are off. */
+  readonly needsAcls?: true;
   readonly params: Params;
   readonly body?: Block;
   /** No body at all counts as `{}`. */

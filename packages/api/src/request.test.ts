@@ -37,7 +37,7 @@ describe("a request's parameters", () => {
     ["jobs.list", { wait: "5" }, '"wait" must be a duration such as "30s"; got "5".'],
     ["jobs.list", { wait: "-5s" }, '"wait" must be a duration'],
     ["jobs.list", { stale: "maybe" }, '"stale" must be true or false; got "maybe".'],
-    ["keyring.rotate", { publish_time: "1" }, '"publish_time" must be left out'],
+    ["keyring.rotate", { publish_time: "soon" }, '"publish_time" must be a whole number'],
     ["files.cat", { id: "a" }, '"path" must be given.'],
     [
       "files.logs",

@@ -1,17 +1,31 @@
 // A request travels between agents as it was received, and is parsed by the one that answers it.
 import { type Dictionary, DroverError, messageOf, quote } from "@drover/base";
 import { accepted, type Block, type Job, type Parsed, parseJob, parser } from "@drover/model";
+import { nestsDeeperThan } from "./nesting.js";
 import type { Operation } from "./operation.js";
 import { readParams } from "./params.js";
 import { type InputOf, type NodeHandlers, type OperationName, operations, type ParamsOf } from "./table.js";
 
 export const MOST_BODY_BYTES = 4 << 20;
+/** Of a body that is parsed for someone who has no rights. The largest can take half a second. */
+export const MOST_STRANGERS_BYTES = 128 << 10;
+export const DEEPEST_BODY = 64;
+
+/** They travel with a request to whichever agent answers it. */
+export interface Credentials {
+  /** Empty for none. */
+  readonly Token: string;
+  /** Where it came from, for the audit log. */
+  readonly Source: string;
+}
 
 export interface Request<N extends OperationName = OperationName> {
   readonly name: N;
   /** Of the path and the query. */
   readonly params: Dictionary<string>;
   readonly body: Uint8Array;
+  /** Without them, it is anonymous. */
+  readonly credentials?: Credentials | undefined;
   /** The caller's frames, if it is interactive. None is read until the way to the node is found. */
   readonly input?: AsyncIterable<Uint8Array> | undefined;
 }
@@ -24,10 +38,20 @@ export function parseParams<N extends OperationName>(name: N, params: Dictionary
   return readParams(operations[name].params, params) as ParamsOf<N>;
 }
 
+export function isOpenToStrangers(name: OperationName): boolean {
+  const { permission }: Operation = operations[name];
+  return permission === "anyone" || permission === "bearer";
+}
+
 export function parseRequest<N extends OperationName>({ name, params, body }: Request<N>): InputOf<N> {
   const { body: block, isBodyOptional, upload }: Operation = operations[name];
   if (upload) return { params: parseParams(name, params), body } as InputOf<N>;
   const parse = block && bodyParsers.get(block);
+  if (parse && isOpenToStrangers(name) && body.length > MOST_STRANGERS_BYTES)
+    throw new DroverError(
+      "too-large",
+      `This request's body can be at most ${MOST_STRANGERS_BYTES >> 10} KiB.`,
+    );
   return {
     params: parseParams(name, params),
     body: parse && accepted("The request", parse(isBodyOptional && body.length === 0 ? {} : parseJson(body))),
@@ -78,10 +102,14 @@ function refuseHalfCharacters(key: string, value: unknown): unknown {
 
 function parseJson(body: Uint8Array): unknown {
   if (body.length === 0) throw new DroverError("invalid", "The request needs a JSON body.");
+  if (nestsDeeperThan(DEEPEST_BODY, body))
+    throw new DroverError("invalid", `The request's body can nest at most ${DEEPEST_BODY} deep.`);
   try {
     const text = utf8.decode(body);
     return JSON.parse(text, /\\ud[89a-f]/i.test(text) ? refuseHalfCharacters : undefined);
   } catch (error) {
-    throw new DroverError("invalid", `The request's body is not JSON: ${messageOf(error)}.`);
+    // V8 quotes the text around a mistake, and a body may hold secrets.
+    const problem = messageOf(error).replace(/, \.*".*"\.* is not valid JSON$/s, "");
+    throw new DroverError("invalid", `The request's body is not JSON: ${problem}.`);
   }
 }

@@ -1,6 +1,6 @@
 // Between operations and URLs, both ways.
 import { type Dictionary, DroverError, groupBy, lookUp, quote } from "@drover/base";
-import type { Operation } from "./operation.js";
+import type { Operation, Route } from "./operation.js";
 import { type OperationName, operations } from "./table.js";
 
 const VARIABLE = /([:*])(\w+)/g;
@@ -16,12 +16,13 @@ interface Matcher {
 
 const matchers = groupBy(
   (Object.keys(operations) as OperationName[])
-    .map((name): Matcher => {
-      const { method, path, fixed } = routeOf(name);
-      const source = path.replace(VARIABLE, (_, kind, key) => `(?<${key}>${kind === "*" ? "." : "[^/]"}+)`);
-      const { isAlsoGet }: Operation = operations[name];
-      const methods = isAlsoGet ? ["GET", method] : [method];
-      return { name, methods, path, fixed, pattern: new RegExp(`^${source}$`) };
+    .flatMap((name) => {
+      const { route, alsoAt, isAlsoGet }: Operation = operations[name];
+      return (alsoAt ? [route, alsoAt] : [route]).map(partsOf).map(({ method, path, fixed }): Matcher => {
+        const source = path.replace(VARIABLE, (_, kind, key) => `(?<${key}>${kind === "*" ? "." : "[^/]"}+)`);
+        const methods = isAlsoGet ? ["GET", method] : [method];
+        return { name, methods, path, fixed, pattern: new RegExp(`^${source}$`) };
+      });
     })
     // The longer path is the more specific: `/v1/job/web/plan` is not the job "web/plan". But the longer stem
     // comes before that: `/v1/node/pool/evaluate` is not about the node "pool".
@@ -63,7 +64,7 @@ export function urlOf(
   name: OperationName,
   params: Dictionary<string | number | boolean | readonly string[] | null | undefined>,
 ): { method: string; url: string } {
-  const { method, path, fixed } = routeOf(name);
+  const { method, path, fixed } = partsOf(operations[name].route);
   const { params: declared }: Operation = operations[name];
   const given = [...fixed, ...Object.entries(params)].filter(
     ([, value]) => value !== undefined && value !== null,
@@ -84,8 +85,8 @@ export function urlOf(
   return { method, url: query.size > 0 ? `${filled}?${query.toString()}` : filled };
 }
 
-function routeOf(name: OperationName): { method: string } & Pick<Matcher, "path" | "fixed"> {
-  const [method = "", path = "", query] = operations[name].route.split(/[ ?]/);
+function partsOf(route: Route): { method: string } & Pick<Matcher, "path" | "fixed"> {
+  const [method = "", path = "", query] = route.split(/[ ?]/);
   return { method, path, fixed: [...new URLSearchParams(query)] };
 }
 

@@ -1,6 +1,9 @@
 // Every operation, and the types that follow from the table.
 import type { Block, Infer, Written } from "@drover/model";
 import type { Kind, Operation, Returns } from "./operation.js";
+import { aclOperations } from "./operations/acl.js";
+import { identityOperations } from "./operations/identity.js";
+import { rightsOperations } from "./operations/rights.js";
 import { childOperations } from "./operations/children.js";
 import { clusterOperations } from "./operations/cluster.js";
 import { deploymentOperations } from "./operations/deployments.js";
@@ -21,6 +24,7 @@ import { tenancyOperations } from "./operations/tenancy.js";
 import { variableOperations } from "./operations/variables.js";
 import { schedulerConfigOperations } from "./operations/scheduler-config.js";
 import { serverOperations } from "./operations/servers.js";
+import { serviceOperations } from "./operations/services.js";
 import { versionOperations } from "./operations/versions.js";
 import type { ValuesOf } from "./params.js";
 
@@ -45,7 +49,11 @@ export const operations = {
   ...housekeepingOperations,
   ...snapshotOperations,
   ...variableOperations,
+  ...serviceOperations,
   ...metricsOperations,
+  ...aclOperations,
+  ...rightsOperations,
+  ...identityOperations,
 };
 
 type Table = typeof operations;

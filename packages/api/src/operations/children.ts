@@ -16,7 +16,7 @@ export const childOperations = {
   "jobs.forceLaunch": {
     kind: "write",
     route: "PUT /v1/job/*id/periodic/force",
-    permission: "namespace:submit-job",
+    permission: "namespace:force-periodic-job",
     params: { ...namespaced, id: required() },
     returns: json<LaunchReceipt>(),
   },

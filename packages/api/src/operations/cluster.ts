@@ -32,7 +32,7 @@ export const clusterOperations = {
   "search.prefix": {
     kind: "read",
     route: "PUT /v1/search",
-    permission: "namespace:read-job",
+    permission: "bearer",
     params: { ...blocking, ...namespaced },
     body: requestBody({
       Prefix: string(),

@@ -3,10 +3,22 @@ import { json, namespaced, type Operation } from "../operation.js";
 import { count, flag, type Param, REPEAT_SEPARATOR } from "../params.js";
 import type { ClusterEvent, EventTopic } from "../views/events.js";
 
-const TOPICS: readonly EventTopic[] = ["Job", "Evaluation", "Deployment", "Allocation", "Node", "NodePool"];
+const TOPICS: readonly EventTopic[] = [
+  "Job",
+  "Evaluation",
+  "Deployment",
+  "Allocation",
+  "Node",
+  "NodePool",
+  "ACLToken",
+  "ACLPolicy",
+  "ACLRole",
+  "ACLAuthMethod",
+  "ACLBindingRule",
+];
 
 /** Nomad's topics for what drover has none of. Tools ask for them among the others. */
-const SILENT_TOPICS = /^(ACL\w+|CSI\w+|HostVolume|Operator|Service|Variable)$/;
+const SILENT_TOPICS = /^(CSI\w+|HostVolume|Operator|Service|Variable)$/;
 
 /** As a topic or as a key. */
 export const ANY = "*";
@@ -32,7 +44,7 @@ export const eventOperations = {
   "events.stream": {
     kind: "feed",
     route: "GET /v1/event/stream",
-    permission: "namespace:read-job",
+    permission: "bearer",
     /** It starts with the events from `index` on that the server still holds. */
     params: { ...namespaced, topic: subscriptions, index: count(0), stale: flag() },
     returns: json<AsyncIterable<ClusterEvent>>(),

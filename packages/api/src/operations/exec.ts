@@ -5,7 +5,7 @@ import { commandLine, flag, required, text } from "../params.js";
 
 const runsCommand = {
   kind: "node",
-  permission: "namespace:alloc-exec",
+  permission: "task:alloc-exec",
   acts: true,
   isInteractive: true,
   returns: json<AsyncIterable<ExecOutput>>(),

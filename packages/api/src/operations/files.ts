@@ -3,7 +3,7 @@ import { bytes, json, type Operation } from "../operation.js";
 import { choice, count, flag, required, requiredChoice, text } from "../params.js";
 import type { FileInfo, StreamFrame } from "../views/files.js";
 
-const readsFiles = { kind: "node", permission: "namespace:read-fs" } as const;
+const readsFiles = { kind: "node", permission: "allocation:read-fs" } as const;
 const ofFile = { id: required(), path: required() };
 const from = { origin: choice(["start", "end"], "start"), offset: count(0) };
 
@@ -38,13 +38,14 @@ export const fileOperations = {
   "allocations.snapshot": {
     ...readsFiles,
     route: "GET /v1/client/allocation/:id/snapshot",
+    permission: "disk:read-fs",
     params: { id: required(), after_exit: flag() },
     returns: bytes(),
   },
   "files.logs": {
     kind: "node",
     route: "GET /v1/client/fs/logs/:id",
-    permission: "namespace:read-logs",
+    permission: "allocation:read-logs",
     /** With `plain`, the body is the log's own bytes. */
     params: {
       id: required(),

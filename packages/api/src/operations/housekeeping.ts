@@ -4,7 +4,7 @@ import { envelope, json, type Operation, requestBody } from "../operation.js";
 import { required, text } from "../params.js";
 import type { Receipt } from "../views/jobs.js";
 
-const chore = { kind: "write", permission: "operator:write", params: {}, returns: json<Receipt>() } as const;
+const chore = { kind: "write", permission: "management", params: {}, returns: json<Receipt>() } as const;
 
 /** Deletes the folders of allocations that have ended. It answers once they are gone. */
 const freesDisk = { kind: "node", acts: true, isAlsoGet: true, returns: json<Receipt>() } as const;
@@ -19,7 +19,7 @@ export const housekeepingOperations = {
   "allocations.gc": {
     ...freesDisk,
     route: "PUT /v1/client/allocation/:id/gc",
-    permission: "namespace:submit-job",
+    permission: "allocation:gc-allocation",
     params: { id: required() },
   },
   "system.gc": { ...chore, route: "PUT /v1/system/gc" },

@@ -46,7 +46,7 @@ const Registration = requestBody({
 
 const registers = {
   kind: "write",
-  permission: "namespace:submit-job",
+  permission: "job:register-job",
   body: Registration,
   returns: json<JobReceipt>(),
 } as const;
@@ -67,7 +67,7 @@ export const jobOperations = {
   "jobs.plan": {
     kind: "write",
     route: "PUT /v1/job/*id/plan",
-    permission: "namespace:submit-job",
+    permission: "job:plan-job",
     params: { namespace: text(), id: required() },
     body: requestBody({ ...carriesJob, Diff: bool() }),
     returns: json<JobPlan>(),
@@ -75,7 +75,8 @@ export const jobOperations = {
   "jobs.stop": {
     kind: "write",
     route: "DELETE /v1/job/*id",
-    permission: "namespace:submit-job",
+    permission: "namespace:deregister-job",
+    alsoNeeds: ({ purge }) => (purge ? "namespace:purge-job" : undefined),
     params: {
       ...namespaced,
       id: required(),
@@ -88,7 +89,7 @@ export const jobOperations = {
   "jobs.evaluate": {
     kind: "write",
     route: "PUT /v1/job/*id/evaluate",
-    permission: "namespace:submit-job",
+    permission: "namespace:evaluate-job",
     params: { ...namespaced, id: required() },
     body: requestBody({
       JobID: string(),
@@ -101,8 +102,8 @@ export const jobOperations = {
   "jobs.validate": {
     kind: "read",
     route: "PUT /v1/validate/job",
-    permission: "namespace:read-job",
-    params: blocking,
+    permission: "job:read-job",
+    params: { ...blocking, namespace: text() },
     body: requestBody(carriesJob),
     returns: json<JobValidation>(),
   },
@@ -110,7 +111,7 @@ export const jobOperations = {
     kind: "agent",
     route: "PUT /v1/jobs/parse",
     permission: "namespace:parse-job",
-    params: {},
+    params: namespaced,
     body: requestBody({
       JobHCL: string().required(),
       Variables: string(),

@@ -4,7 +4,7 @@ import { json, type Operation, requestBody } from "../operation.js";
 import { flag, required } from "../params.js";
 import type { Receipt } from "../views/jobs.js";
 
-const permission = "namespace:alloc-lifecycle";
+const permission = "allocation:alloc-lifecycle";
 const actsOnNode = {
   kind: "node",
   acts: true,

@@ -47,7 +47,7 @@ export const scalingOperations = {
   "scalingPolicies.read": {
     kind: "read",
     route: "GET /v1/scaling/policy/:id",
-    permission: "namespace:read-scaling-policy",
+    permission: "scalingPolicy:read-scaling-policy",
     params: { ...blocking, id: required() },
     returns: json<ScalingPolicy>(),
   },

@@ -32,12 +32,14 @@ export const schedulingOperations = {
   "evaluations.read": {
     ...reads,
     route: "GET /v1/evaluation/:id",
+    permission: "evaluation:read-job",
     params: { ...ofOne, related: flag() },
     returns: json<EvaluationView>(),
   },
   "evaluations.allocations": {
     ...reads,
     route: "GET /v1/evaluation/:id/allocations",
+    permission: "evaluation:read-job",
     params: ofOne,
     returns: json<AllocationStub[]>(),
   },
@@ -50,6 +52,7 @@ export const schedulingOperations = {
   "allocations.read": {
     ...reads,
     route: "GET /v1/allocation/:id",
+    permission: "allocation:read-job",
     params: ofOne,
     returns: json<AllocationView>(),
   },
@@ -62,12 +65,14 @@ export const schedulingOperations = {
   "deployments.read": {
     ...reads,
     route: "GET /v1/deployment/:id",
+    permission: "deployment:read-job",
     params: ofOne,
     returns: json<Deployment>(),
   },
   "deployments.allocations": {
     ...reads,
     route: "GET /v1/deployment/allocations/:id",
+    permission: "deployment:read-job",
     params: ofOne,
     returns: json<AllocationStub[]>(),
   },

@@ -15,7 +15,7 @@ const reads = { kind: "server", permission: "operator:read" } as const;
 /** One of the two names the server. */
 const changesPeer = {
   kind: "server",
-  permission: "operator:write",
+  permission: "management",
   params: { id: text(), address: text() },
 } as const;
 
@@ -37,6 +37,7 @@ export const serverOperations = {
   "raft.peers": {
     ...reads,
     route: "GET /v1/operator/raft/configuration",
+    permission: "management",
     params: { stale: flag() },
     returns: json<RaftConfiguration>(),
   },

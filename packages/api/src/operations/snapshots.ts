@@ -5,18 +5,18 @@ import { flag } from "../params.js";
 /** How long a backup may stand still, on its way out or in. */
 export const BACKUP_SILENCE_MS = 30_000;
 
-const carriesBackup = { kind: "backup", permission: "operator:write" } as const;
-
 export const snapshotOperations = {
   "snapshots.save": {
-    ...carriesBackup,
+    kind: "backup",
     route: "GET /v1/operator/snapshot",
+    permission: "operator:snapshot-save",
     params: { stale: flag() },
     returns: archive(),
   },
   "snapshots.restore": {
-    ...carriesBackup,
+    kind: "backup",
     route: "PUT /v1/operator/snapshot",
+    permission: "management",
     params: { without_variables: flag() },
     upload: archive(),
     /** The index of the restored state. */

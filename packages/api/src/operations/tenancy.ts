@@ -7,9 +7,9 @@ import type { NodeStub } from "../views/nodes.js";
 import type { NamespaceView, NodePoolView } from "../views/tenancy.js";
 
 const named = { name: required() };
-const writes = { kind: "write", permission: "operator:write", returns: json<Receipt>() } as const;
-const readsNamespaces = { kind: "read", permission: "namespace:list-jobs" } as const;
-const readsPools = { kind: "read", permission: "node:read" } as const;
+const writes = { kind: "write", permission: "management", returns: json<Receipt>() } as const;
+const readsNamespaces = { kind: "read", permission: "bearer" } as const;
+const readsPools = { kind: "read", permission: "pool:read" } as const;
 
 export const tenancyOperations = {
   "namespaces.list": {
@@ -31,6 +31,7 @@ export const tenancyOperations = {
   "nodePools.list": {
     ...readsPools,
     route: "GET /v1/node/pools",
+    permission: "bearer",
     params: { ...blocking, ...listing },
     returns: json<NodePoolView[]>(),
   },
@@ -44,17 +45,36 @@ export const tenancyOperations = {
   "nodePools.jobs": {
     kind: "read",
     route: "GET /v1/node/pool/:name/jobs",
-    permission: "namespace:read-job",
+    permission: "pool:read",
     params: { ...blocking, ...namespaced, ...listing, ...named, meta: flag() },
     returns: json<JobStub[]>(),
   },
   "nodePools.nodes": {
     ...readsPools,
     route: "GET /v1/node/pool/:name/nodes",
+    permission: "pool:read",
+    alsoNeeds: () => "node:read",
     params: { ...blocking, ...listing, ...named, resources: flag(), os: flag() },
     returns: json<NodeStub[]>(),
   },
-  "nodePools.apply": { ...writes, route: "PUT /v1/node/pools", params: {}, body: NodePoolSpec },
-  "nodePools.update": { ...writes, route: "PUT /v1/node/pool/:name", params: named, body: NodePoolSpec },
-  "nodePools.delete": { ...writes, route: "DELETE /v1/node/pool/:name", params: named },
+  "nodePools.apply": {
+    ...writes,
+    route: "PUT /v1/node/pools",
+    permission: "pool:write",
+    params: {},
+    body: NodePoolSpec,
+  },
+  "nodePools.update": {
+    ...writes,
+    route: "PUT /v1/node/pool/:name",
+    permission: "pool:write",
+    params: named,
+    body: NodePoolSpec,
+  },
+  "nodePools.delete": {
+    ...writes,
+    route: "DELETE /v1/node/pool/:name",
+    permission: "pool:delete",
+    params: named,
+  },
 } as const satisfies Record<string, Operation>;

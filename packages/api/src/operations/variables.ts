@@ -1,7 +1,7 @@
 // Variables, and the keyring that encrypts them.
 import { VariableSpec } from "@drover/model";
 import { blocking, json, listing, namespaced, type Operation, requestBody } from "../operation.js";
-import { choice, count, flag, required, requiredPath, text, unsupported } from "../params.js";
+import { choice, count, flag, required, requiredPath, text } from "../params.js";
 import type { KeyView, Variable, VariableStub } from "../views/variables.js";
 
 /** With `cas`, a write needs the variable to be at that `ModifyIndex`, or for 0 not to exist. */
@@ -11,14 +11,14 @@ export const variableOperations = {
   "variables.list": {
     kind: "read",
     route: "GET /v1/vars",
-    permission: "variables:list",
+    permission: "bearer",
     params: { ...blocking, ...namespaced, ...listing },
     returns: json<VariableStub[]>(),
   },
   "variables.read": {
     kind: "read",
     route: "GET /v1/var/*path",
-    permission: "variables:read",
+    permission: "variable:read",
     params: { ...blocking, ...namespaced, path: requiredPath() },
     returns: json<Variable>(),
   },
@@ -26,7 +26,7 @@ export const variableOperations = {
   "variables.put": {
     kind: "write",
     route: "PUT /v1/var/*path",
-    permission: "variables:write",
+    permission: "variable:write",
     params: {
       ...conditional,
       namespace: text(),
@@ -41,29 +41,30 @@ export const variableOperations = {
   "variables.delete": {
     kind: "write",
     route: "DELETE /v1/var/*path",
-    permission: "variables:destroy",
+    permission: "variable:destroy",
     params: { ...conditional, ...namespaced },
     returns: json<Variable | null>(),
   },
   "keyring.list": {
     kind: "read",
     route: "GET /v1/operator/keyring/keys",
-    permission: "operator:write",
+    permission: "operator:keyring-read",
     params: blocking,
     returns: json<KeyView[]>(),
   },
+  /** `publish_time` is in Unix nanoseconds. Until then the new key is only published. */
   "keyring.rotate": {
     kind: "write",
     route: "PUT /v1/operator/keyring/rotate",
-    permission: "operator:write",
-    params: { full: flag(), algo: choice(["aes256-gcm"], "aes256-gcm"), publish_time: unsupported() },
+    permission: "operator:keyring-rotate",
+    params: { full: flag(), algo: choice(["aes256-gcm"], "aes256-gcm"), publish_time: count(0) },
     returns: json<{ Key: KeyView; Index: number }>(),
   },
   "keyring.remove": {
     kind: "write",
     route: "DELETE /v1/operator/keyring/key/:id",
-    permission: "operator:write",
-    params: { id: required(), force: unsupported() },
+    permission: "operator:keyring-delete",
+    params: { id: required(), force: flag() },
     returns: json<{ Index: number }>(),
   },
 } as const satisfies Record<string, Operation>;

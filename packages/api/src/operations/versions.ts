@@ -5,8 +5,12 @@ import { count, flag, required, text } from "../params.js";
 import type { JobReceipt, JobVersions, Receipt } from "../views/jobs.js";
 
 const ofJob = { ...namespaced, id: required() };
-const writes = { kind: "write", permission: "namespace:submit-job", params: ofJob } as const;
-const tags = { ...writes, params: { ...ofJob, name: required() } } as const;
+const writes = { kind: "write", params: ofJob } as const;
+const tags = {
+  ...writes,
+  permission: "namespace:tag-job-version",
+  params: { ...ofJob, name: required() },
+} as const;
 const ofVersion = { JobID: string(), JobVersion: int({ min: 0 }).optional(), ...envelope };
 
 export const versionOperations = {
@@ -20,12 +24,14 @@ export const versionOperations = {
   "jobs.revert": {
     ...writes,
     route: "PUT /v1/job/*id/revert",
+    permission: "namespace:revert-job",
     body: requestBody({ ...ofVersion, EnforcePriorVersion: int({ min: 0 }).optional() }),
     returns: json<JobReceipt>(),
   },
   "jobs.setStable": {
     ...writes,
     route: "PUT /v1/job/*id/stable",
+    permission: "namespace:stable-job",
     body: requestBody({ ...ofVersion, Stable: bool() }),
     returns: json<Receipt>(),
   },

@@ -47,7 +47,7 @@ export interface AllocatedNetwork extends Pick<Network, "Mode" | "ReservedPorts"
   readonly IP: string;
 }
 
-export interface AllocationView extends Omit<Allocation, "Metrics" | "Score" | "RunnersUp"> {
+export interface AllocationView extends Omit<Allocation, "Metrics" | "Score" | "RunnersUp" | "Services"> {
   readonly AllocatedResources: Allocation["AllocatedResources"] & {
     readonly Shared: { readonly Networks: readonly AllocatedNetwork[] };
   };

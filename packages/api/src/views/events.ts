@@ -1,5 +1,6 @@
 import type { ErrorCode } from "@drover/base";
-import type { Deployment, Evaluation, Job, Node } from "@drover/model";
+import type { AclRole, Deployment, Evaluation, Job, Node, ServiceRegistration } from "@drover/model";
+import type { AuthMethodView, BindingRuleView, PolicyView, TokenView } from "./acl.js";
 import type { AllocationView } from "./allocations.js";
 import type { NodePoolView } from "./tenancy.js";
 
@@ -8,8 +9,15 @@ export interface EventPayloads {
   readonly Evaluation: { readonly Evaluation: Evaluation };
   readonly Deployment: { readonly Deployment: Deployment };
   readonly Allocation: { readonly Allocation: Omit<AllocationView, "Job"> };
+  readonly Service: { readonly Service: ServiceRegistration };
   readonly Node: { readonly Node: Node };
   readonly NodePool: { readonly NodePool: NodePoolView };
+  /** Its `SecretID` is empty. */
+  readonly ACLToken: { readonly ACLToken: TokenView };
+  readonly ACLPolicy: { readonly ACLPolicy: PolicyView };
+  readonly ACLRole: { readonly ACLRole: AclRole };
+  readonly ACLAuthMethod: { readonly AuthMethod: AuthMethodView };
+  readonly ACLBindingRule: { readonly ACLBindingRule: BindingRuleView };
 }
 
 export type EventTopic = keyof EventPayloads;
@@ -20,8 +28,9 @@ export type EventType =
   | "PlanResult"
   | `Deployment${"StatusUpdate" | "Promotion" | "AllocHealth"}`
   | `Allocation${"Updated" | "UpdateDesiredStatus"}`
+  | `Service${"Registration" | "Deregistration"}`
   | `Node${"Registration" | "Deregistration" | "Drain" | "StreamEvent"}`
-  | `NodePool${"Upserted" | "Deleted"}`;
+  | `${"NodePool" | Extract<EventTopic, `ACL${string}`>}${"Upserted" | "Deleted"}`;
 
 /** One record, as one log entry left it. */
 export type ClusterEvent = {
@@ -31,7 +40,7 @@ export type ClusterEvent = {
     readonly Key: string;
     /** Empty for what belongs to the whole cluster. */
     readonly Namespace: string;
-    /** The other keys that a subscription finds it by: those of its job and its deployment. */
+    /** The other keys that a subscription finds it by: a job's and a deployment's, or a role's or an auth method's name. */
     readonly FilterKeys: readonly string[] | null;
     readonly Index: number;
     readonly Payload: EventPayloads[T];

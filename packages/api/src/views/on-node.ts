@@ -9,6 +9,25 @@ export interface NodeMeta {
   readonly Static: Dictionary<string>;
 }
 
+/** The latest run of a service's check. */
+export interface CheckResult {
+  readonly ID: string;
+  readonly Check: string;
+  readonly Service: string;
+  /** The allocation's name. */
+  readonly Group: string;
+  /** Absent for a service of the group. */
+  readonly Task?: string;
+  /** Updates do not wait for one of readiness. */
+  readonly Mode: "healthiness" | "readiness";
+  /** Only a check that was written for Consul can warn. */
+  readonly Status: "pending" | "success" | "warning" | "failure";
+  readonly StatusCode?: number;
+  readonly Output: string;
+  /** In Unix seconds. */
+  readonly Timestamp: number;
+}
+
 /** In bytes. What `Measured` does not name is 0. */
 export interface MemoryStats {
   readonly RSS: number;

@@ -17,7 +17,8 @@ export interface Variable extends VariableStub {
 export interface KeyView extends Indexed {
   readonly KeyID: string;
   readonly Algorithm: string;
-  readonly State: "active" | "rekeying" | "inactive";
+  readonly State: "prepublished" | "active" | "rekeying" | "inactive";
   readonly CreateTime: UnixNanos;
-  readonly PublishTime: number;
+  /** When a prepublished key is, or was, to become active. Otherwise 0. */
+  readonly PublishTime: UnixNanos;
 }

@@ -1,0 +1,3 @@
+export * from "./principal.js";
+export { type Area, Rights } from "./rights.js";
+export * from "./workload.js";
