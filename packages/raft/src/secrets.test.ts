@@ -1,10 +1,9 @@
 import { seededRandom } from "@drover/base";
 import { rejection, SimulatedClock } from "@drover/base/testing";
-import { call, unaryEndpoint } from "@drover/rpc";
+import { call, sealedNetwork, unaryEndpoint } from "@drover/rpc";
 import { SimulatedNetwork } from "@drover/rpc/testing";
 import { expect } from "chai";
 import { FetchRootKey } from "./peers/methods.js";
-import { sealedNetwork } from "./peers/sealed-network.js";
 import { FOREVER, numbered, restart, roster, scenario } from "./simulation/scenario.js";
 
 const secret = Buffer.alloc(32, 1);
@@ -41,7 +40,7 @@ describe("Raft: a shared secret", () => {
     const network = new SimulatedNetwork(clock, random);
     const heard = [];
     const answer = ({ clusterId }) => ({ key: Buffer.from(String(heard.push(clusterId))) });
-    await sealedNetwork(network.host("a"), random, { secret, self: {} }).listen("a:1", [
+    await sealedNetwork(network.host("a"), random, { secret }).listen("a:1", [
       unaryEndpoint(FetchRootKey, answer),
     ]);
 
@@ -56,9 +55,9 @@ describe("Raft: a shared secret", () => {
         [Symbol.asyncIterator]: () => stream[Symbol.asyncIterator](),
       };
     };
-    const tapped = sealedNetwork({ connect: () => ({ open }) }, random, { secret, self: {} }).connect("a:1");
+    const tapped = sealedNetwork({ connect: () => ({ open }) }, random, { secret }).connect("a:1");
     await clock.run(call(tapped, FetchRootKey, { clusterId: "plain words" }, FOREVER));
-    expect(recorded.frames[1].sealed.toString()).not.to.include("plain words");
+    expect(recorded.frames[2].sealed.toString()).not.to.include("plain words");
 
     const replay = wire.open(recorded.method, FOREVER);
     for (const frame of recorded.frames) replay.send(frame);

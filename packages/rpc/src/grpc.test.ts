@@ -3,7 +3,7 @@ import { rejection } from "@drover/base/testing";
 import { expect } from "chai";
 import { call, ConnectionRefused, endpoint, grpcNetwork, method, unaryEndpoint, wire } from "./index.js";
 
-const Echo = method("Test/Echo", wire.Failure, wire.Failure);
+const Echo = method("Test/Echo", "agents", wire.Failure, wire.Failure);
 const forever = new AbortController().signal;
 
 async function collect(stream) {

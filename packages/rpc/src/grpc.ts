@@ -1,15 +1,7 @@
 // The Network over gRPC.
 import type { Readable, Writable } from "node:stream";
 import type * as Grpc from "@grpc/grpc-js";
-import {
-  childOf,
-  DroverError,
-  errorStatuses,
-  formatAddress,
-  listenFailure,
-  type Logger,
-  parseAddress,
-} from "@drover/base";
+import { childOf, DroverError, errorStatuses, type Logger } from "@drover/base";
 import { fromFailure, toFailure } from "./failure.js";
 import { drover } from "./generated/messages.js";
 import {
@@ -20,7 +12,11 @@ import {
   type Listener,
   type Network,
   type Stream,
+  TurnedAway,
 } from "./network.js";
+import { type Dialer, dialers } from "./transport/dialer.js";
+import { type Admission, AtLimit, Gatekeeper, TURNED_AWAY_TRAILER } from "./transport/gatekeeper.js";
+import type { Transport } from "./transport/settings.js";
 
 const MAX_MESSAGE_BYTES = 64 << 20;
 const FAILURE_TRAILER = "drover-failure-bin";
@@ -48,16 +44,17 @@ export async function loadGrpc(): Promise<typeof Grpc> {
   return grpc;
 }
 
-export async function grpcNetwork(log: Logger): Promise<Network> {
+export async function grpcNetwork(log: Logger, transport: Transport = {}): Promise<Network> {
   const grpc = await loadGrpc();
+  const newDialer = dialers(grpc, transport.tls);
   return {
-    listen: (address, endpoints) => listen(grpc, address, endpoints, log),
-    connect: (address) => connect(grpc, address),
+    listen: (address, endpoints) => listen(grpc, address, endpoints, new Gatekeeper(transport), log),
+    connect: (address) => connect(grpc, address, newDialer()),
   };
 }
 
-function connect(grpc: typeof Grpc, address: string): Connection {
-  const client = new grpc.Client(address, grpc.credentials.createInsecure(), CHANNEL_OPTIONS);
+function connect(grpc: typeof Grpc, address: string, dialer: Dialer): Connection {
+  const client = new grpc.Client(address, dialer.credentials, CHANNEL_OPTIONS);
   return {
     open({ path, request, response }, signal) {
       const call = client.makeBidiStreamRequest(path, serializer(request), (bytes) => response.decode(bytes));
@@ -66,7 +63,7 @@ function connect(grpc: typeof Grpc, address: string): Connection {
       signal.addEventListener("abort", cancel, { once: true });
       call.once("status", () => signal.removeEventListener("abort", cancel));
       return streamOver(call, "status", (error): unknown =>
-        signal.aborted ? signal.reason : fromStatus(error, address),
+        signal.aborted ? signal.reason : fromStatus(error, address, dialer),
       );
     },
     close: () => client.close(),
@@ -77,12 +74,14 @@ async function listen(
   grpc: typeof Grpc,
   address: string,
   endpoints: readonly Endpoint[],
+  gatekeeper: Gatekeeper,
   log: Logger,
 ): Promise<Listener> {
   const server = new grpc.Server(CHANNEL_OPTIONS);
   const closing = childOf(new AbortController().signal).controller;
 
   const serve = async (served: Endpoint, call: Grpc.ServerDuplexStream<unknown, never>): Promise<void> => {
+    let admission: Admission | undefined;
     const { controller, release } = childOf(closing.signal);
     const { signal } = controller;
     call.once("cancelled", () => controller.abort());
@@ -90,7 +89,8 @@ async function listen(
       const stream = streamOver<never, unknown>(call, "cancelled", (error): unknown =>
         signal.aborted ? signal.reason : error,
       );
-      await served.handle(stream, { signal, address: call.getPeer() });
+      admission = gatekeeper.admit(call, served.method.callers);
+      await served.handle(stream, { signal, address: call.getPeer(), exempt: admission.exempt });
       call.end();
     } catch (error) {
       if (signal.aborted) return;
@@ -100,6 +100,7 @@ async function listen(
     } finally {
       controller.abort();
       release();
+      admission?.leave();
     }
   };
 
@@ -108,14 +109,13 @@ async function listen(
     const handler = (call: Grpc.ServerDuplexStream<unknown, never>): void => void serve(served, call);
     server.register(path, handler, serializer(response), (bytes) => request.decode(bytes), "bidi");
   }
-  const port = await new Promise<number>((resolve, reject) => {
-    server.bindAsync(address, grpc.ServerCredentials.createInsecure(), (error, bound) =>
-      error ? reject(listenFailure(address, error)) : resolve(bound),
-    );
-  });
+  // The door speaks TLS, if there is any.
+  const injector = server.createConnectionInjector(grpc.ServerCredentials.createInsecure());
+  const door = await gatekeeper.open(address, log, (socket) => injector.injectConnection(socket));
   return {
-    address: formatAddress({ ...parseAddress(address, port), port }),
+    address: door.address,
     close() {
+      void door.close();
       closing.abort();
       server.forceShutdown();
     },
@@ -173,15 +173,19 @@ function asBuffer(bytes: Uint8Array): Buffer {
 function toStatus(grpc: typeof Grpc, error: unknown): Partial<Grpc.StatusObject> {
   const failure = fromFailure(toFailure(error));
   const metadata = new grpc.Metadata();
-  metadata.set(FAILURE_TRAILER, asBuffer(drover.v1.Failure.encode(toFailure(failure)).finish()));
+  if (error instanceof AtLimit) metadata.set(TURNED_AWAY_TRAILER, "1");
+  else metadata.set(FAILURE_TRAILER, asBuffer(drover.v1.Failure.encode(toFailure(failure)).finish()));
   return { code: errorStatuses[failure.code].grpc, details: failure.message, metadata };
 }
 
-function fromStatus(error: unknown, address: string): DroverError {
+function fromStatus(error: unknown, address: string, dialer: Dialer): DroverError {
   const { metadata, details = "the stream broke" } = error as Partial<Grpc.ServiceError>;
   const [trailer] = metadata?.get(FAILURE_TRAILER) ?? [];
   if (Buffer.isBuffer(trailer)) return fromFailure(drover.v1.Failure.decode(trailer));
+  if (metadata?.get(TURNED_AWAY_TRAILER).length) return new TurnedAway(address, details);
   // gRPC keeps only the text of the socket's error.
   if (details.includes("ECONNREFUSED")) return new ConnectionRefused(address);
+  const objection = details.startsWith("No connection established") ? dialer.objection() : undefined;
+  if (objection) return new TurnedAway(address, objection);
   return new DroverError("unavailable", `Lost the connection to ${address}: ${details}`, { cause: error });
 }

@@ -1,6 +1,9 @@
 // How agents reach each other. gRPC implements this in production, and memory does in simulations.
 import { DroverError } from "@drover/base";
 
+/** Who may call a method: only servers, or any agent, server or client. */
+export type Callers = "servers" | "agents";
+
 /** One `rpc` of proto/, with its codecs. `Sent` types are what callers write; `Seen` types have defaults filled. */
 export interface Method<
   RequestSent = never,
@@ -10,6 +13,7 @@ export interface Method<
 > {
   /** As in `/drover.v1.Raft/Exchange`. */
   readonly path: string;
+  readonly callers: Callers;
   readonly request: Codec<RequestSent, RequestSeen>;
   readonly response: Codec<ResponseSent, ResponseSeen>;
 }
@@ -40,6 +44,8 @@ export interface Caller {
   /** Aborts when the caller goes away or the listener closes. */
   readonly signal: AbortSignal;
   readonly address: string;
+  /** Frees its connection from the limit for one address, if there is such a limit. */
+  readonly exempt?: () => void;
 }
 
 export interface Endpoint {
@@ -63,17 +69,25 @@ export interface Network {
 
 /** Nothing listens at the address: the peer is down, not merely slow or cut off. */
 export class ConnectionRefused extends DroverError {
-  constructor(address: string) {
-    super("unavailable", `Nothing is listening at ${address}.`);
+  constructor(address: string, message = `Nothing is listening at ${address}.`) {
+    super("unavailable", message);
+  }
+}
+
+/** The peer is up, but the call never reached it: the two disagree about TLS, or it is at a limit. */
+export class TurnedAway extends ConnectionRefused {
+  constructor(address: string, reason: string) {
+    super(address, `Cannot call the server at ${address}. ${reason}`);
   }
 }
 
 export function method<A, B, C, D>(
   name: string,
+  callers: Callers,
   request: Codec<A, B>,
   response: Codec<C, D>,
 ): Method<A, B, C, D> {
-  return { path: `/drover.v1.${name}`, request, response };
+  return { path: `/drover.v1.${name}`, callers, request, response };
 }
 
 export function endpoint<In, Out>(

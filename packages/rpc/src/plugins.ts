@@ -11,7 +11,7 @@ export import pluginWire = drover.plugin.v1;
 export const PLUGIN_PROTOCOL = 1;
 
 function method<A, B, C, D>(name: string, request: Codec<A, B>, response: Codec<C, D>): Method<A, B, C, D> {
-  return { path: `/drover.plugin.v1.${name}`, request, response };
+  return { path: `/drover.plugin.v1.${name}`, callers: "agents", request, response };
 }
 
 export const pluginMethods = {

@@ -1,7 +1,6 @@
 import { DroverError, type Scope, withScope, type World } from "@drover/base";
-import { type Network, toFailure } from "@drover/rpc";
+import { type Network, sealedNetwork, toFailure } from "@drover/rpc";
 import type { RaftOptions } from "../contract.js";
-import { sealedNetwork } from "../peers/sealed-network.js";
 import type { Disk } from "../storage/disk.js";
 import { Damage } from "../storage/format.js";
 import { withStorage } from "../storage/storage.js";
@@ -24,7 +23,8 @@ export interface EngineSetup {
 /** Runs Raft until the handle stops it or it fails, and tells the handle which. */
 export async function runEngine({ port, ...given }: EngineSetup): Promise<void> {
   const { world, options } = given;
-  const setup = { ...given, network: sealedNetwork(given.network, world.random, options) };
+  const sealing = { secret: options.secret, ownAddress: options.self.raftAddress };
+  const setup = { ...given, network: sealedNetwork(given.network, world.random, sealing) };
   const handle = new Channel<HandleSide>(port);
   const inScope = (work: (scope: Scope) => Promise<void>): Promise<void> =>
     withScope(new AbortController().signal, work);

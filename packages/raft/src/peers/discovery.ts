@@ -1,7 +1,7 @@
 // How a server comes to be in a cluster. It meets the servers that it was told of, and those that they
 // know. If one is in a cluster, it joins that; otherwise they found one together.
 import { DroverError, hasCode, messageOf, Notifier, quote } from "@drover/base";
-import { ConnectionRefused, type Endpoint, unaryEndpoint, type wire } from "@drover/rpc";
+import { ConnectionRefused, type Endpoint, unaryEndpoint, type wire, TurnedAway } from "@drover/rpc";
 import type { JoinOutcome, Member, RaftOptions } from "../contract.js";
 import { plainMember } from "../core/entry.js";
 import type { Profile } from "../core/membership.js";
@@ -176,7 +176,7 @@ export class Discovery {
         const greeting = await this.#greet(address, own);
         if (greeting) met.set(greeting.sender.id, greeting);
       } catch (error) {
-        if (hasCode(error, "conflict", "forbidden")) this.#warn(error.message);
+        if (error instanceof TurnedAway || hasCode(error, "conflict", "forbidden")) this.#warn(error.message);
         else this.#around.world.log.debug({ address, reason: messageOf(error) }, "could not meet a server");
       }
     };

@@ -11,7 +11,7 @@ import {
   sleep,
   untilAborted,
 } from "@drover/base";
-import { ConnectionRefused, type Endpoint, endpoint, type wire } from "@drover/rpc";
+import { ConnectionRefused, type Endpoint, endpoint, type wire, TurnedAway } from "@drover/rpc";
 import type { Profile } from "../core/membership.js";
 import type { Message } from "../core/messages.js";
 import { Link } from "./link.js";
@@ -111,12 +111,15 @@ export class Mesh {
       try {
         await this.#converse(link, { dialed: true });
       } catch (error) {
-        if (error instanceof ConnectionRefused) {
+        const isTurnedAway = error instanceof TurnedAway;
+        if (isTurnedAway) backoff = idle;
+        else if (error instanceof ConnectionRefused) {
           this.#owner.refused(address);
           // While a stream from there looks alive, the refusal proves nothing, and the next one is needed soon.
           if (!this.reachable.some(({ raftAddress }) => raftAddress === address)) backoff = idle;
         }
-        const level = hasCode(error, "unavailable") || isAbort(error, controller.signal) ? "debug" : "warn";
+        const isRoutine = hasCode(error, "unavailable") || isAbort(error, controller.signal);
+        const level = isRoutine && !isTurnedAway ? "debug" : "warn";
         if (!signal.aborted && complaint !== messageOf(error))
           world.log[level]({ address, err: error }, "no stream to a server");
         complaint = messageOf(error);

@@ -4,10 +4,15 @@ import { call, type Method, method, wire } from "@drover/rpc";
 import type { Body, Message } from "../core/messages.js";
 import type { Surroundings } from "./surroundings.js";
 
-export const Meet = method("Raft/Meet", wire.RaftGreeting, wire.RaftGreeting);
-export const Exchange = method("Raft/Exchange", wire.RaftEnvelope, wire.RaftEnvelope);
-export const InstallSnapshot = method("Raft/InstallSnapshot", wire.RaftSnapshotPart, wire.RaftSnapshotSaved);
-export const FetchRootKey = method("Raft/FetchRootKey", wire.RaftRootKeyRequest, wire.RaftRootKey);
+export const Meet = method("Raft/Meet", "servers", wire.RaftGreeting, wire.RaftGreeting);
+export const Exchange = method("Raft/Exchange", "servers", wire.RaftEnvelope, wire.RaftEnvelope);
+export const InstallSnapshot = method(
+  "Raft/InstallSnapshot",
+  "servers",
+  wire.RaftSnapshotPart,
+  wire.RaftSnapshotSaved,
+);
+export const FetchRootKey = method("Raft/FetchRootKey", "servers", wire.RaftRootKeyRequest, wire.RaftRootKey);
 
 /** One call, on a connection of its own. */
 export async function ask<Out, In>(

@@ -1,6 +1,6 @@
 import { childOf, DroverError, isAbort, type World } from "@drover/base";
 import { toFailure } from "../failure.js";
-import { type Endpoint, endpoint } from "../network.js";
+import { type Caller, type Endpoint, endpoint } from "../network.js";
 import { batcher, type Call, type Reply, type SharedMethod } from "./batches.js";
 
 /**
@@ -10,7 +10,7 @@ import { batcher, type Call, type Reply, type SharedMethod } from "./batches.js"
 export function sharedEndpoint<Request, Response>(
   { clock, log }: World,
   method: SharedMethod<Request, Response>,
-  answer: (request: Request, signal: () => AbortSignal) => Promise<Response>,
+  answer: (request: Request, signal: () => AbortSignal, caller: Caller) => Promise<Response>,
   sizeOf?: (response: Response) => number,
 ): Endpoint {
   return endpoint(method, async (stream, caller) => {
@@ -22,7 +22,7 @@ export function sharedEndpoint<Request, Response>(
       const controller = (): AbortController => (child ??= childOf(caller.signal)).controller;
       running.set(ID, controller);
       try {
-        const response = await answer(request, () => controller().signal);
+        const response = await answer(request, () => controller().signal, caller);
         reply({ ID, Response: response, Failure: null }, sizeOf?.(response));
       } catch (error) {
         if (child && isAbort(error, child.controller.signal)) return;

@@ -2,7 +2,7 @@
 // hundred times what a place in a batch does.
 import type { Clock } from "@drover/base";
 import type { Failure } from "../failure.js";
-import { type Method, method } from "../network.js";
+import { type Callers, type Method, method } from "../network.js";
 import { type GeneratedMessage, recordCodec } from "../record-codec.js";
 
 export interface Call<Request> {
@@ -35,10 +35,11 @@ export type SharedMethod<Request, Response> = Method<
 
 export function sharedMethod<Request, Response>(
   name: string,
+  callers: Callers,
   calls: GeneratedMessage,
   replies: GeneratedMessage,
 ): SharedMethod<Request, Response> {
-  return method(name, recordCodec<Calls<Request>>(calls), recordCodec<Replies<Response>>(replies));
+  return method(name, callers, recordCodec<Calls<Request>>(calls), recordCodec<Replies<Response>>(replies));
 }
 
 /** A message holds at most this many items, and about this many bytes of the items that tell their size. */

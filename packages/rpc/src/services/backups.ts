@@ -2,8 +2,9 @@
 import { childOf, DroverError, hasCode, unlessAborted } from "@drover/base";
 import { type Failure, fromFailure, toFailure } from "../failure.js";
 import { drover } from "../generated/messages.js";
-import { type Connection, type Endpoint, endpoint, method, type Stream } from "../network.js";
+import { type Caller, type Connection, type Endpoint, endpoint, method, type Stream } from "../network.js";
 import { recordCodec } from "../record-codec.js";
+import type { ForwardedOperation } from "./operations.js";
 
 const { v1 } = drover;
 
@@ -20,38 +21,48 @@ interface Backup {
 /** Sends an archive, and gives the index of the state that it led to. */
 export type Upload = (archive: Chunks) => Promise<number>;
 
-const saveBackup = method(
+export type BackupRequest = Pick<ForwardedOperation, "Params" | "Credentials">;
+
+export const saveBackup = method(
   "Backups/Save",
-  recordCodec<{ readonly Stale: boolean }>(v1.SaveRequest),
+  "agents",
+  recordCodec<BackupRequest>(v1.BackupRequest),
   recordCodec<{ readonly Head: Omit<Backup, "chunks"> } | Chunk>(v1.SavePart),
 );
 
-interface RestoreHead {
-  readonly Direct: boolean;
-  readonly WithoutVariables: boolean;
-}
-
-type RestorePart = { readonly Head: RestoreHead } | Chunk | { readonly End: Nothing };
+type RestorePart = { readonly Head: BackupRequest } | Chunk | { readonly End: Nothing };
 type RestoreReply = { readonly Ready: Nothing } | { readonly Index: number } | { readonly Failure: Failure };
 
 /** No chunk is sent before `Ready`, so until then the caller can still turn to another server. */
-const restoreBackup = method(
+export const restoreBackup = method(
   "Backups/Restore",
+  "agents",
   recordCodec<RestorePart>(v1.RestorePart),
   recordCodec<RestoreReply>(v1.RestoreReply),
 );
 
-export function saveEndpoint(save: (stale: boolean, signal: AbortSignal) => Promise<Backup>): Endpoint {
-  return endpoint(saveBackup, async (stream, { signal }) => {
-    for await (const { Stale } of stream) {
-      const { chunks, ...Head } = await save(Stale, signal);
+export const restoreAtLeader = method(
+  "Backups/RestoreAtLeader",
+  "servers",
+  restoreBackup.request,
+  restoreBackup.response,
+);
+
+export function saveEndpoint(save: (request: BackupRequest, caller: Caller) => Promise<Backup>): Endpoint {
+  return endpoint(saveBackup, async (stream, caller) => {
+    for await (const request of stream) {
+      const { chunks, ...Head } = await save(request, caller);
       stream.send({ Head });
-      return sendChunks(stream, chunks, signal);
+      return sendChunks(stream, chunks, caller.signal);
     }
   });
 }
 
-export async function saveFrom(connection: Connection, Stale: boolean, signal: AbortSignal): Promise<Backup> {
+export async function saveFrom(
+  connection: Connection,
+  request: BackupRequest,
+  signal: AbortSignal,
+): Promise<Backup> {
   const { stream, received, hangUp } = dial((open) => connection.open(saveBackup, open), signal);
   async function* chunks(): Chunks {
     try {
@@ -62,7 +73,7 @@ export async function saveFrom(connection: Connection, Stale: boolean, signal: A
     }
   }
   try {
-    stream.send({ Stale });
+    stream.send(request);
     const first = await received.next();
     if (first.done || !("Head" in first.value)) throw hungUp();
     return { ...first.value.Head, chunks: chunks() };
@@ -72,8 +83,11 @@ export async function saveFrom(connection: Connection, Stale: boolean, signal: A
   }
 }
 
-export function restoreEndpoint(open: (head: RestoreHead, signal: AbortSignal) => Promise<Upload>): Endpoint {
-  return endpoint(restoreBackup, async (stream, { signal }) => {
+export function restoreEndpoint(
+  served: typeof restoreBackup,
+  open: (request: BackupRequest, caller: Caller) => Promise<Upload>,
+): Endpoint {
+  return endpoint(served, async (stream, caller) => {
     const parts = stream[Symbol.asyncIterator]();
     async function* chunks(): Chunks {
       for (let part = await parts.next(); !part.done; part = await parts.next()) {
@@ -84,7 +98,7 @@ export function restoreEndpoint(open: (head: RestoreHead, signal: AbortSignal) =
     }
     const first = await parts.next();
     if (first.done || !("Head" in first.value)) return;
-    const upload = await open(first.value.Head, signal);
+    const upload = await open(first.value.Head, caller);
     stream.send({ Ready: {} });
     try {
       stream.send({ Index: await upload(chunks()) });
@@ -99,10 +113,11 @@ export function restoreEndpoint(open: (head: RestoreHead, signal: AbortSignal) =
 /** Resolves once a leader is ready for the archive. */
 export async function restoreAt(
   connection: Connection,
-  Head: RestoreHead,
+  called: typeof restoreBackup,
+  Head: BackupRequest,
   signal: AbortSignal,
 ): Promise<Upload> {
-  const { stream, received, hangUp, open } = dial((own) => connection.open(restoreBackup, own), signal);
+  const { stream, received, hangUp, open } = dial((own) => connection.open(called, own), signal);
   try {
     stream.send({ Head });
     if ((await received.next()).done) throw hungUp();

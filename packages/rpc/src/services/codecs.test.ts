@@ -31,6 +31,7 @@ const Hello = {
   Fingerprint: sampleFingerprint("n1", {
     NodeClass: "large",
     HTTPAddr: "10.0.0.1:4646",
+    TLSEnabled: true,
     Attributes: mapOf("é🐑"),
     Meta: mapOf(""),
     Drivers: mapOf({ Detected: true, Healthy: true, HealthDescription: "Healthy", Attributes: mapOf("1") }),
@@ -252,7 +253,7 @@ const fixtures = new Map([
         ...petitions.map((Petition) => ({ Ask: { Sequence: INDEX, Petition } })),
       ],
       response: [
-        { Alive: { TTL: 10e9, Servers: ["10.0.0.1:4647"] } },
+        { Alive: { TTL: 10e9, Servers: ["10.0.0.1:4647"], IsGuarded: false } },
         {
           Assignments: {
             AsOf: position,
@@ -284,9 +285,9 @@ const fixtures = new Map([
     shared(
       [
         { Hello },
-        { Heartbeat: { NodeID: "n1" } },
-        { Reports: { NodeID: "n1", Allocations: reports } },
-        ...petitions.map((Petition) => ({ Ask: { NodeID: "n1", Petition } })),
+        { Heartbeat: { NodeID: "n1", Secret: "s" } },
+        { Reports: { NodeID: "n1", Secret: "s", Allocations: reports } },
+        ...petitions.map((Petition) => ({ Ask: { NodeID: "n1", Secret: "s", Petition } })),
       ],
       { TTL: 10e9, Index: INDEX, Ruling: { IsGranted: true, Task: remoteTask } },
     ),
@@ -295,8 +296,15 @@ const fixtures = new Map([
     forwardOperation,
     shared(
       [
-        { Name: "jobs.register", Params: mapOf("x"), Body: Chunk, RequestID: "r1", Deadline: INSTANT },
-        { Name: "jobs.list", Params: {}, Body: Buffer.of(), RequestID: "", Deadline: 0 },
+        {
+          Name: "jobs.register",
+          Params: mapOf("x"),
+          Body: Chunk,
+          RequestID: "r1",
+          Deadline: INSTANT,
+          IsGuarded: true,
+        },
+        { Name: "jobs.list", Params: {}, Body: Buffer.of(), Credentials: { Token: "t", Source: "s" } },
       ],
       {
         Json: '"é🐑"',
@@ -312,7 +320,9 @@ const fixtures = new Map([
   [
     streamOperation,
     {
-      request: [{ Name: "files.cat", Params: mapOf("x"), Body: Chunk, Direct: true }],
+      request: [
+        { Name: "files.cat", Params: mapOf("x"), Body: Chunk, Credentials: { Token: "t", Source: "s" } },
+      ],
       response: [{ Chunk }, { Chunk: Buffer.of() }, { Failure }, { End: {} }],
     },
   ],

@@ -51,7 +51,23 @@ export interface ReportBatch {
   readonly Allocations: readonly AllocationReport[];
 }
 
+/** Names an identity of one of the node's own allocations. */
+export interface TokenRequest {
+  readonly AllocationID: string;
+  readonly Task: string;
+  readonly Name: string;
+}
+
+export type TokenReply =
+  /** With a `TTL` of 0 it never expires. */
+  | { readonly Grant: { readonly Token: string; readonly TTL: Duration } }
+  /** Why there is none yet. */
+  | { readonly Delay: string }
+  /** Why there will be none. */
+  | { readonly Refusal: string };
+
 export const MOST_OPEN_PETITIONS = 64;
+export const MOST_OPEN_SIGNINGS = 16;
 
 export type ClientMessage =
   | { readonly Hello: Hello }
@@ -59,7 +75,9 @@ export type ClientMessage =
   /** One at a time: the next waits for `Recorded`. */
   | { readonly Reports: ReportBatch }
   /** At most `MOST_OPEN_PETITIONS` wait for `Ruled` at once. */
-  | { readonly Ask: { readonly Sequence: number; readonly Petition: Petition } };
+  | { readonly Ask: { readonly Sequence: number; readonly Petition: Petition } }
+  /** At most `MOST_OPEN_SIGNINGS` wait for `Signed` at once. */
+  | { readonly Sign: { readonly Sequence: number; readonly Request: TokenRequest } };
 
 /** The leader's answer to a hello or a heartbeat. */
 export interface Lease {
@@ -67,6 +85,8 @@ export interface Lease {
   readonly TTL: Duration;
   /** Every server's `host:port`. */
   readonly Servers: readonly string[];
+  /** Whether the server has ACLs on. If so the client applies them, whatever its own configuration says. */
+  readonly IsGuarded: boolean;
 }
 
 /** What the servers have decided about the node itself. */
@@ -111,10 +131,12 @@ export type ServerMessage =
   | { readonly Call: NodeCall }
   /** The ID of a call whose answer is read no further. It comes this way, since unread input can block the other. */
   | { readonly HangUp: string }
-  | { readonly Ruled: { readonly Sequence: number; readonly Ruling: Ruling } };
+  | { readonly Ruled: { readonly Sequence: number; readonly Ruling: Ruling } }
+  | { readonly Signed: { readonly Sequence: number; readonly Reply: TokenReply } };
 
 export const nodeSession = method(
   "Node/Session",
+  "agents",
   recordCodec<ClientMessage>(v1.ClientMessage),
   recordCodec<ServerMessage>(v1.ServerMessage),
 );
@@ -125,15 +147,22 @@ export type AnswerPart = { readonly CallID: string } | BodyPart;
 /** The node cancels the stream at `HangUp`, which follows the last part or the caller's going. */
 export const nodeAnswer = method(
   "Node/Answer",
+  "agents",
   recordCodec<AnswerPart>(v1.AnswerPart),
   recordCodec<InputPart>(v1.CallInput),
 );
 
+/** The leader checks the secret of every message: the server that relays it vouches for nothing. */
+export interface Speaker {
+  readonly NodeID: string;
+  readonly Secret: string;
+}
+
 export type Relayed =
   | { readonly Hello: Hello }
-  | { readonly Heartbeat: { readonly NodeID: string } }
-  | { readonly Reports: { readonly NodeID: string; readonly Allocations: readonly AllocationReport[] } }
-  | { readonly Ask: { readonly NodeID: string; readonly Petition: Petition } };
+  | { readonly Heartbeat: Speaker }
+  | { readonly Reports: Speaker & { readonly Allocations: readonly AllocationReport[] } }
+  | { readonly Ask: Speaker & { readonly Petition: Petition } };
 
 export interface Acknowledgement {
   readonly TTL: Duration;
@@ -143,4 +172,9 @@ export interface Acknowledgement {
   readonly Ruling?: Ruling;
 }
 
-export const nodeRelay = sharedMethod<Relayed, Acknowledgement>("Node/Relay", v1.RelayCalls, v1.RelayReplies);
+export const nodeRelay = sharedMethod<Relayed, Acknowledgement>(
+  "Node/Relay",
+  "servers",
+  v1.RelayCalls,
+  v1.RelayReplies,
+);

@@ -12,10 +12,22 @@ import { type BodyPart, type InputPart, passInput, sendBody } from "../answers.j
 import { sharedMethod } from "../calls/batches.js";
 import { fromFailure } from "../failure.js";
 import { drover } from "../generated/messages.js";
-import { type Connection, ConnectionRefused, type Endpoint, endpoint, method } from "../network.js";
+import {
+  type Caller,
+  type Connection,
+  ConnectionRefused,
+  type Endpoint,
+  endpoint,
+  method,
+} from "../network.js";
 import { recordCodec } from "../record-codec.js";
 
 const { v1 } = drover;
+
+export interface Credentials {
+  readonly Token: string;
+  readonly Source: string;
+}
 
 /** An API request as it was received. Only the server that runs it parses it. */
 export interface ForwardedOperation {
@@ -23,9 +35,16 @@ export interface ForwardedOperation {
   /** Of the path and the query. */
   readonly Params: Dictionary<string>;
   readonly Body: Uint8Array;
-  /** For a write, the same in every attempt. Empty asks the server to see it through to the leader. */
+  readonly Credentials?: Credentials | undefined;
+}
+
+/** One attempt at a write, by the server that sees it through. */
+export interface ForwardedWrite extends ForwardedOperation {
+  /** The same in every attempt. */
   readonly RequestID: string;
   readonly Deadline: UnixNanos;
+  /** That server has ACLs on, so the leader must apply them even if it has not. */
+  readonly IsGuarded: boolean;
 }
 
 export interface OperationAnswer {
@@ -50,24 +69,35 @@ export const PLAIN_ANSWER: OperationAnswer = {
 
 export const forwardOperation = sharedMethod<ForwardedOperation, OperationAnswer>(
   "Operations/Forward",
+  "agents",
   v1.ForwardCalls,
   v1.ForwardReplies,
 );
 
-export interface StreamRequest {
-  readonly Name: string;
-  readonly Params: Dictionary<string>;
-  readonly Body: Uint8Array;
-  /** Set between servers: answer only from a session held here. */
-  readonly Direct: boolean;
-}
+export const forwardWrite = sharedMethod<ForwardedWrite, OperationAnswer>(
+  "Operations/Write",
+  "servers",
+  v1.ForwardCalls,
+  v1.ForwardReplies,
+);
 
 /** The request, and then any input. */
 export const streamOperation = method(
   "Operations/Stream",
-  recordCodec<StreamRequest | InputPart>(v1.StreamRequest),
+  "agents",
+  recordCodec<ForwardedOperation | InputPart>(v1.StreamRequest),
   recordCodec<BodyPart>(v1.StreamPart),
 );
+
+/** Answered only from a session that the server holds. */
+export const streamFromSession = method(
+  "Operations/StreamFromSession",
+  "servers",
+  streamOperation.request,
+  streamOperation.response,
+);
+
+type StreamMethod = typeof streamOperation;
 
 /**
  * The body of an operation that a node answers. Stopping early ends the stream. `input` is left alone until
@@ -75,13 +105,14 @@ export const streamOperation = method(
  */
 export async function* streamFrom(
   connection: Connection,
-  request: StreamRequest,
+  called: StreamMethod,
+  request: ForwardedOperation,
   signal: AbortSignal,
   input?: AsyncIterable<Uint8Array>,
 ): AsyncGenerator<Uint8Array, void> {
   const { controller, release } = childOf(signal);
   try {
-    const stream = connection.open(streamOperation, controller.signal);
+    const stream = connection.open(called, controller.signal);
     stream.send(request);
     let unsent = input;
     for await (const part of stream) {
@@ -99,13 +130,15 @@ export async function* streamFrom(
 
 export function streamEndpoint(
   log: Logger,
+  served: StreamMethod,
   answer: (
-    request: StreamRequest,
+    request: ForwardedOperation,
     input: AsyncIterable<Uint8Array>,
-    signal: AbortSignal,
+    caller: Caller,
   ) => AsyncIterable<Uint8Array>,
 ): Endpoint {
-  return endpoint(streamOperation, async (stream, { signal }) => {
+  return endpoint(served, async (stream, caller) => {
+    const { signal } = caller;
     const messages = stream[Symbol.asyncIterator]();
     const first = await messages.next();
     if (first.done || "Input" in first.value) return;
@@ -117,7 +150,7 @@ export function streamEndpoint(
     }
     async function* body(): AsyncIterable<Uint8Array> {
       try {
-        yield* answer(request, input(), signal);
+        yield* answer(request, input(), caller);
       } catch (err) {
         if (!(err instanceof DroverError) && !isAbort(err, signal))
           log.error({ err, operation: request.Name }, "a call failed");

@@ -11,6 +11,7 @@ export interface PlanSubmission {
 /** Answers with the index of the plan's entry. A plan that no longer fits the state is a "conflict". */
 export const submitPlan = sharedMethod<PlanSubmission, { readonly Index: number }>(
   "Plans/Submit",
+  "servers",
   drover.v1.PlanCalls,
   drover.v1.PlanReplies,
 );

@@ -4,7 +4,7 @@ import { expect } from "chai";
 import { call, ConnectionRefused, endpoint, method, unaryEndpoint, wire } from "../index.js";
 import { SimulatedNetwork } from "./index.js";
 
-const Echo = method("Test/Echo", wire.Failure, wire.Failure);
+const Echo = method("Test/Echo", "agents", wire.Failure, wire.Failure);
 const forever = new AbortController().signal;
 
 describe("the simulated network", () => {

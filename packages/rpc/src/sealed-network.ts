@@ -1,86 +1,88 @@
-// A network on which only those who hold a secret can speak or listen. Each stream opens thus:
+// A network on which only those who hold a secret can call or answer the servers' methods. Each stream opens thus:
 //
 //   dialer:    a nonce
 //   listener:  a nonce, and nothing, sealed
+//   dialer:    nothing, sealed, with its messages straight behind
 //
 // HKDF makes a key for each direction from the secret, both nonces and the method. Every later frame is one
 // message under AES-256-GCM, numbered, so none can be replayed, reordered or moved to another stream.
 import { createCipheriv, createDecipheriv, hkdfSync } from "node:crypto";
 import { DroverError, type Random } from "@drover/base";
-import {
-  type Codec,
-  type Endpoint,
-  endpoint,
-  type Method,
-  type Network,
-  type Stream,
-  wire,
-} from "@drover/rpc";
-
-import type { RaftOptions } from "../contract.js";
+import { drover } from "./generated/messages.js";
+import { type Codec, type Endpoint, endpoint, type Method, type Network, type Stream } from "./network.js";
 
 const NONCE_BYTES = 32;
 const KEY_BYTES = 32;
 const TAG_BYTES = 16;
 const NOTHING = new Uint8Array();
 
-type Frame = wire.RaftSealedFrame;
-type FrameStream = Stream<wire.RaftSealedFrame.$Properties, Frame>;
+type Frame = drover.v1.SealedFrame;
+type SentFrame = drover.v1.SealedFrame.$Properties;
 
-/** Without a secret it changes nothing, except to tell those who have one why they are refused. */
-export function sealedNetwork(
-  network: Network,
-  random: Random,
-  { secret, self }: Pick<RaftOptions, "secret" | "self">,
-): Network {
-  const own = `The server at ${self.raftAddress}`;
-  if (!secret) {
-    const refusals = (endpoints: readonly Endpoint[]): Endpoint[] =>
-      endpoints.map(({ method }) => refusal(sealed(method), `${own} has no encrypt key, and this one has.`));
-    return {
-      connect: (address) => network.connect(address),
-      listen: (address, endpoints) => network.listen(address, [...endpoints, ...refusals(endpoints)]),
-    };
-  }
+export interface Sealing {
+  /** Without one nothing is sealed, and those who have one are told why they are refused. */
+  readonly secret: Uint8Array | undefined;
+  /** What refusals call this server. */
+  readonly ownAddress: string;
+}
 
-  const serve = (served: Endpoint): Endpoint =>
-    endpoint(sealed(served.method), async (frames, caller) => {
-      const { path, request, response } = served.method;
-      const incoming = frames[Symbol.asyncIterator]();
-      const nonces = [(await opening(incoming)).nonce, random.bytes(NONCE_BYTES)] as const;
-      const { dialer, listener } = ciphers(secret, nonces, path, caller.address);
-      frames.send({ nonce: nonces[1], sealed: listener.seal(NOTHING) });
-      await served.handle(
-        {
-          send: (message) => frames.send({ sealed: listener.seal(response.encode(message).finish()) }),
-          writable: () => frames.writable(),
-          [Symbol.asyncIterator]: () => opened(incoming, dialer, request),
-        },
-        caller,
-      );
+/** Methods that any agent may call pass through as they are, since clients do not hold the secret. */
+export function sealedNetwork(network: Network, random: Random, { secret, ownAddress }: Sealing): Network {
+  const refusal = (method: Method, reason: string): Endpoint => ({
+    method,
+    handle: () => Promise.reject(new DroverError("forbidden", `The server at ${ownAddress} ${reason}.`)),
+  });
+  const offer = (served: Endpoint): Endpoint[] => {
+    if (served.method.callers !== "servers") return [served];
+    // Only now is the caller known to be a server. Clients at its address must not crowd it out.
+    const forServer = endpoint(served.method, (stream, caller) => {
+      caller.exempt?.();
+      return served.handle(stream, caller);
     });
-
+    return secret
+      ? [
+          serve(forServer, secret, random),
+          refusal(served.method, "has an encrypt key, and this one has none"),
+        ]
+      : [forServer, refusal(sealed(served.method), "has no encrypt key, and this one has")];
+  };
   return {
-    listen: (address, endpoints) =>
-      network.listen(address, [
-        ...endpoints.map(serve),
-        ...endpoints.map(({ method }) =>
-          refusal(method, `${own} has an encrypt key, and this one has none.`),
-        ),
-      ]),
+    listen: (address, endpoints) => network.listen(address, endpoints.flatMap(offer)),
     connect(address) {
       const connection = network.connect(address);
+      if (!secret) return connection;
       return {
         close: () => connection.close(),
         open: (method, signal) =>
-          dial(connection.open(sealed(method), signal), method, { secret, address, random }),
+          method.callers === "servers"
+            ? dial(connection.open(sealed(method), signal), method, { secret, address, random })
+            : connection.open(method, signal),
       };
     },
   };
 }
 
+function serve(served: Endpoint, secret: Uint8Array, random: Random): Endpoint {
+  const { path, request, response } = served.method;
+  return endpoint(sealed(served.method), async (frames, caller) => {
+    const incoming = frames[Symbol.asyncIterator]();
+    const nonces = [(await opening(incoming)).nonce, random.bytes(NONCE_BYTES)] as const;
+    const { dialer, listener } = ciphers(secret, nonces, path, caller.address);
+    frames.send({ nonce: nonces[1], sealed: listener.seal(NOTHING) });
+    dialer.open((await nextFrame(incoming)).sealed);
+    await served.handle(
+      {
+        send: (message) => frames.send({ sealed: listener.seal(response.encode(message).finish()) }),
+        writable: () => frames.writable(),
+        [Symbol.asyncIterator]: () => opened(incoming, dialer, request),
+      },
+      caller,
+    );
+  });
+}
+
 function dial<Out, In>(
-  frames: FrameStream,
+  frames: Stream<SentFrame, Frame>,
   { path, request, response }: Method<Out, unknown, never, In>,
   { secret, address, random }: { secret: Uint8Array; address: string; random: Random },
 ): Stream<Out, In> {
@@ -96,6 +98,7 @@ function dial<Out, In>(
   const agreed = opening(incoming).then((reply) => {
     const { dialer, listener } = ciphers(secret, [nonce, reply.nonce], path, address);
     listener.open(reply.sealed);
+    frames.send({ sealed: dialer.seal(NOTHING) });
     send = (message) => frames.send({ sealed: dialer.seal(request.encode(message).finish()) });
     for (const message of early.splice(0)) send(message);
     return listener;
@@ -113,32 +116,22 @@ function dial<Out, In>(
 
 function sealed({
   path,
-}: Pick<Method, "path">): Method<
-  wire.RaftSealedFrame.$Properties,
-  Frame,
-  wire.RaftSealedFrame.$Properties,
-  Frame
-> {
-  return {
-    path: path.replace(".Raft/", ".SealedRaft/"),
-    request: wire.RaftSealedFrame,
-    response: wire.RaftSealedFrame,
-  };
+  callers,
+}: Pick<Method, "path" | "callers">): Method<SentFrame, Frame, SentFrame, Frame> {
+  const { SealedFrame } = drover.v1;
+  return { path: path.replace(".v1.", ".v1.Sealed"), callers, request: SealedFrame, response: SealedFrame };
 }
 
-function refusal(method: Method, message: string): Endpoint {
-  return {
-    method,
-    handle: () => Promise.reject(new DroverError("forbidden", message)),
-  };
+async function nextFrame(incoming: AsyncIterator<Frame, unknown>): Promise<Frame> {
+  const next = await incoming.next();
+  if (next.done) throw new DroverError("unavailable", "The stream ended before its handshake.");
+  return next.value;
 }
 
 async function opening(incoming: AsyncIterator<Frame, unknown>): Promise<Frame> {
-  const first = await incoming.next();
-  if (first.done) throw new DroverError("unavailable", "The stream ended before its handshake.");
-  if (first.value.nonce.length !== NONCE_BYTES)
-    throw new DroverError("invalid", "The handshake has no nonce.");
-  return first.value;
+  const first = await nextFrame(incoming);
+  if (first.nonce.length !== NONCE_BYTES) throw new DroverError("invalid", "The handshake has no nonce.");
+  return first;
 }
 
 async function* opened<In>(
