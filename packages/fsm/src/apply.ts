@@ -7,6 +7,8 @@ import { trackDeployments } from "./derived/deployment-progress.js";
 import { trackJobs } from "./derived/job-standing.js";
 import { trackNodes } from "./derived/node-standing.js";
 import { trackRemoteTasks } from "./derived/remote-tasks.js";
+import { trackRolls } from "./derived/rolls.js";
+import { trackServices } from "./derived/services.js";
 import type { Entry, Verdict } from "./entry.js";
 import type { Staging } from "./staging.js";
 import { eachTable, requestKey, type RequestResult, type WritableTables } from "./tables/tables.js";
@@ -45,6 +47,8 @@ function run(tx: Transaction, { type, body }: Entry): Verdict {
     trackDeployments(tx);
     trackNodes(tx);
     trackRemoteTasks(tx);
+    trackServices(tx);
+    trackRolls(tx);
     trackJobs(tx);
     trackChildren(tx);
     return { index: tx.index, result };

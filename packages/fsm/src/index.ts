@@ -1,7 +1,15 @@
 export { requireAdmissible } from "./admission.js";
+export {
+  type Credential,
+  type ExpiringKind,
+  hasLapsed,
+  type NewToken,
+  redeemable,
+  requireBootstrappable,
+} from "./commands/acl/tokens.js";
 export type { CommandBody, CommandResult, CommandType } from "./commands/commands.js";
-export { activeKey, isInUse, type Reencrypted } from "./commands/keyring.js";
-export { requireOwner } from "./commands/nodes.js";
+export { activeKey, isInUse, type Reencrypted, tokenHolder } from "./commands/keyring.js";
+export { isOwner, requireOwner } from "./commands/nodes.js";
 export { planRefusal } from "./commands/plans.js";
 export { lockedVariable, type VariableOutcome } from "./commands/variables.js";
 export { activeDeployment, healthyCanaries } from "./deployments.js";

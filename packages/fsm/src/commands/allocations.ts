@@ -11,8 +11,11 @@ import {
   isSilent,
   isTerminal,
   isWindingDown,
+  registrationKey,
   runsOnEveryNode,
   runsToCompletion,
+  serviceIdOf,
+  type ServiceRegistration,
   type TaskState,
 } from "@drover/model";
 import { requireHome } from "../admission.js";
@@ -46,7 +49,7 @@ export const allocationCommands = {
     for (const report of Allocations) {
       const before = tx.allocations.get(report.ID);
       if (before?.NodeID !== NodeID) continue;
-      const after = withReport(tx, before, report);
+      const after = withRoll(tx, withListing(tx, withReport(tx, before, report), report), report);
       if (after === before) continue;
       tx.allocations.put(after);
       recordHandles(tx, after);
@@ -58,6 +61,19 @@ export const allocationCommands = {
     evaluateEach(tx, reunited, "reconnect", { NodeID });
     evaluateEach(tx, vacated, "alloc-failure");
     evaluateEach(tx, woundDown, node?.Drain ? "node-drain" : "alloc-stop");
+    return null;
+  },
+
+  /** The service returns with the allocation's next listing, if it is still in that. */
+  "allocation.unlist"(tx: Transaction, service: Pick<ServiceRegistration, "Namespace" | "ID">): null {
+    const allocation = tx.allocations.get(tx.services.get(registrationKey(service))?.AllocID ?? "");
+    if (!allocation?.Services) throw new DroverError("not-found", "service registration not found");
+    const { Revision, Instances } = allocation.Services;
+    const Services = {
+      Revision,
+      Instances: Instances.filter((one) => serviceIdOf(allocation, one) !== service.ID),
+    };
+    tx.allocations.put({ ...allocation, Services, ModifyIndex: tx.index, ModifyTime: tx.now });
     return null;
   },
 
@@ -124,6 +140,23 @@ function withReport(tx: Transaction, allocation: Allocation, report: AllocationR
     ModifyIndex: tx.index,
     ModifyTime: tx.now,
   };
+}
+
+/** It has an order of its own: a change of health is no event of a task. */
+function withListing(tx: Transaction, allocation: Allocation, { Services }: AllocationReport): Allocation {
+  if (isClientTerminal(allocation)) {
+    if (!allocation.Services) return allocation;
+    const { Services: _, ...rest } = allocation;
+    return rest;
+  }
+  if (!Services || Services.Revision <= (allocation.Services?.Revision ?? 0)) return allocation;
+  return { ...allocation, Services, ModifyIndex: tx.index, ModifyTime: tx.now };
+}
+
+/** It too has an order of its own. It counts even once the allocation has ended, since that may be its verdict. */
+function withRoll(tx: Transaction, allocation: Allocation, { Roll }: AllocationReport): Allocation {
+  if (!Roll || Roll.Revision <= (allocation.Roll?.Revision ?? 0)) return allocation;
+  return { ...allocation, Roll, ModifyIndex: tx.index, ModifyTime: tx.now };
 }
 
 /** After a restore, work may be wanted that was cut short since the backup. Being lost, it is replaced. */

@@ -1,4 +1,7 @@
 // Every command. Their names and bodies are the log's format: add to them, and never change them.
+import { loginCommands } from "./acl/login.js";
+import { policyCommands } from "./acl/policies.js";
+import { tokenCommands } from "./acl/tokens.js";
 import { allocationCommands } from "./allocations.js";
 import { childCommands } from "./children.js";
 import type { Command } from "./command.js";
@@ -38,6 +41,9 @@ export const commands = {
   ...variableCommands,
   ...keyringCommands,
   ...settingsCommands,
+  ...policyCommands,
+  ...tokenCommands,
+  ...loginCommands,
 } satisfies Record<string, Command>;
 
 export type CommandType = keyof typeof commands;

@@ -18,12 +18,15 @@ import { type OfNode, putWithEvent, requireNode } from "./nodes.js";
 interface Annotated extends OfNode {
   /** Null keeps what the drain has. */
   readonly Meta: Dictionary<string> | null;
+  readonly AccessorID?: string;
 }
 
 interface Eviction {
   readonly AllocationIDs: readonly string[];
   /** Whether they go because the deadline has passed, and not because it is their turn. */
   readonly AreOverdue: boolean;
+  /** Those of them that were pending, and so may have been let go out of turn. */
+  readonly WerePending?: readonly string[];
 }
 
 export const drainCommands = {
@@ -38,7 +41,10 @@ export const drainCommands = {
   },
 
   /** A drain that is under way takes the new terms, and its deadline runs from now. */
-  "drain.start"(tx: Transaction, { NodeID, Spec, Meta }: Annotated & { readonly Spec: DrainSpec }): null {
+  "drain.start"(
+    tx: Transaction,
+    { NodeID, Spec, Meta, AccessorID = "" }: Annotated & { readonly Spec: DrainSpec },
+  ): null {
     const node = requireNode(tx, NodeID);
     const { Deadline, IgnoreSystemJobs } = Spec;
     const ongoing = node.Drain ? node.LastDrain : null;
@@ -50,7 +56,7 @@ export const drainCommands = {
       SchedulingEligibility: "ineligible",
       Drain: true,
       DrainStrategy: { Deadline, IgnoreSystemJobs, ForceDeadline, StartedAt },
-      LastDrain: { Status: "draining", StartedAt, UpdatedAt, Meta: Meta ?? ongoing?.Meta ?? {} },
+      LastDrain: { Status: "draining", StartedAt, UpdatedAt, AccessorID, Meta: Meta ?? ongoing?.Meta ?? {} },
     };
     announce(tx, draining, `Node drain strategy ${ongoing ? "updated" : "set"}`);
     return null;
@@ -61,23 +67,20 @@ export const drainCommands = {
     const node = requireNode(tx, body.NodeID);
     const SchedulingEligibility = body.MarkEligible ? "eligible" : node.SchedulingEligibility;
     if (!node.Drain) setEligibility(tx, node, SchedulingEligibility);
-    else
-      announce(
-        tx,
-        { ...ended(tx, node, "canceled", body.Meta), SchedulingEligibility },
-        "Node drain disabled",
-      );
+    else announce(tx, { ...ended(tx, node, "canceled", body), SchedulingEligibility }, "Node drain disabled");
     return null;
   },
 
-  /** Marks allocations to migrate, unless their drain has ended or been given easier terms meanwhile. */
-  "drain.evict"(tx: Transaction, { AllocationIDs, AreOverdue }: Eviction): null {
+  /** Marks allocations to migrate, unless their drain has ended or been given easier terms, or they have begun to serve. */
+  "drain.evict"(tx: Transaction, { AllocationIDs, AreOverdue, WerePending }: Eviction): null {
+    const idle = new Set(AreOverdue ? [] : WerePending);
     const moving: Allocation[] = [];
     for (const id of AllocationIDs) {
       const allocation = tx.allocations.get(id);
       const strategy = allocation && tx.nodes.get(allocation.NodeID)?.DrainStrategy;
       if (!strategy || isTerminal(allocation) || (AreOverdue && tx.now < deadlineOf(strategy))) continue;
-      if (isSpared(tx, allocation, strategy)) continue;
+      if (isSpared(tx, allocation, strategy) || (idle.has(id) && allocation.ClientStatus !== "pending"))
+        continue;
       displace(tx, allocation);
       if (!isBatch(tx, allocation)) moving.push(allocation);
     }
@@ -90,7 +93,7 @@ export const drainCommands = {
     const node = tx.nodes.get(NodeID);
     if (!node?.DrainStrategy || yetToLeave(tx, node).length > 0) return null;
     const details = deadlineOf(node.DrainStrategy) <= tx.now ? { deadline_reached: "true" } : null;
-    announce(tx, ended(tx, node, "complete", null), "Node drain complete", details);
+    announce(tx, ended(tx, node, "complete", { Meta: null }), "Node drain complete", details);
     return null;
   },
 };
@@ -101,9 +104,20 @@ function setEligibility(tx: Transaction, node: Node, SchedulingEligibility: Elig
   putWithEvent(tx, { ...node, SchedulingEligibility }, { Subsystem: "Cluster", Message, Details: null });
 }
 
-function ended(tx: Transaction, node: Node, Status: DrainRecord["Status"], meta: Annotated["Meta"]): Node {
-  const { StartedAt, Meta } = present(node.LastDrain, "a draining node has a record of its drain");
-  const LastDrain = { Status, StartedAt, UpdatedAt: toTimestamp(tx.now), Meta: meta ?? Meta };
+function ended(
+  tx: Transaction,
+  node: Node,
+  Status: DrainRecord["Status"],
+  given: Omit<Annotated, "NodeID">,
+): Node {
+  const last = present(node.LastDrain, "a draining node has a record of its drain");
+  const LastDrain = {
+    ...last,
+    Status,
+    UpdatedAt: toTimestamp(tx.now),
+    AccessorID: given.AccessorID ?? last.AccessorID,
+    Meta: given.Meta ?? last.Meta,
+  };
   return { ...node, Drain: false, DrainStrategy: null, LastDrain };
 }
 

@@ -113,10 +113,13 @@ export function statusOnReturn(tables: Tables, { ID }: Node): NodeStatus {
   return owesReports ? "initializing" : "ready";
 }
 
+export function isOwner(tables: Tables, nodeId: string, secretHash: string): boolean {
+  return tables.nodeSecrets.get(nodeId)?.Hash === secretHash;
+}
+
 /** Whoever first registers a node's ID owns it. */
 export function requireOwner(tables: Tables, nodeId: string, secretHash: string): void {
-  const secret = tables.nodeSecrets.get(nodeId);
-  if (!secret || secret.Hash === secretHash) return;
+  if (!tables.nodeSecrets.get(nodeId) || isOwner(tables, nodeId, secretHash)) return;
   throw new DroverError("forbidden", `Node ${nodeId} is already registered with another secret.`, {
     hint: "To join as a new node, start the client with an empty data_dir.",
   });

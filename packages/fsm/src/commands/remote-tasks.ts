@@ -6,6 +6,7 @@ import {
   isHeritable,
   isSilent,
   isTerminal,
+  jobKey,
   type OrphanOutcome,
   type RemoteClaim,
   type RemoteIdentity,
@@ -54,18 +55,24 @@ export const remoteTaskCommands = {
   },
 
   /** Once its stop is granted, no successor can adopt it. */
-  "remoteTask.stop"(tx: Transaction, { ID, AllocationID }: Pick<RemoteTask, "ID" | "AllocationID">): Ruling {
+  "remoteTask.stop"(
+    tx: Transaction,
+    { ID, AllocationID, NodeID }: Pick<RemoteTask, "ID" | "AllocationID" | "NodeID">,
+  ): Ruling {
     const task = tx.remoteTasks.get(ID);
     if (!task || task.Status === "orphaned") return GRANTED;
-    if (task.AllocationID !== AllocationID || task.Status === "waiting") return DENIED;
+    if (task.AllocationID !== AllocationID || task.NodeID !== NodeID || task.Status === "waiting")
+      return DENIED;
     if (task.Status === "held") change(tx, task, { Status: "ending" });
     return GRANTED;
   },
 
   /** That an orphan was not found settles nothing while a start may be on its way. */
-  "remoteTask.conclude"(tx: Transaction, { ID, ModifyIndex, WasFound, Problem }: OrphanOutcome): Ruling {
+  "remoteTask.conclude"(tx: Transaction, outcome: From<OrphanOutcome>): Ruling {
+    const { ID, NodeID, ModifyIndex, WasFound, Problem } = outcome;
     const task = tx.remoteTasks.get(ID);
-    if (task?.Status !== "orphaned" || task.ModifyIndex !== ModifyIndex) return DENIED;
+    if (task?.Status !== "orphaned" || task.NodeID !== NodeID || task.ModifyIndex !== ModifyIndex)
+      return DENIED;
     if (Problem === "" && (WasFound || task.StartsUntil === NEVER)) tx.remoteTasks.delete(task);
     else if (Problem !== task.Problem) change(tx, task, { Problem });
     return GRANTED;
@@ -123,7 +130,8 @@ export function recordHandles(tx: Transaction, allocation: Allocation): void {
     if (!Remote || !Handle) continue;
     const known = tx.remoteTasks.get(Remote.ID);
     const task = known ?? (State === "running" ? rediscovered(tx, allocation, Task, Remote) : undefined);
-    if (task && !task.Handle) change(tx, task, { Handle, StartsUntil: NEVER });
+    if (task && !task.Handle && jobKey(task) === jobKey(allocation))
+      change(tx, task, { Handle, StartsUntil: NEVER });
   }
 }
 

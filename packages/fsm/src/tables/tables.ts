@@ -1,8 +1,14 @@
 // Every table of the replicated state. Their names and rows are part of the snapshot format.
 import type { UnixNanos } from "@drover/base";
 import {
+  type AclPolicy,
+  type AclRole,
+  type AclToken,
   type Allocation,
+  asksForTurn,
+  type AuthMethod,
   type Autopilot,
+  type BindingRule,
   BUILT_IN_NAMESPACE,
   BUILT_IN_NODE_POOLS,
   type DataKey,
@@ -11,6 +17,7 @@ import {
   type Indexed,
   isBuiltInNodePool,
   isSettled,
+  isTerminal,
   type Job,
   jobKey,
   type JobRef,
@@ -20,14 +27,20 @@ import {
   type Namespace,
   type Node,
   type NodePool,
+  type OneTimeToken,
   refTo,
+  registrationKey,
   type RemoteTask,
   type ScalingEvent,
   type ScalingPolicy,
   type SchedulerConfig,
+  serviceKey,
+  type ServiceRegistration,
+  type ServiceVariant,
   type StoredVariable,
   type Submission,
   variableKey,
+  variantKey,
 } from "@drover/model";
 import type { Verdict } from "../entry.js";
 import { type Change, type Journal, type ReadonlyTable, type Row, Table, type TableShape } from "./table.js";
@@ -83,6 +96,11 @@ const idOf = ({ ID }: { readonly ID: string }): string => ID;
 const nameOf = ({ Name }: { readonly Name: string }): string => Name;
 
 /** Sorts by deadline, so that the expired ones come first. */
+/** Of the allocations in a group that have a turn, or ask for one. */
+export function rollKey(job: JobRef, group: string): string {
+  return `${jobKey(job)}\0${group}`;
+}
+
 export function requestKey({ ID, Deadline }: Pick<RequestResult, "ID" | "Deadline">): string {
   return `${String(Math.floor(Deadline / 1e6)).padStart(15, "0")}/${ID}`;
 }
@@ -132,7 +150,7 @@ const shapes = {
       openStatus: (row) => (isSettled(row) ? "" : row.Status),
     },
   }),
-  allocations: shape<Allocation, "job" | "node" | "evaluation" | "deployment">({
+  allocations: shape<Allocation, "job" | "node" | "evaluation" | "deployment" | "rolling">({
     keyOf: idOf,
     sorted: true,
     dated: true,
@@ -141,6 +159,8 @@ const shapes = {
       node: (row) => row.NodeID,
       evaluation: (row) => row.EvalID,
       deployment: (row) => row.DeploymentID,
+      rolling: (row) =>
+        row.Roll && (row.Turn || asksForTurn(row)) && !isTerminal(row) ? rollKey(row, row.TaskGroup) : "",
     },
   }),
   deployments: shape<Deployment, "job">({ keyOf: idOf, sorted: true, dated: true, indexes: { job: jobKey } }),
@@ -154,6 +174,12 @@ const shapes = {
       orphanOn: (row) => (row.Status === "orphaned" ? row.NodeID : ""),
     },
   }),
+  services: shape<ServiceRegistration, "name" | "variant" | "allocation" | "job">({
+    keyOf: registrationKey,
+    sorted: true,
+    indexes: { name: serviceKey, variant: variantKey, allocation: (row) => row.AllocID, job: jobKey },
+  }),
+  serviceVariants: shape<ServiceVariant>({ keyOf: variantKey, sorted: true }),
   namespaces: shape<Namespace>({ keyOf: nameOf, sorted: true, builtIn: [BUILT_IN_NAMESPACE], bulky: true }),
   nodePools: shape<NodePool>({ keyOf: nameOf, sorted: true, builtIn: BUILT_IN_NODE_POOLS, bulky: true }),
   nodes: shape<Node, "pool">({ keyOf: idOf, sorted: true, indexes: { pool: (row) => row.NodePool } }),
@@ -168,6 +194,39 @@ const shapes = {
     keyOf: (row) => row.KeyID,
     sorted: true,
     indexes: { state: (row) => (row.RetireTime === null ? "active" : "") },
+  }),
+  aclPolicies: shape<AclPolicy, "job">({
+    keyOf: nameOf,
+    sorted: true,
+    indexes: { job: ({ JobACL }) => (JobACL ? jobKey(JobACL) : "") },
+    bulky: true,
+  }),
+  aclRoles: shape<AclRole, "name">({ keyOf: idOf, sorted: true, indexes: { name: nameOf }, bulky: true }),
+  aclTokens: shape<AclToken, "secret" | "key">({
+    keyOf: (row) => row.AccessorID,
+    sorted: true,
+    dated: true,
+    indexes: { secret: (row) => row.SecretHash, key: (row) => row.Sealed.KeyID },
+    bulky: true,
+  }),
+  oneTimeTokens: shape<OneTimeToken, "token">({
+    keyOf: (row) => row.SecretHash,
+    sorted: true,
+    indexes: { token: (row) => row.AccessorID },
+  }),
+  /** Its row dates from the latest bootstrap. */
+  aclBootstrap: shape<Row>({ keyOf: () => ONLY_ROW }),
+  authMethods: shape<AuthMethod, "standing">({
+    keyOf: nameOf,
+    sorted: true,
+    indexes: { standing: (row) => (row.Default ? "default" : "") },
+    bulky: true,
+  }),
+  bindingRules: shape<BindingRule, "method">({
+    keyOf: idOf,
+    sorted: true,
+    indexes: { method: (row) => row.AuthMethod },
+    bulky: true,
   }),
   autopilot: shape<Autopilot & Indexed>({ keyOf: () => ONLY_ROW }),
   schedulerConfig: shape<SchedulerConfig & Indexed>({ keyOf: () => ONLY_ROW }),

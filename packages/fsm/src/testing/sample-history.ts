@@ -12,10 +12,12 @@ import {
   type NewDeployment,
   type VariableRef,
   type Plan,
+  type RollReport,
 } from "@drover/model";
-import { sampleFingerprint, sampleJob, sampleSchedulerConfig } from "@drover/model/testing";
+import { sampleFingerprint, sampleInstance, sampleJob, sampleSchedulerConfig } from "@drover/model/testing";
 import type { RequestTag } from "../entry.js";
 import { NO_RETENTION } from "../garbage.js";
+import { accessControl } from "./acl-history.js";
 import { LoneState } from "./lone-state.js";
 import { batchOn, outcome, planFor, report } from "./plans.js";
 
@@ -28,11 +30,14 @@ const chapters: readonly ((state: LoneState) => void)[] = [
   versions,
   systemJobs,
   remoteTasks,
+  services,
+  rolls,
   children,
   housekeeping,
   variables,
   autopilot,
   tenancy,
+  accessControl,
 ];
 
 export function sampleHistory(): LoneState {
@@ -130,6 +135,34 @@ function jobs(state: LoneState): void {
   state.register(sampleJob("gone"));
   state.run("job.stop", { ...WEB, JobID: "gone", Purge: true, EvalPriority: 0 });
   state.run("job.stop", { ...WEB, Purge: false, EvalPriority: 0 }, request(state, "r2"));
+}
+
+/** One is listed, and one is deleted by an operator. */
+function services(state: LoneState): void {
+  const { EvalID } = state.register(sampleJob("shop"));
+  state.run("plan.apply", planFor(state.tables, EvalID, { Placements: [batchOn("n1", ["shop"])] }));
+  const Services = { Revision: 1, Instances: [sampleInstance("shop"), sampleInstance("admin")] };
+  state.run("allocation.report", { NodeID: "n1", Allocations: [report("shop", "running", { Services })] });
+  state.run("allocation.unlist", { Namespace: "default", ID: "_nomad-task-shop-group-app-admin-http" });
+}
+
+/** The first allocation's turn ends badly, and it is given another for a newer version. */
+function rolls(state: LoneState): void {
+  const Templates = [{ DestPath: "local/a", EmbeddedTmpl: "a", Rolling: true }];
+  const { EvalID } = state.register(sampleJob("roll", { group: { Count: 2 }, task: { Templates } }));
+  state.run("plan.apply", planFor(state.tables, EvalID, { Placements: [batchOn("n1", ["roll0", "roll1"])] }));
+  const tell = (id: string, Roll: RollReport): unknown =>
+    state.run("allocation.report", { NodeID: "n1", Allocations: [report(id, "running", { Roll })] });
+  tell("roll0", { Revision: 1, Condition: "down", Wants: 5, Took: 0 });
+  tell("roll1", { Revision: 1, Condition: "up", Wants: 5, Took: 0 });
+  const Took = present(state.tables.allocations.get("roll0")?.Turn, "one that is down goes first").ID;
+  tell("roll0", {
+    Revision: 2,
+    Condition: "down",
+    Wants: 6,
+    Took,
+    Failure: { Version: 5, Reason: "Task exited" },
+  });
 }
 
 /** One release is promoted and succeeds. The next is rolled back. */
@@ -262,10 +295,11 @@ function remoteTasks(state: LoneState): void {
     ],
     Placements: [{ ...heirs, Allocations: heirs.Allocations.map((one) => ({ Adopts: "r1", ...one })) }],
   });
-  state.run("remoteTask.stop", { ID: "t1", AllocationID: "r3" });
+  state.run("remoteTask.stop", { ID: "t1", AllocationID: "r3", NodeID: "n4" });
   state.run("remoteTask.tend", { Orphans: [{ ID: "t2", NodeID: "n1" }] });
   state.run("remoteTask.conclude", {
     ID: "t2",
+    NodeID: "n1",
     ModifyIndex: state.index,
     WasFound: false,
     Problem: "denied",
@@ -308,6 +342,13 @@ function variables(state: LoneState): void {
   state.run("keyring.rekey", { KeyID: "k2", Variables: [{ ...at("kept"), ModifyIndex, Data }] });
   state.run("keyring.remove", { KeyID: "k1" });
   rotate("k3", false);
+  const Signing = { Public: { n: "modulus", e: "AQAB" }, Wrapped: Data };
+  state.run("keyring.equip", { KeyID: "k3", Signing });
+  for (const KeyID of ["k4", "k5"]) {
+    const Key = { KeyID, Algorithm: "aes256-gcm", ClusterID: "c1", Wrapped: Data, Signing } as const;
+    state.run("keyring.prepublish", { Key, PublishTime: state.now });
+  }
+  state.run("keyring.activate", { KeyID: "k4" });
 }
 
 function autopilot(state: LoneState): void {

@@ -62,6 +62,13 @@ describe("the pace of a drain", () => {
     expect(bench.live("web").filter(({ DesiredTransition }) => DesiredTransition.Migrate)).to.eql([]);
   });
 
+  it("marks none out of turn that has begun to serve since it was found idle", () => {
+    const { bench } = draining({});
+    const AllocationIDs = bench.live("web").map(({ ID }) => ID);
+    bench.run("drain.evict", { AllocationIDs, AreOverdue: false, WerePending: AllocationIDs.slice(1) });
+    expect(bench.live("web").filter(({ DesiredTransition }) => DesiredTransition.Migrate)).to.have.length(1);
+  });
+
   it("marks nothing once the drain has been cancelled", () => {
     const { bench } = draining({});
     const AllocationIDs = paceMigrations(bench.tables, WEB).now.map(({ ID }) => ID);

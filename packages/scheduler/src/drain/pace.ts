@@ -120,6 +120,7 @@ function countsAsUp(tables: Tables, allocation: Allocation): boolean {
   const { ClientStatus, DeploymentID, DeploymentStatus, DesiredTransition, NodeID } = allocation;
   const node = tables.nodes.get(NodeID);
   if (!node || isSilent(node) || ClientStatus === "unknown" || DesiredTransition.Migrate) return false;
+  if (allocation.Turn && !allocation.Turn.IsRepair) return false;
   const { Tasks, Update } = specOf(tables, allocation);
   // A restart ends in a run or in a failure, unless the policy lets it go on for ever.
   if (DeploymentStatus?.Healthy)

@@ -1,6 +1,6 @@
 // What constraints and affinities say about a node.
 import { compareText, lookUp } from "@drover/base";
-import { type Affinity, compilePattern, type Condition, type Node, parseVersionRange } from "@drover/model";
+import { type Affinity, patternTest, type Condition, type Node, parseVersionRange } from "@drover/model";
 
 /** Undefined stands for something that the node lacks. */
 type Value = string | undefined;
@@ -41,7 +41,7 @@ export const OPERATORS: Record<Condition["Operand"], Operator> = {
   "<=": ordered((order) => order <= 0),
   ">": ordered((order) => order > 0),
   ">=": ordered((order) => order >= 0),
-  regexp: onBoth(compilePattern),
+  regexp: onBoth(patternTest),
   version: onBoth((range) => parseVersionRange(range, "version")),
   semver: onBoth((range) => parseVersionRange(range, "semver")),
   set_contains: contains("every"),

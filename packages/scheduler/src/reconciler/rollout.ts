@@ -1,6 +1,12 @@
 // How far a group may go towards a new version: its canaries, and the pace of its updates.
 import { groupBy, lookUp } from "@drover/base";
-import { type Allocation, awaitsPromotion, type DeploymentGoal, type Update } from "@drover/model";
+import {
+  type Allocation,
+  awaitsPromotion,
+  type DeploymentGoal,
+  isOutForRoll,
+  type Update,
+} from "@drover/model";
 import { isOfVersion } from "./deployment.js";
 import { canaryIndexes, indexOf, lowestFirst } from "./names.js";
 import type { Roster } from "./roster.js";
@@ -62,6 +68,7 @@ export function allowanceOf(
 
 export function destructiveUpdates({ outdated }: Rollout, allowance: number): Successor[] {
   return lowestFirst(outdated)
+    .sort((a, b) => Number(isOutForRoll(b)) - Number(isOutForRoll(a)))
     .slice(0, allowance)
     .map((previous) => ({ index: indexOf(previous), canary: false, previous }));
 }

@@ -1,6 +1,13 @@
 // How far a group may go towards a new version. A node has one seat, so even a canary takes an old allocation's place.
 import { after, type Duration, groupBy, lookUp, nanos, seconds } from "@drover/base";
-import { type Allocation, countsAsHealthy, type DeploymentGoal, isCanary, type Update } from "@drover/model";
+import {
+  type Allocation,
+  countsAsHealthy,
+  type DeploymentGoal,
+  isCanary,
+  isOutForRoll,
+  type Update,
+} from "@drover/model";
 import { isOfVersion } from "../reconciler/deployment.js";
 import type { Booking, Successor, Wanted } from "../reconciler/situation.js";
 import type { Seating } from "./seating.js";
@@ -81,7 +88,7 @@ function workIn({ present, away, spent, vacancies }: Seating, situation: SystemG
   const counted = [...present, ...away.filter(countsAsHealthy), ...spent];
   return {
     inPlace: verdicts.get("in-place") ?? [],
-    // What an earlier release left in doubt goes first, since that takes nothing more down.
+    // What an earlier release or a roll has left in doubt goes first, since that takes nothing more down.
     outdated: [...outdated.filter(isInDoubt), ...outdated.filter((one) => !isInDoubt(one))],
     vacancies: vacancies.filter(({ nodeId }) => !full?.has(nodeId)),
     members: counted.filter(({ DeploymentID }) => DeploymentID === current?.ID),
@@ -89,7 +96,8 @@ function workIn({ present, away, spent, vacancies }: Seating, situation: SystemG
 }
 
 function isInDoubt(allocation: Allocation): boolean {
-  return isCanary(allocation) || (allocation.DeploymentID !== "" && !allocation.DeploymentStatus?.Healthy);
+  if (isCanary(allocation) || isOutForRoll(allocation)) return true;
+  return allocation.DeploymentID !== "" && !allocation.DeploymentStatus?.Healthy;
 }
 
 function goalOf(strategy: Update, work: Work, situation: SystemGroupSituation): DeploymentGoal | undefined {
