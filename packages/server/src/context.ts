@@ -1,15 +1,21 @@
 import type { Compression } from "@drover/archive";
+import type { AuditLog } from "@drover/api";
 import type { Duration, Meter, World } from "@drover/base";
 import type { ReplicatedState, Retention, Verdict } from "@drover/fsm";
 import type { Autopilot, SchedulerConfig } from "@drover/model";
 import type { Raft, RaftOptions } from "@drover/raft";
 import type { Network } from "@drover/rpc";
+import type { Guard } from "./access/guard.js";
+import type { AclOptions } from "./acl/options.js";
 import type { SnapshotSchedule } from "./backups/schedule.js";
 import type { Keyring } from "./keyring/keyring.js";
+import type { Rsa } from "./keyring/rsa.js";
 
 export interface ServerWorld extends World {
   readonly network: Network;
   readonly compression: Compression;
+  /** By default, the real one. */
+  readonly rsa?: Rsa;
 }
 
 export interface ServerOptions {
@@ -24,10 +30,13 @@ export interface ServerOptions {
     /** How long nodes have to find a new leader. */
     readonly failoverTtl: Duration;
   };
+  /** Without it, ACLs are off. */
+  readonly acl?: AclOptions | undefined;
+  readonly audit?: AuditLog | undefined;
   readonly snapshotSchedule?: SnapshotSchedule | undefined;
-  /** These two hold until an operator sets them by the API. */
   /** How many entries' events can be replayed. Without it, there is no event stream. */
   readonly eventBufferSize?: number | undefined;
+  /** These two hold until an operator sets them by the API. */
   readonly autopilot: Autopilot;
   readonly scheduler: SchedulerConfig;
   readonly garbage: {
@@ -35,6 +44,10 @@ export interface ServerOptions {
     readonly jobInterval: Duration;
     readonly retention: Retention;
   };
+  /** Whether the native catalogue takes what jobs mean for Consul. */
+  readonly servesConsul?: boolean;
+  /** The `iss` of workloads' tokens. Without it there is no OIDC discovery. */
+  readonly oidcIssuer?: string | undefined;
   readonly keyring: {
     /** The age at which the active data key is replaced. */
     readonly rotationThreshold: Duration;
@@ -49,5 +62,6 @@ export interface ServerContext extends ServerWorld {
   readonly state: ReplicatedState;
   readonly raft: Raft<Verdict>;
   readonly keyring: Keyring;
+  readonly guard: Guard;
   readonly meter: Meter;
 }

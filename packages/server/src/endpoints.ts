@@ -1,16 +1,25 @@
 // What a server offers on its RPC port.
-import { isInteractive, isOperation, type OperationName } from "@drover/api";
+import { isInteractive, isOperation, type OperationName, type Request } from "@drover/api";
 import {
+  type BackupRequest,
+  type Caller,
   type Endpoint,
   endpoint,
+  type ForwardedOperation,
   forwardOperation,
+  forwardWrite,
   nodeAnswer,
   nodeRelay,
   nodeSession,
+  type OperationAnswer,
+  restoreAtLeader,
+  restoreBackup,
   restoreEndpoint,
   saveEndpoint,
   sharedEndpoint,
   streamEndpoint,
+  streamFromSession,
+  streamOperation,
   submitPlan,
 } from "@drover/rpc";
 import type { RestoreRoute } from "./backups/restore-route.js";
@@ -32,24 +41,53 @@ export function endpointsOf(
     sharedEndpoint(
       context,
       forwardOperation,
-      (operation, signal) => {
-        // A write that has an ID is already being seen through by the server that sent it.
-        if (operation.RequestID !== "") return succession.write(operation, signal());
-        const { Name, Params: params, Body: body } = operation;
-        return gateway.answer({ name: Name as OperationName, params, body }, signal());
-      },
-      ({ Json }) => Json.length,
+      (operation, signal, caller) => gateway.answer(requestOf(operation, caller), signal()),
+      sizeOf,
     ),
-    saveEndpoint((stale, signal) => gateway.save(stale, signal)),
-    restoreEndpoint(async ({ Direct, ...how }, signal) =>
-      Direct ? restores.openHere(how) : restores.open(how, signal),
-    ),
-    streamEndpoint(context.log, ({ Name: name, Params: params, Body: body, Direct }, said, signal) => {
+    sharedEndpoint(context, forwardWrite, (write, signal) => succession.write(write, signal()), sizeOf),
+
+    streamEndpoint(context.log, streamOperation, (operation, said, caller) => {
+      const { name, ...rest } = requestOf(operation, caller);
       if (!isOperation(name, "node", "feed")) throw unknownOperation(name);
-      const input = isInteractive(name) ? said : undefined;
-      return Direct && isOperation(name, "node")
-        ? askOwnNode(context, { name, params, body, input }, signal)
-        : gateway.stream({ name, params, body, input }, signal);
+      return gateway.stream({ name, input: isInteractive(name) ? said : undefined, ...rest }, caller.signal);
     }),
+    streamEndpoint(context.log, streamFromSession, (operation, said, caller) => {
+      const { name, ...rest } = requestOf(operation, caller);
+      if (!isOperation(name, "node")) throw unknownOperation(name);
+      return askOwnNode(
+        context,
+        { name, input: isInteractive(name) ? said : undefined, ...rest },
+        caller.signal,
+      );
+    }),
+
+    saveEndpoint((head, caller) =>
+      gateway.save(backupRequest("snapshots.save", head, caller), caller.signal),
+    ),
+    restoreEndpoint(restoreBackup, (head, caller) =>
+      restores.open(backupRequest("snapshots.restore", head, caller), caller.signal),
+    ),
+    restoreEndpoint(restoreAtLeader, (head, caller) =>
+      restores.openHere(backupRequest("snapshots.restore", head, caller), caller.signal),
+    ),
   ];
+}
+
+function sizeOf({ Json }: OperationAnswer): number {
+  return Json.length;
+}
+
+/** Where an agent says that a request came from is only its word, so its own address is kept too. */
+function requestOf({ Name, Params, Body, Credentials }: ForwardedOperation, { address }: Caller): Request {
+  const Source = Credentials?.Source ? `${address} for ${Credentials.Source}` : address;
+  const credentials = { Token: Credentials?.Token ?? "", Source };
+  return { name: Name as OperationName, params: Params, body: Body, credentials };
+}
+
+function backupRequest<N extends OperationName<"backup">>(
+  name: N,
+  head: BackupRequest,
+  caller: Caller,
+): Request<N> {
+  return { ...requestOf({ Name: name, Body: new Uint8Array(), ...head }, caller), name };
 }

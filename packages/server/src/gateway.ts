@@ -6,10 +6,10 @@ import {
   type OperationName,
   parseParams,
   type Request,
-  type RestoreOptions,
 } from "@drover/api";
 import { after, DroverError, millis, quote, unixNanos, type UnixNanos } from "@drover/base";
 import type { OperationAnswer } from "@drover/rpc";
+import { freshen } from "./access/freshen.js";
 import type { RestoreRoute } from "./backups/restore-route.js";
 import { saveBackup } from "./backups/saving.js";
 import type { EventBuffer } from "./events/buffer.js";
@@ -48,41 +48,66 @@ export class ServerGateway implements Gateway {
     this.#lastEntryMs = this.#context.clock.monotonicMs();
   }
 
-  async answer({ name, params, body }: Request, signal: AbortSignal): Promise<OperationAnswer> {
+  async answer(request: Request, signal: AbortSignal): Promise<OperationAnswer> {
     const context = this.#context;
-    const { route, random } = context;
-    if (isOperation(name, "read")) return runRead(context, route, { name, params, body }, signal);
-    if (isOperation(name, "write")) {
-      const RequestID = random.uuid();
-      let Deadline: UnixNanos;
-      return route.reach(signal, (leader, inTime, isInDoubt) => {
-        // The leader's clock may be past the last deadline. But that names the write, once it may have been made.
-        if (!isInDoubt) Deadline = after(this.#clusterTime(), millis(PATIENCE_MS));
-        return leader.write({ Name: name, Params: params, Body: body, RequestID, Deadline }, inTime);
-      });
-    }
+    const { name } = request;
+    if (isOperation(name, "write")) return this.#write(request, signal);
+    if (isOperation(name, "read"))
+      return context.guard.audited(request, () =>
+        runRead(context, context.route, { ...request, name }, signal),
+      );
     if (!isOperation(name, "server")) throw unknownOperation(name);
-    return answerWith(await serve(context, { name, params, body }, signal));
+    return context.guard.audited(request, async () => {
+      await this.#admit(request, signal);
+      return answerWith(await serve(context, { ...request, name }, signal));
+    });
   }
 
-  stream(
-    { name, params, body, input }: Request<OperationName<"node" | "feed">>,
-    signal: AbortSignal,
-  ): AsyncIterable<Uint8Array> {
-    if (isOperation(name, "node")) return askNode(this.#context, { name, params, body, input }, signal);
-    return streamEvents(this.#context, this.#events, parseParams(name, params), signal);
+  stream(request: Request<OperationName<"node" | "feed">>, signal: AbortSignal): AsyncIterable<Uint8Array> {
+    const context = this.#context;
+    const { name } = request;
+    const chunks = isOperation(name, "node")
+      ? askNode(context, { ...request, name }, signal)
+      : streamEvents(context, this.#events, { ...request, name }, signal);
+    return context.guard.auditedStream(request, chunks);
   }
 
-  save(stale: boolean, signal: AbortSignal): Promise<Backup> {
-    return saveBackup(this.#context, stale, signal);
+  save(request: Request<"snapshots.save">, signal: AbortSignal): Promise<Backup> {
+    return this.#context.guard.audited(request, async () => {
+      await this.#admit(request, signal);
+      return saveBackup(this.#context, parseParams(request.name, request.params).stale, signal);
+    });
   }
 
   async restore(
+    request: Request<"snapshots.restore">,
     archive: AsyncIterable<Uint8Array>,
-    options: RestoreOptions,
     signal: AbortSignal,
   ): Promise<number> {
-    return (await this.#restores.open(options, signal))(archive);
+    return (await this.#restores.open(request, signal))(archive);
+  }
+
+  /** The leader admits it, and records it. */
+  #write(
+    { name: Name, params: Params, body: Body, credentials: Credentials }: Request,
+    signal: AbortSignal,
+  ): Promise<OperationAnswer> {
+    const { route, random, guard } = this.#context;
+    const RequestID = random.uuid();
+    let Deadline: UnixNanos;
+    return route.reach(signal, (leader, inTime, isInDoubt) => {
+      // The leader's clock may be past the last deadline. But that names the write, once it may have been made.
+      if (!isInDoubt) Deadline = after(this.#clusterTime(), millis(PATIENCE_MS));
+      return leader.write(
+        { Name, Params, Body, Credentials, RequestID, Deadline, IsGuarded: guard.isOn },
+        inTime,
+      );
+    });
+  }
+
+  async #admit(request: Request, signal: AbortSignal): Promise<void> {
+    await freshen(this.#context, request, signal);
+    this.#context.guard.admit(request);
   }
 
   /** Deadlines are judged by the log's time, so a server whose own clock is behind must not go by that. */
@@ -95,10 +120,10 @@ export class ServerGateway implements Gateway {
 
 function serve<N extends OperationName<"server">>(
   context: ServingContext,
-  { name, params }: Request<N>,
+  request: Request<N>,
   signal: AbortSignal,
 ): unknown {
-  return serverHandlers[name](context, parseParams(name, params), signal);
+  return serverHandlers[request.name](context, parseParams(request.name, request.params), signal, request);
 }
 
 export function unknownOperation(name: string): DroverError {

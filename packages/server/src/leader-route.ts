@@ -3,7 +3,9 @@ import { Backoff, DroverError, hasCode, messageOf, Notifier, withDeadline, type 
 import {
   type Acknowledgement,
   type ForwardedOperation,
+  type ForwardedWrite,
   forwardOperation,
+  forwardWrite,
   type Invoke,
   nodeRelay,
   type OperationAnswer,
@@ -22,7 +24,9 @@ export interface Leader {
   /** Aborts once it is no longer taken for the leader. */
   readonly signal: AbortSignal;
   readonly isHere: boolean;
-  readonly write: Invoke<ForwardedOperation, OperationAnswer>;
+  readonly write: Invoke<ForwardedWrite, OperationAnswer>;
+  /** For any other operation. Only one that is elsewhere has it. */
+  readonly forward?: Invoke<ForwardedOperation, OperationAnswer>;
   readonly relay: Invoke<Relayed, Acknowledgement>;
 }
 
@@ -33,7 +37,8 @@ export function remoteLeader({ network, clock }: ServerWorld, address: string, s
   return {
     signal,
     isHere: false,
-    write: sharedCaller({ ...line, method: forwardOperation, sizeOf: ({ Body }) => Body.length }),
+    write: sharedCaller({ ...line, method: forwardWrite, sizeOf: ({ Body }) => Body.length }),
+    forward: sharedCaller({ ...line, method: forwardOperation }),
     relay: sharedCaller({ ...line, method: nodeRelay }),
   };
 }

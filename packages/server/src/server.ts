@@ -3,6 +3,8 @@ import type { Gateway, ServerMember } from "@drover/api";
 import { childOf, type Dictionary, Meter, type MetricsSource, withScope } from "@drover/base";
 import { ReplicatedState, type Verdict } from "@drover/fsm";
 import type { Raft } from "@drover/raft";
+import { SharedConnections } from "@drover/rpc";
+import { Guard } from "./access/guard.js";
 import { RestoreRoute } from "./backups/restore-route.js";
 import { captureState } from "./backups/saving.js";
 import { type Captured, keepSchedule } from "./backups/schedule.js";
@@ -48,11 +50,18 @@ export async function startServer(
     options,
     state,
     raft,
-    keyring: new Keyring(raft, world.random),
+    keyring: new Keyring(raft, world.random, world.rsa),
+    guard: new Guard(state, world.clock, options),
     meter: new Meter(),
   };
   const route = new LeaderRoute(context);
-  const parts = { ...context, route, sessions: new Sessions(context, route), calls: new NodeCalls(context) };
+  const parts = {
+    ...context,
+    route,
+    sessions: new Sessions(context, route),
+    calls: new NodeCalls(context),
+    peers: new SharedConnections(world.network),
+  };
   const succession = new Succession(context, route);
   const restores = new RestoreRoute(context, route, succession);
   const events =

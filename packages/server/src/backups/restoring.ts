@@ -1,6 +1,6 @@
 // The leader's part in a restore. The backup goes through the log a slice at a time, unseen by queries, and
 // one last entry swaps it in. So a restore is as atomic and as safe as any other write.
-import { BACKUP_SILENCE_MS, type RestoreOptions } from "@drover/api";
+import { BACKUP_SILENCE_MS } from "@drover/api";
 import { damaged, decodeSlice, type Meta, readArchive, requireLevel } from "@drover/archive";
 import { DroverError, pack, politely, Queue, unlessAborted, withDeadline } from "@drover/base";
 import { findBrokenReference, isHeader, type Slice, type Tables } from "@drover/fsm";
@@ -12,6 +12,11 @@ import { adoptDataKeys, holdsDataKeys, holdsVariables } from "./secrets.js";
 /** Few, since other writes queue behind them. */
 const MOST_SLICES_IN_FLIGHT = 4;
 const AGAIN = "Restore it again.";
+
+interface RestoreOptions {
+  /** For a backup whose root key is lost. */
+  readonly WithoutVariables: boolean;
+}
 
 /** One at a time. Gives the index of the restored state. */
 export async function restore(

@@ -63,8 +63,13 @@ async function firstWaitMs(scheduled: Scheduled): Promise<number> {
 
 function tellOfRootKey({ log }: Scheduled, { ClusterID, HadRootKey }: Meta["Drover"]): void {
   const file = rootKeyFile(ClusterID);
-  if (HadRootKey) log.info({ file }, "keep a copy of the root key: the variables in snapshots need it");
-  else log.warn({ file }, "this server lacks the root key that the variables in snapshots need");
+  if (HadRootKey)
+    log.info({ file }, "keep a copy of the root key: the variables and signing keys in snapshots need it");
+  else
+    log.warn(
+      { file },
+      "this server lacks the root key that the variables and signing keys in snapshots need",
+    );
 }
 
 async function saveOne(scheduled: Scheduled, signal: AbortSignal): Promise<Meta> {

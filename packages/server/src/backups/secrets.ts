@@ -11,7 +11,7 @@ const [VARIABLES, DATA_KEYS] = ["variables", "dataKeys"] satisfies (keyof Tables
 export const holdsVariables = ({ table }: Slice): boolean => table === VARIABLES;
 export const holdsDataKeys = ({ table }: Slice): boolean => table === DATA_KEYS;
 
-/** The slices under this cluster's root key. If that cannot be, and nothing `staged` needs them, none. */
+/** The slices under this cluster's root key. If that cannot be, and no variable in `staged` needs them, none. */
 export async function adoptDataKeys(
   context: ServerContext,
   slices: readonly Slice[],
@@ -28,7 +28,20 @@ export async function adoptDataKeys(
     return adopted;
   } catch (error) {
     if (!hasCode(error, "conflict", "unreadable")) throw error;
-    if (slices.flatMap(keysIn).some(({ KeyID }) => staged.variables.count("key", KeyID) > 0)) throw error;
+    const keys = slices.flatMap(keysIn);
+    if (keys.some(({ KeyID }) => staged.variables.count("key", KeyID) > 0)) throw error;
+    const signer = keys.find(({ Signing }) => Signing);
+    if (signer)
+      context.log.warn(
+        { file: rootKeyFile(signer.ClusterID) },
+        "without the snapshot's root key, its signing keys are replaced: running tasks' tokens fail until their next renewal or restart",
+      );
+    const tokens = staged.aclTokens.size;
+    if (tokens > 0)
+      context.log.warn(
+        { tokens },
+        "without the snapshot's root key, its tokens work, but their secrets cannot be shown",
+      );
     return [];
   }
 }

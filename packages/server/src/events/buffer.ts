@@ -15,16 +15,17 @@ export interface JobChange extends Change<JobHead> {
   readonly version: Job;
 }
 
-export interface Batch {
+/** Those whose changes are kept as they are. */
+const TABLES = ["evaluations", "deployments", "allocations", "services", "nodes", "nodePools"] as const;
+const ACL_TABLES = ["aclTokens", "aclPolicies", "aclRoles", "authMethods", "bindingRules"] as const;
+
+export interface Batch extends Pick<Changes, (typeof TABLES)[number]> {
   readonly index: number;
   readonly command: Cause["type"];
   readonly weight: number;
   readonly jobs: readonly JobChange[];
-  readonly evaluations: Changes["evaluations"];
-  readonly deployments: Changes["deployments"];
-  readonly allocations: Changes["allocations"];
-  readonly nodes: Changes["nodes"];
-  readonly nodePools: Changes["nodePools"];
+  /** Few entries have any. */
+  readonly acl: Pick<Changes, (typeof ACL_TABLES)[number]> | undefined;
 }
 
 export interface Reader {
@@ -61,14 +62,10 @@ export class EventBuffer {
   }
 
   changed(changes: Changes, { type, bytes }: Cause): void {
-    const { evaluations, deployments, allocations, nodes, nodePools } = changes;
-    const rows =
-      changes.jobs.length +
-      evaluations.length +
-      deployments.length +
-      allocations.length +
-      nodes.length +
-      nodePools.length;
+    const { evaluations, deployments, allocations, services, nodes, nodePools } = changes;
+    // To users, a secret under another key is the same secret.
+    const aclRows = type === "aclToken.reseal" ? 0 : rowsIn(changes, ACL_TABLES);
+    const rows = changes.jobs.length + rowsIn(changes, TABLES) + aclRows;
     if (rows === 0) return;
     const jobs = changes.jobs.flatMap((change) => this.#withVersion(change, changes));
     const weight = rows + (bytes >> 10);
@@ -81,8 +78,10 @@ export class EventBuffer {
       evaluations,
       deployments,
       allocations,
+      services,
       nodes,
       nodePools,
+      acl: aclRows > 0 ? changes : undefined,
     });
     this.#weight += weight;
     this.#trim();
@@ -142,4 +141,8 @@ export class EventBuffer {
     this.#weight -= (this.#batches.get(this.#first) as Batch).weight;
     this.#batches.delete(this.#first++);
   }
+}
+
+function rowsIn(changes: Changes, tables: readonly (keyof Changes)[]): number {
+  return tables.reduce((sum, table) => sum + changes[table].length, 0);
 }

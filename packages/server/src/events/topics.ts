@@ -2,6 +2,7 @@
 import type { ClusterEvent, EventPayloads, EventTopic, EventType } from "@drover/api";
 import type { Change, CommandType, Tables } from "@drover/fsm";
 import { jobVersionKey } from "@drover/model";
+import { authMethodView, bindingRuleView, policyView, tokenStub } from "../acl/views.js";
 import { allocationDetails } from "../views/allocations.js";
 import { jobView } from "../views/jobs.js";
 import { nodePoolView } from "../views/tenancy.js";
@@ -66,6 +67,10 @@ function topic<T extends EventTopic, C extends Change<object>>(
   };
 }
 
+function ofCluster(Key: string, FilterKeys: readonly string[] | null = null): Omit<Heading, "Topic"> {
+  return { Key, Namespace: "", FilterKeys };
+}
+
 const sources: readonly Source[] = [
   topic("Job", {
     changes: ({ jobs }) => jobs,
@@ -107,19 +112,65 @@ const sources: readonly Source[] = [
       Allocation: allocationDetails(allocation, tables.jobVersions.peek(jobVersionKey(allocation))),
     }),
   }),
+  topic("Service", {
+    changes: ({ services }) => services,
+    heading: ({ ID, Namespace, JobID, ServiceName }) => ({
+      Key: ID,
+      Namespace,
+      FilterKeys: [JobID, ServiceName],
+    }),
+    type: () => "ServiceRegistration",
+    typeOfDeletion: "ServiceDeregistration",
+    payload: (Service) => ({ Service }),
+  }),
   topic("Node", {
     changes: ({ nodes }) => nodes,
-    heading: ({ ID }) => ({ Key: ID, Namespace: "", FilterKeys: null }),
+    heading: ({ ID }) => ofCluster(ID),
     type: (command) => TYPE_OF_NODE_WRITE[command] ?? "NodeStreamEvent",
     typeOfDeletion: "NodeDeregistration",
     payload: (Node) => ({ Node }),
   }),
   topic("NodePool", {
     changes: ({ nodePools }) => nodePools,
-    heading: ({ Name }) => ({ Key: Name, Namespace: "", FilterKeys: null }),
+    heading: ({ Name }) => ofCluster(Name),
     type: () => "NodePoolUpserted",
     typeOfDeletion: "NodePoolDeleted",
     payload: (pool) => ({ NodePool: nodePoolView(pool) }),
+  }),
+  topic("ACLToken", {
+    changes: ({ acl }) => acl?.aclTokens ?? [],
+    heading: ({ AccessorID }) => ofCluster(AccessorID),
+    type: () => "ACLTokenUpserted",
+    typeOfDeletion: "ACLTokenDeleted",
+    payload: (token, _change, tables) => ({ ACLToken: { SecretID: "", ...tokenStub(tables, token) } }),
+  }),
+  topic("ACLPolicy", {
+    changes: ({ acl }) => acl?.aclPolicies ?? [],
+    heading: ({ Name }) => ofCluster(Name),
+    type: () => "ACLPolicyUpserted",
+    typeOfDeletion: "ACLPolicyDeleted",
+    payload: (policy) => ({ ACLPolicy: policyView(policy) }),
+  }),
+  topic("ACLRole", {
+    changes: ({ acl }) => acl?.aclRoles ?? [],
+    heading: ({ ID, Name }) => ofCluster(ID, [Name]),
+    type: () => "ACLRoleUpserted",
+    typeOfDeletion: "ACLRoleDeleted",
+    payload: (ACLRole) => ({ ACLRole }),
+  }),
+  topic("ACLAuthMethod", {
+    changes: ({ acl }) => acl?.authMethods ?? [],
+    heading: ({ Name }) => ofCluster(Name),
+    type: () => "ACLAuthMethodUpserted",
+    typeOfDeletion: "ACLAuthMethodDeleted",
+    payload: (method) => ({ AuthMethod: authMethodView(method) }),
+  }),
+  topic("ACLBindingRule", {
+    changes: ({ acl }) => acl?.bindingRules ?? [],
+    heading: ({ ID, AuthMethod }) => ofCluster(ID, [AuthMethod]),
+    type: () => "ACLBindingRuleUpserted",
+    typeOfDeletion: "ACLBindingRuleDeleted",
+    payload: (rule) => ({ ACLBindingRule: bindingRuleView(rule) }),
   }),
 ];
 

@@ -1,7 +1,5 @@
 // A filter's regular expressions. RE2 takes time in proportion to the text times the compiled program.
-import { createRequire } from "node:module";
-import { DroverError, messageOf, quote } from "@drover/base";
-import type * as Re2 from "re2js";
+import { compilePattern, DroverError, messageOf, type Pattern, quote } from "@drover/base";
 
 /** A repeat such as `a{1000}` compiles to that many instructions, so even compiling needs a bound. */
 const MOST_CHARACTERS = 512;
@@ -22,13 +20,11 @@ export class Patterns {
   }
 }
 
-function compiled(pattern: string): Re2.RE2JS {
-  // Loaded on demand: most servers never meet a pattern.
-  const { RE2JS } = createRequire(import.meta.url)("re2js") as typeof Re2;
+function compiled(pattern: string): Pattern {
   try {
-    return RE2JS.compile(pattern);
+    return compilePattern(pattern, MOST_INSTRUCTIONS);
   } catch (error) {
-    throw refusal(`${quote(pattern)} is malformed (${messageOf(error)})`);
+    throw refusal(`${quote(pattern)} ${messageOf(error)}`);
   }
 }
 

@@ -1,5 +1,5 @@
 // The leader's bulk chores. Each takes many entries, so none is tied to a request, and all are safe to repeat.
-import { minutes, sleep, toMillis, unixNanos, withScope } from "@drover/base";
+import { minutes, nanos, sleep, toMillis, unixNanos, withScope } from "@drover/base";
 import {
   Garbage,
   GARBAGE_KINDS,
@@ -13,6 +13,7 @@ import {
 } from "@drover/fsm";
 import type { Evaluation } from "@drover/model";
 import type { Term } from "../leadership/commit.js";
+import { collectTokens } from "./expired-tokens.js";
 import { rowsOfJob, type Sweep, sweep } from "./sweep.js";
 
 /** For all but jobs, which have a setting. */
@@ -39,14 +40,21 @@ export class Housekeeper {
   run(): Promise<void> {
     const { clock, options, signal } = this.#term;
     const { jobInterval, retention } = options.garbage;
-    const every = async (intervalMs: number, kinds: readonly GarbageKind[]): Promise<void> => {
+    const repeat = async (intervalMs: number, name: string, chore: () => Promise<void>): Promise<void> => {
       for (;;) {
         await sleep(clock, intervalMs, signal);
-        await this.#inTurn(kinds.join(), () => this.#collect(kinds, retention));
+        await this.#inTurn(name, chore);
       }
     };
+    const every = (intervalMs: number, kinds: readonly GarbageKind[]): Promise<void> =>
+      repeat(intervalMs, kinds.join(), () => this.#collect(kinds, retention));
     return withScope(signal, (scope) => {
       scope.spawn("jobs", () => every(toMillis(jobInterval), GARBAGE_KINDS));
+      const { acl } = options;
+      if (acl)
+        scope.spawn("tokens", () =>
+          repeat(toMillis(INTERVAL), "tokens", () => collectTokens(this.#term, acl.gcThreshold)),
+        );
       if (jobInterval > INTERVAL)
         scope.spawn("the rest", () =>
           every(
@@ -58,7 +66,10 @@ export class Housekeeper {
   }
 
   collectAll(): Promise<void> {
-    return this.#inTurn("forced", () => this.#collect(GARBAGE_KINDS, NO_RETENTION));
+    return this.#inTurn("forced", async () => {
+      await this.#collect(GARBAGE_KINDS, NO_RETENTION);
+      if (this.#term.options.acl) await collectTokens(this.#term, nanos(0));
+    });
   }
 
   recountSummaries(): Promise<void> {

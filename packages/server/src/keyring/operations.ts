@@ -1,4 +1,5 @@
 import type { InputOf, KeyView, ResultOf } from "@drover/api";
+import { DroverError, unixNanos } from "@drover/base";
 import { activeKey, isInUse, type Tables } from "@drover/fsm";
 import type { DataKey } from "@drover/model";
 import type { ReadHandlers, Under } from "../operations/reading.js";
@@ -13,9 +14,14 @@ export const keyringWrites = {
     { commit, keyring, state }: WriteContext,
     { params }: InputOf<"keyring.rotate">,
   ): Promise<Written<ResultOf<"keyring.rotate">>> {
+    const { full: Full, publish_time: publishTime } = params;
+    if (Full && publishTime > 0)
+      throw new DroverError("invalid", "keyring cannot be prepublished and full rotated at the same time");
     await keyring.load();
-    const Key = keyring.newKey(activeKey(state.tables));
-    const { index, result } = await commit("keyring.rotate", { Key, Full: params.full });
+    const Key = await keyring.newWholeKey(activeKey(state.tables));
+    const { index, result } = await (publishTime > 0
+      ? commit("keyring.prepublish", { Key, PublishTime: unixNanos(publishTime) })
+      : commit("keyring.rotate", { Key, Full }));
     return { index, result: { Key: keyView(state.tables, result), Index: index } };
   },
 
@@ -23,13 +29,17 @@ export const keyringWrites = {
     { commit }: WriteContext,
     { params }: InputOf<"keyring.remove">,
   ): Promise<Written<ResultOf<"keyring.remove">>> {
-    const { index } = await commit("keyring.remove", { KeyID: params.id });
+    const { index } = await commit("keyring.remove", { KeyID: params.id, Force: params.force });
     return { index, result: { Index: index } };
   },
 };
 
 function keyView(tables: Tables, key: DataKey): KeyView {
-  const { KeyID, Algorithm, CreateTime, CreateIndex, ModifyIndex, RetireTime, Rekey } = key;
-  const State = RetireTime === null ? "active" : Rekey && isInUse(tables, key) ? "rekeying" : "inactive";
-  return { KeyID, Algorithm, State, CreateTime, PublishTime: 0, CreateIndex, ModifyIndex };
+  const { KeyID, Algorithm, CreateTime, CreateIndex, ModifyIndex, PublishTime = unixNanos(0) } = key;
+  return { KeyID, Algorithm, State: stateOf(tables, key), CreateTime, PublishTime, CreateIndex, ModifyIndex };
+}
+
+function stateOf(tables: Tables, key: DataKey): KeyView["State"] {
+  if (key.RetireTime === null) return key.IsPrepublished ? "prepublished" : "active";
+  return key.Rekey && isInUse(tables, key) ? "rekeying" : "inactive";
 }

@@ -66,8 +66,10 @@ export class Drainer {
 
   async #evict(allocations: readonly Allocation[], why: { AreOverdue: boolean }): Promise<void> {
     for (let from = 0; from < allocations.length; from += MOST_EVICTIONS_PER_ENTRY) {
-      const AllocationIDs = allocations.slice(from, from + MOST_EVICTIONS_PER_ENTRY).map(({ ID }) => ID);
-      await this.#term.commit("drain.evict", { AllocationIDs, ...why });
+      const batch = allocations.slice(from, from + MOST_EVICTIONS_PER_ENTRY);
+      const AllocationIDs = batch.map(({ ID }) => ID);
+      const WerePending = batch.filter(({ ClientStatus }) => ClientStatus === "pending").map(({ ID }) => ID);
+      await this.#term.commit("drain.evict", { AllocationIDs, WerePending, ...why });
     }
   }
 

@@ -1,18 +1,20 @@
 // The leader's answers to what nodes say, whichever server they said it to.
-import { createHash } from "node:crypto";
 import { type Dictionary, DroverError, DURATION_LIMIT, quote } from "@drover/base";
 import { requireOwner } from "@drover/fsm";
 import {
   type AllocationReport,
   type DrainSpec,
   type Fingerprint,
+  flawInListing,
+  hashOfSecret,
   isEqual,
   isSilent,
+  isSoundRoll,
   type Node,
   type Petition,
   type Ruling,
 } from "@drover/model";
-import type { Acknowledgement, Hello, Relayed } from "@drover/rpc";
+import type { Acknowledgement, Hello, Relayed, Speaker } from "@drover/rpc";
 import type { Term } from "./commit.js";
 import type { Heartbeats } from "./heartbeats.js";
 
@@ -20,25 +22,36 @@ const MOST_REPORTS_PER_ENTRY = 256;
 
 export async function attend(term: Term, heartbeats: Heartbeats, message: Relayed): Promise<Acknowledgement> {
   if ("Hello" in message) await register(term, heartbeats, message.Hello);
-  else if ("Heartbeat" in message) await renew(term, heartbeats, message.Heartbeat.NodeID);
-  else if ("Reports" in message) await record(term, message.Reports.NodeID, message.Reports.Allocations);
-  const ruling = "Ask" in message ? await rule(term, message.Ask.NodeID, message.Ask.Petition) : undefined;
+  else if ("Heartbeat" in message) await renew(term, heartbeats, proven(term, message.Heartbeat));
+  else if ("Reports" in message)
+    await record(term, proven(term, message.Reports), message.Reports.Allocations);
+  const ruling =
+    "Ask" in message ? await rule(term, proven(term, message.Ask), message.Ask.Petition) : undefined;
   return { TTL: term.options.heartbeats.ttl, Index: term.state.index, ...(ruling && { Ruling: ruling }) };
+}
+
+/** The node's ID, if the secret is its own. */
+function proven({ state: { tables } }: Term, { NodeID, Secret }: Speaker): string {
+  if (!tables.nodes.get(NodeID))
+    throw new DroverError("not-found", `Node ${quote(NodeID)} is not registered.`);
+  requireOwner(tables, NodeID, hashOfSecret(Secret));
+  return NodeID;
 }
 
 async function rule({ commit }: Term, NodeID: string, petition: Petition | null): Promise<Ruling> {
   if (petition && "Claim" in petition && petition.Claim.NewID !== "")
     return (await commit("remoteTask.claim", { NodeID, ...petition.Claim })).result;
-  if (petition && "Stop" in petition) return (await commit("remoteTask.stop", petition.Stop)).result;
+  if (petition && "Stop" in petition)
+    return (await commit("remoteTask.stop", { NodeID, ...petition.Stop })).result;
   if (petition && "Outcome" in petition)
-    return (await commit("remoteTask.conclude", petition.Outcome)).result;
+    return (await commit("remoteTask.conclude", { NodeID, ...petition.Outcome })).result;
   throw new DroverError("invalid", "A petition must be a claim with a new ID, a stop or an outcome.");
 }
 
 async function register(term: Term, heartbeats: Heartbeats, hello: Hello): Promise<void> {
   const { state, commit } = term;
   const { Fingerprint: fingerprint } = hello;
-  const SecretHash = createHash("sha256").update(hello.Secret).digest("hex");
+  const SecretHash = hashOfSecret(hello.Secret);
   requireComplete(hello);
   requireOwner(state.tables, fingerprint.ID, SecretHash);
   heartbeats.heardFrom(fingerprint.ID);
@@ -56,9 +69,8 @@ async function drain({ commit }: Term, NodeID: string, Spec: DrainSpec): Promise
 
 async function renew({ state, commit }: Term, heartbeats: Heartbeats, NodeID: string): Promise<void> {
   const node = state.tables.nodes.get(NodeID);
-  if (!node) throw new DroverError("not-found", `Node ${quote(NodeID)} is not registered.`);
   heartbeats.heardFrom(NodeID);
-  if (isSilent(node)) await commit("node.return", { NodeID });
+  if (node && isSilent(node)) await commit("node.return", { NodeID });
 }
 
 async function record({ commit }: Term, NodeID: string, reports: readonly AllocationReport[]): Promise<void> {
@@ -68,6 +80,12 @@ async function record({ commit }: Term, NodeID: string, reports: readonly Alloca
       ({ ClientStatus }) => !["pending", "running", "complete", "failed", "lost"].includes(ClientStatus),
     );
     if (odd) throw new DroverError("invalid", `A node cannot report the status ${quote(odd.ClientStatus)}.`);
+    for (const { Services, Roll } of Allocations) {
+      if (Roll && !isSoundRoll(Roll))
+        throw new DroverError("invalid", "A node cannot report that state of a roll.");
+      const flaw = Services && flawInListing(Services);
+      if (flaw) throw new DroverError("invalid", `A node cannot report that listing of services: ${flaw}.`);
+    }
     await commit("allocation.report", { NodeID, Allocations });
   }
 }

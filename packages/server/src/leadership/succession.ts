@@ -1,7 +1,7 @@
 // Keeps the route pointed at each term's leader, and runs the leader's duties when that is this server.
 import { childOf, Notifier, type Scope, untilAborted } from "@drover/base";
 import { dropStaged } from "../backups/restoring.js";
-import type { ForwardedOperation, OperationAnswer } from "@drover/rpc";
+import type { ForwardedWrite, OperationAnswer } from "@drover/rpc";
 import type { ServerContext } from "../context.js";
 import { type LeaderRoute, notLeading, remoteLeader } from "../leader-route.js";
 import { committer } from "./commit.js";
@@ -29,7 +29,7 @@ export class Succession {
   }
 
   /** Followers hear of a new leader before it is ready. Turned away, they would sit out a pause. */
-  async write(operation: ForwardedOperation, signal: AbortSignal): Promise<OperationAnswer> {
+  async write(operation: ForwardedWrite, signal: AbortSignal): Promise<OperationAnswer> {
     if (!this.#leadership) await this.#changes.until(() => !this.#isAboutToLead, signal);
     return this.leadership.write(operation, signal);
   }

@@ -1,4 +1,5 @@
 // Everything that can be listed. A filter sees the whole record, as in Nomad, and also what only the list shows.
+import type { Rights } from "@drover/acl";
 import { ALL_NAMESPACES } from "@drover/api";
 import { type JobHead, type ReadonlyTable, type Row, type Tables, versionOf } from "@drover/fsm";
 import {
@@ -11,6 +12,7 @@ import {
   type NodePool,
   type RemoteTask,
   type ScalingPolicy,
+  type ServiceRegistration,
   type StoredVariable,
 } from "@drover/model";
 import { variableStub } from "../variables/views.js";
@@ -24,6 +26,8 @@ import { byAge, byId, byNamespaceThenName, namespacesIn } from "./orders.js";
 
 const idOf = ({ ID }: { readonly ID: string }): string => ID;
 const namespaceOf = (row: { readonly Namespace: string }): string => row.Namespace;
+export const readsJobOf = (rights: Rights, row: { readonly Namespace: string }): boolean =>
+  rights.inNamespace(row.Namespace, "read-job");
 const itself = <R>(row: R): R => row;
 const alone = <R>(row: R | undefined): R[] => (row ? [row] : []);
 
@@ -36,12 +40,13 @@ function ofJobs<R extends Row & { readonly ID: string; readonly Namespace: strin
       table(tables).by("job", jobKey({ Namespace: one, JobID: id })),
     );
   const ID: Finder<R> = (tables, id) => alone(table(tables).get(id));
-  return { table, order: byAge, nameOf: idOf, namespaceOf, finders: { ID, JobID } };
+  return { table, order: byAge, shows: readsJobOf, nameOf: idOf, namespaceOf, finders: { ID, JobID } };
 }
 
 const jobs: Catalog<JobHead> = {
   table: (tables) => tables.jobs,
   order: byNamespaceThenName,
+  shows: (rights, { Namespace }) => rights.inNamespace(Namespace, "list-jobs"),
   nameOf: ({ JobID }) => JobID,
   namespaceOf,
   views: (tables) => [
@@ -94,14 +99,24 @@ const deployments: Catalog<Deployment> = ofJobs((tables) => tables.deployments);
 const remoteTasks: Catalog<RemoteTask> = {
   table: (tables) => tables.remoteTasks,
   order: byId,
+  shows: readsJobOf,
   nameOf: idOf,
   namespaceOf,
   finders: { Status: (tables, status) => tables.remoteTasks.by("status", status) },
 };
 
+const services: Catalog<ServiceRegistration> = {
+  table: (tables) => tables.services,
+  order: byNamespaceThenName,
+  shows: readsJobOf,
+  nameOf: idOf,
+  namespaceOf,
+};
+
 const scalingPolicies: Catalog<ScalingPolicy> = {
   table: (tables) => tables.scalingPolicies,
   order: byId,
+  shows: (rights, { Target }) => rights.inNamespace(Target.Namespace, "list-scaling-policies"),
   nameOf: idOf,
   namespaceOf: ({ Target }) => Target.Namespace,
   finders: {
@@ -115,6 +130,7 @@ const scalingPolicies: Catalog<ScalingPolicy> = {
 const nodes: Catalog<Node> = {
   table: (tables) => tables.nodes,
   order: byId,
+  shows: (rights) => rights.over("Node", "read"),
   nameOf: idOf,
   views: () => [itself, (node) => nodeStub(node, { resources: false, os: false })],
   finders: {
@@ -126,6 +142,7 @@ const nodes: Catalog<Node> = {
 const variables: Catalog<StoredVariable> = {
   table: (tables) => tables.variables,
   order: byNamespaceThenName,
+  shows: (rights, { Namespace, Path }) => rights.onVariable(Namespace, Path, "list"),
   nameOf: ({ Path }) => Path,
   namespaceOf,
   // Never the row, in which a filter could spell out a lock's ID. Nomad's filters say `VariableMetadata.Path`.
@@ -136,11 +153,13 @@ const byName = { order: byId, nameOf: ({ Name }: { readonly Name: string }): str
 const namespaces: Catalog<Namespace> = {
   ...byName,
   table: (tables) => tables.namespaces,
+  shows: (rights, { Name }) => rights.seesNamespace(Name),
   views: () => [namespaceView],
 };
 const nodePools: Catalog<NodePool> = {
   ...byName,
   table: (tables) => tables.nodePools,
+  shows: (rights, { Name }) => rights.onPool(Name, "read"),
   views: () => [nodePoolView],
 };
 
@@ -150,6 +169,7 @@ export const catalogs = {
   allocations,
   deployments,
   remoteTasks,
+  services,
   scalingPolicies,
   nodes,
   variables,

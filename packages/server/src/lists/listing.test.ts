@@ -1,3 +1,4 @@
+import { ANYONE } from "@drover/acl";
 import { createHash } from "node:crypto";
 import { batchOn, LoneState, planFor } from "@drover/fsm/testing";
 import { complete, NamespaceSpec } from "@drover/model";
@@ -30,7 +31,7 @@ function everyPage(tables, catalog, query) {
   const pages = [];
   let next_token = "";
   do {
-    const { items, nextToken } = page(tables, catalog, { ...query, next_token }, (row) => row);
+    const { items, nextToken } = page(tables, ANYONE.rights, catalog, { ...query, next_token }, (row) => row);
     pages.push(items);
     next_token = nextToken;
   } while (next_token !== "");
@@ -84,13 +85,13 @@ describe("a list", () => {
       expectPages(catalogs.jobs, { ...query, prefix }, rows);
     });
     fc.assert(property, { seed: 1 });
-    expect(page(tables, catalogs.jobs, { namespace: "a", per_page: 2 }, String).nextToken).to.equal(
-      "a.web/%C3%A9.1%25",
-    );
+    expect(
+      page(tables, ANYONE.rights, catalogs.jobs, { namespace: "a", per_page: 2 }, String).nextToken,
+    ).to.equal("a.web/%C3%A9.1%25");
   });
 
   it("names the next item in its token, goes on from one that is gone, and refuses a foreign one", () => {
-    const list = (query) => page(tables, catalogs.evaluations, query, (row) => row);
+    const list = (query) => page(tables, ANYONE.rights, catalogs.evaluations, query, (row) => row);
     const [, second, third] = list({}).items;
     expect(list({ per_page: 1 }).nextToken).to.equal(`${second.CreateIndex}.${second.ID}`);
     expect(list({ next_token: `${second.CreateIndex}.zzz` }).items[0]).to.equal(third);
@@ -99,7 +100,7 @@ describe("a list", () => {
 
   it("lets a filter see the whole record, and what only the list shows", () => {
     const count = (kind, filter) =>
-      page(tables, catalogs[kind], { namespace: "a", filter }, String).items.length;
+      page(tables, ANYONE.rights, catalogs[kind], { namespace: "a", filter }, String).items.length;
     expect(count("allocations", "Job.ID == api and JobType == service and Resources.CPU == 100")).to.equal(2);
     expect(count("jobs", "TaskGroups.0.Name == app and JobSummary.Summary.app.Starting == 4")).to.equal(1);
     expect(count("nodes", "NodeResources.Cpu.CpuShares != 0 and Address != x")).to.equal(2);
@@ -110,7 +111,8 @@ describe("a list", () => {
     const state = populated(1);
     state.register(sampleJob("scaled", { group: { Scaling: { Max: 3 } } }));
     const [policy] = state.tables.scalingPolicies.scan();
-    const count = (kind, filter) => page(state.tables, catalogs[kind], { filter }, String).items.length;
+    const count = (kind, filter) =>
+      page(state.tables, ANYONE.rights, catalogs[kind], { filter }, String).items.length;
     expect(count("allocations", "Metrics.ScoreMetaData.0.NodeID == n1")).to.equal(8);
     expect(count("jobs", `TaskGroups.0.Scaling.ID == "${policy.ID}"`)).to.equal(1);
     expect(count("namespaces", "Quota is empty")).to.equal(3);
@@ -120,7 +122,7 @@ describe("a list", () => {
   it("has tokens that a shell takes as one word", () => {
     const state = new LoneState();
     for (const ID of ["a", "it's(1)*!"]) state.register(sampleJob(ID));
-    const list = (query) => page(state.tables, catalogs.jobs, query, ({ JobID }) => JobID);
+    const list = (query) => page(state.tables, ANYONE.rights, catalogs.jobs, query, ({ JobID }) => JobID);
     const { nextToken: next_token } = list({ per_page: 1 });
     expect(next_token).to.equal("default.it%27s%281%29%2A%21");
     expect(list({ next_token }).items).to.eql(["it's(1)*!"]);
@@ -132,12 +134,13 @@ describe("a list", () => {
       let count = 0;
       const counting = { ...catalogs.allocations, namespaceOf: (row) => (count++, row.Namespace) };
       expect(
-        page(large, counting, { namespace: "default", per_page: 5, ...query }, String).items,
+        page(large, ANYONE.rights, counting, { namespace: "default", per_page: 5, ...query }, String).items,
       ).to.have.length(5);
       return count;
     };
     const { nextToken: next_token } = page(
       large,
+      ANYONE.rights,
       catalogs.allocations,
       { namespace: "default", per_page: 900 },
       String,

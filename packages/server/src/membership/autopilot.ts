@@ -1,6 +1,6 @@
 // Autopilot's settings, and the leader's view of the servers' health. Raft does the steering.
-import type { AutopilotHealth, OperationName } from "@drover/api";
-import { after, compareText, formatDuration, millis, toMillis, toTimestamp, unixNanos } from "@drover/base";
+import type { AutopilotHealth } from "@drover/api";
+import { after, compareText, formatDuration, millis, toMillis, toTimestamp } from "@drover/base";
 import { ONLY_ROW } from "@drover/fsm";
 import type { Autopilot, Indexed } from "@drover/model";
 import type { ServerContext } from "../context.js";
@@ -53,13 +53,10 @@ export const autopilotHandlers: ServerHandlers<"autopilot.read" | "autopilot.hea
     };
   },
 
-  async "autopilot.health"(context, _, signal) {
-    const Name: OperationName = "autopilot.health";
-    const operation = { Name, Params: {}, Body: new Uint8Array(), RequestID: "", Deadline: unixNanos(0) };
-    const health = await context.route.reach(signal, async (leader, inTime) =>
-      leader.isHere
-        ? ownView(context)
-        : (JSON.parse((await leader.write(operation, inTime)).Json) as AutopilotHealth),
+  async "autopilot.health"(context, _, signal, { name: Name, credentials: Credentials }) {
+    const operation = { Name, Params: {}, Body: new Uint8Array(), Credentials };
+    const health = await context.route.reach(signal, async ({ forward }, inTime) =>
+      forward ? (JSON.parse((await forward(operation, inTime)).Json) as AutopilotHealth) : ownView(context),
     );
     return health.Healthy ? health : new WithStatus(429, health);
   },

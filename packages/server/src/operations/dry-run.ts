@@ -1,9 +1,11 @@
 // Runs the scheduler as if a job had been registered, and keeps nothing.
+import type { Rights } from "@drover/acl";
 import type { JobPlan } from "@drover/api";
 import { groupBy, mapValues, politely } from "@drover/base";
 import { currentJob, nextVersion, requireAdmissible, type Tables } from "@drover/fsm";
 import { type Allocation, diffJobs, isTerminal, nextLaunch, refTo } from "@drover/model";
 import { type Schedule, schedule } from "@drover/scheduler";
+import { readsJobOf } from "../lists/catalogs.js";
 import { schedulerConfigOf } from "../scheduler-config/in-force.js";
 import { allocationStub } from "../views/allocations.js";
 import { admit } from "./job-writes.js";
@@ -34,7 +36,7 @@ export const dryRuns: WriteHandlers<"jobs.plan"> = {
     const made = await politely(clock, schedule(brief), signal);
     const { FailedTGAllocs } = made.outcome;
     const result = {
-      Annotations: annotations(tables, made),
+      Annotations: annotations(tables, context.principal.rights, made),
       Diff: input.body.Diff ? diffJobs(current ?? null, job, made.counts) : null,
       FailedTGAllocs: Object.keys(FailedTGAllocs).length > 0 ? FailedTGAllocs : null,
       JobModifyIndex: current?.JobModifyIndex ?? 0,
@@ -45,7 +47,7 @@ export const dryRuns: WriteHandlers<"jobs.plan"> = {
   },
 };
 
-function annotations(tables: Tables, { parts, counts }: Schedule): JobPlan["Annotations"] {
+function annotations(tables: Tables, rights: Rights, { parts, counts }: Schedule): JobPlan["Annotations"] {
   const evictedFor = new Map<Allocation, string>();
   for (const { TaskGroup, Allocations } of parts.flatMap(({ Placements }) => Placements)) {
     const victims = Allocations.flatMap(({ Preempts }) => Preempts).flatMap(
@@ -55,12 +57,12 @@ function annotations(tables: Tables, { parts, counts }: Schedule): JobPlan["Anno
       if (!isTerminal(victim) && !evictedFor.has(victim)) evictedFor.set(victim, TaskGroup);
   }
   const byGroup = groupBy(evictedFor.values(), (group) => group);
+  const shown = [...evictedFor.keys()].filter((one) => readsJobOf(rights, one));
   return {
     DesiredTGUpdates: mapValues(counts, (one, group) => ({
       ...one,
       Preemptions: byGroup.get(group)?.length ?? 0,
     })),
-    PreemptedAllocs:
-      evictedFor.size > 0 ? [...evictedFor.keys()].map((one) => allocationStub(tables, one)) : null,
+    PreemptedAllocs: shown.length > 0 ? shown.map((one) => allocationStub(tables, one)) : null,
   };
 }

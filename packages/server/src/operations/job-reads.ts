@@ -7,6 +7,7 @@ import {
   versionOf,
   versionsOf,
 } from "@drover/fsm";
+import { withTemplatesChecked } from "@drover/jobspec/templates";
 import {
   diffJobs,
   invalid,
@@ -25,11 +26,11 @@ import { missingDrivers } from "./job-advice.js";
 import { found, headOf, type JobParams, type ReadHandlers, refOf, type Under } from "./reading.js";
 
 export const jobReads: ReadHandlers<Under<"jobs">> = {
-  "jobs.list": (tables, { params }) =>
-    page(tables, catalogs.jobs, params, (head) => jobStub(tables, head, params.meta)),
+  "jobs.list": (tables, { params }, { rights }) =>
+    page(tables, rights, catalogs.jobs, params, (head) => jobStub(tables, head, params.meta)),
 
-  "jobs.validate"(tables, { body }) {
-    const { record, problems, warnings } = parseCarriedJob(body);
+  "jobs.validate"(tables, { body }, { server }) {
+    const { record, problems, warnings } = withTemplatesChecked(parseCarriedJob(body), server.options);
     const errors = problems.map(({ description }) => description);
     const advice = record ? missingDrivers(tables, record) : [];
     return {

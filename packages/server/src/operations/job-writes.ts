@@ -1,8 +1,17 @@
-import { describeWarnings, type InputOf, type JobReceipt, parseCarriedJob, requireRegion } from "@drover/api";
+import {
+  authorizeVolumes,
+  describeWarnings,
+  type InputOf,
+  type JobReceipt,
+  parseCarriedJob,
+  requireRegion,
+} from "@drover/api";
 import { DroverError, quote } from "@drover/base";
 import type { CommandResult } from "@drover/fsm";
+import { withTemplatesChecked } from "@drover/jobspec/templates";
 import { accepted, type Job, type JobRef } from "@drover/model";
 import { ignoredMemoryLimits, requireOpenForWork } from "../scheduler-config/in-force.js";
+import { consulAdvice, withServiceConstraints } from "../services/admission.js";
 import { missingDrivers } from "./job-advice.js";
 import { type JobParams, refOf } from "./reading.js";
 import type { WriteContext, Written } from "./writing.js";
@@ -40,7 +49,8 @@ async function register(
   input: InputOf<"jobs.register" | "jobs.update">,
 ): Promise<Written<JobReceipt>> {
   requireOpenForWork(context);
-  const { text, Warnings } = admit(context, input);
+  const { spec, text, Warnings } = admit(context, input);
+  authorizeVolumes(context.principal, spec);
   const { Submission, EnforceIndex, JobModifyIndex, EvalPriority, PreserveCounts } = input.body;
   const CheckIndex = EnforceIndex ? JobModifyIndex : null;
   const registration = { Job: text, Submission, CheckIndex, EvalPriority, PreserveCounts };
@@ -52,19 +62,20 @@ export function admit(
   context: WriteContext,
   { params, body }: CarriesJob,
 ): { spec: Job; text: string; Warnings: string } {
-  const parsed = parseCarriedJob(body);
-  const job = accepted("The job", parsed);
+  const parsed = withTemplatesChecked(parseCarriedJob(body), context.options);
+  const job = withServiceConstraints(accepted("The job", parsed), context.options.servesConsul ?? false);
   if ("id" in params) addressee(params, job.ID);
 
   const Namespace = params.namespace || body.Namespace || job.Namespace;
   const { region } = context.options.self;
   requireRegion(body.Region || job.Region, region);
-  const warnings = [
-    ...parsed.warnings,
-    ...[...ignoredMemoryLimits(context, job), ...missingDrivers(context.state.tables, job)].map(
-      (description) => ({ description }),
-    ),
+  const { tables } = context.state;
+  const advice = [
+    ...ignoredMemoryLimits(context, job),
+    ...missingDrivers(tables, job),
+    ...consulAdvice(tables, job),
   ];
+  const warnings = [...parsed.warnings, ...advice.map((description) => ({ description }))];
   const spec = { ...job, Namespace, Region: region };
   const text = JSON.stringify(spec);
   const bytes = Buffer.byteLength(text);

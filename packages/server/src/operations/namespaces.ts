@@ -1,3 +1,5 @@
+import { denied } from "@drover/api";
+import { quote } from "@drover/base";
 import { catalogs } from "../lists/catalogs.js";
 import { page } from "../lists/listing.js";
 import { namespaceView } from "../views/tenancy.js";
@@ -5,9 +7,13 @@ import { found, type ReadHandlers, type Under } from "./reading.js";
 import { indexed, namedAs, type WriteHandlers } from "./writing.js";
 
 export const namespaceReads: ReadHandlers<Under<"namespaces">> = {
-  "namespaces.list": (tables, { params }) => page(tables, catalogs.namespaces, params, namespaceView),
-  "namespaces.read": (tables, { params }) =>
-    namespaceView(found(tables.namespaces.get(params.name), "Namespace")),
+  "namespaces.list": (tables, { params }, { rights }) =>
+    page(tables, rights, catalogs.namespaces, params, namespaceView),
+  "namespaces.read"(tables, { params: { name } }, { principal }) {
+    if (!principal.rights.seesNamespace(name))
+      throw denied(principal, `a capability in the namespace ${quote(name)}`);
+    return namespaceView(found(tables.namespaces.get(name), "Namespace"));
+  },
 };
 
 export const namespaceWrites: WriteHandlers<`namespaces.${"apply" | "update" | "delete"}`> = {

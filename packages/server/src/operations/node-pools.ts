@@ -8,19 +8,20 @@ import { found, type ReadHandlers, type Under } from "./reading.js";
 import { indexed, namedAs, type WriteHandlers } from "./writing.js";
 
 export const nodePoolReads: ReadHandlers<Under<"nodePools">> = {
-  "nodePools.list": (tables, { params }) => page(tables, catalogs.nodePools, params, nodePoolView),
+  "nodePools.list": (tables, { params }, { rights }) =>
+    page(tables, rights, catalogs.nodePools, params, nodePoolView),
 
   "nodePools.read": (tables, { params }) =>
     nodePoolView(found(tables.nodePools.get(params.name), "node pool")),
 
-  "nodePools.jobs": (tables, { params }) =>
-    page(tables, catalogs.jobs, { ...params, where: { NodePool: params.name } }, (head) =>
+  "nodePools.jobs": (tables, { params }, { rights }) =>
+    page(tables, rights, catalogs.jobs, { ...params, where: { NodePool: params.name } }, (head) =>
       jobStub(tables, head, params.meta),
     ),
 
-  "nodePools.nodes"(tables, { params }) {
+  "nodePools.nodes"(tables, { params }, { rights }) {
     const where = { NodePool: params.name === ALL_NODES_POOL ? "" : params.name };
-    return page(tables, catalogs.nodes, { ...params, where }, (node) => nodeStub(node, params));
+    return page(tables, rights, catalogs.nodes, { ...params, where }, (node) => nodeStub(node, params));
   },
 };
 

@@ -9,11 +9,15 @@ type NodeWrite = `nodes.${"drain" | "setEligibility" | "evaluate" | "purge"}`;
 
 /** As in Nomad, the URL says which node is meant, whatever the body does. */
 export const nodeWrites: WriteHandlers<NodeWrite> = {
-  async "nodes.drain"({ commit }, { params: { id: NodeID }, body: { DrainSpec: Spec, MarkEligible, Meta } }) {
+  async "nodes.drain"(
+    { commit, principal },
+    { params: { id: NodeID }, body: { DrainSpec: Spec, MarkEligible, Meta } },
+  ) {
     if (Buffer.byteLength(JSON.stringify(Meta)) > MOST_META_BYTES)
       throw new DroverError("too-large", `A drain's Meta can be at most ${MOST_META_BYTES >> 10} KiB.`);
-    if (Spec) return receipt(await commit("drain.start", { NodeID, Spec, Meta }));
-    return receipt(await commit("drain.cancel", { NodeID, MarkEligible, Meta }));
+    const AccessorID = principal.Kind === "token" ? principal.ID : "";
+    if (Spec) return receipt(await commit("drain.start", { NodeID, Spec, Meta, AccessorID }));
+    return receipt(await commit("drain.cancel", { NodeID, MarkEligible, Meta, AccessorID }));
   },
 
   "nodes.setEligibility": async ({ commit }, { params, body: { Eligibility } }) =>

@@ -1,18 +1,27 @@
 // What the handlers of reads have in common.
+import type { Principal, Rights } from "@drover/acl";
 import type { InputOf, OperationName, ResultOf } from "@drover/api";
 import { DroverError } from "@drover/base";
 import type { JobHead, Tables } from "@drover/fsm";
 import { jobKey, type JobRef } from "@drover/model";
 import type { ServerContext } from "../context.js";
-import type { Keyring } from "../keyring/keyring.js";
 import type { Page } from "../lists/listing.js";
+
+/** Who reads, and where. */
+export interface Reader {
+  readonly principal: Principal;
+  readonly rights: Rights;
+  /** As it was shown. */
+  readonly token: string;
+  readonly server: ServerContext;
+}
 
 /** Each is synchronous, and may be run again whenever something that it read changes. */
 export type ReadHandlers<Names extends OperationName<"read"> = OperationName<"read">> = {
   readonly [N in Names]: (
     tables: Tables,
     input: InputOf<N>,
-    keyring: Keyring,
+    reader: Reader,
   ) => ResultOf<N> | Page<ResultOf<N>>;
 };
 

@@ -1,19 +1,22 @@
 // Answers a read from this server's own state: linearizable unless it is `stale`, and blocking if asked.
-import { type InputOf, type OperationName, parseRequest, type Request } from "@drover/api";
-import { abortable, type Clock, DroverError, hasCode, toMillis, whenAborted } from "@drover/base";
+import { type InputOf, type OperationName, parseParams, parseRequest, type Request } from "@drover/api";
+import { abortable, type Clock, DroverError, hasCode, once, toMillis, whenAborted } from "@drover/base";
 import type { Observed, Tables } from "@drover/fsm";
 import { type OperationAnswer, PLAIN_ANSWER } from "@drover/rpc";
 import type { ServerContext } from "../context.js";
-import type { Keyring } from "../keyring/keyring.js";
+import { rightsReads } from "../access/operations.js";
+import { aclPreparations, aclReads } from "../acl/index.js";
+import { identityReads } from "../identity/operations.js";
 import { keyringReads } from "../keyring/operations.js";
 import type { LeaderRoute } from "../leader-route.js";
 import { Page } from "../lists/listing.js";
+import { serviceReads } from "../services/operations.js";
 import { variablePreparations, variableReads } from "../variables/reads.js";
 import { clusterReads } from "./cluster-reads.js";
 import { jobReads } from "./job-reads.js";
 import { namespaceReads } from "./namespaces.js";
 import { nodePoolReads } from "./node-pools.js";
-import type { ReadHandlers, ReadPreparations } from "./reading.js";
+import type { Reader, ReadHandlers, ReadPreparations } from "./reading.js";
 import { remoteTaskReads } from "./remote-tasks.js";
 import { scalingReads } from "./scaling.js";
 import { schedulingReads } from "./scheduling-reads.js";
@@ -28,10 +31,14 @@ const handlers: ReadHandlers = {
   ...nodePoolReads,
   ...remoteTaskReads,
   ...searchReads,
+  ...serviceReads,
   ...variableReads,
   ...keyringReads,
+  ...aclReads,
+  ...rightsReads,
+  ...identityReads,
 };
-const preparations: ReadPreparations = { ...variablePreparations };
+const preparations: ReadPreparations = { ...variablePreparations, ...aclPreparations };
 
 export async function runRead(
   context: ServerContext,
@@ -39,10 +46,11 @@ export async function runRead(
   request: Request<OperationName<"read">>,
   signal: AbortSignal,
 ): Promise<OperationAnswer> {
-  const { state, clock, keyring } = context;
-  const input = parseRequest(request);
-  const prepare = preparations[request.name];
-  const { index, wait, stale } = input.params;
+  const { state, clock, guard } = context;
+  const { name, credentials } = request;
+  const { index, wait, stale } = parseParams(name, request.params);
+  const input = once(() => parseRequest(request));
+  const prepare = preparations[name];
   context.meter.counter("nomad.nomad.rpc.query").add(1);
   const endMs = clock.monotonicMs() + toMillis(wait);
 
@@ -50,10 +58,13 @@ export async function runRead(
     // Without a leader this server could wait for ever on news that it will never get.
     if (!stale && (!confirmed || confirmed.aborted)) confirmed = await catchUp(context, route, signal);
     if (prepare) await prepare(context);
-    const observed = state.observe((tables) => attempt(request.name, tables, input, keyring));
+    const admission = guard.admit(request, input);
+    const { principal } = admission;
+    const reader = { principal, rights: principal.rights, token: credentials?.Token ?? "", server: context };
+    const observed = state.observe((tables) => attempt(name, tables, input(), reader));
     const leftMs = endMs - clock.monotonicMs();
     if (observed.index > index || leftMs <= 0) return answerOf(observed, route);
-    await change(observed, { clock, leftMs, confirmed }, signal);
+    await change([observed, admission], { clock, leftMs, confirmed }, signal);
   }
 }
 
@@ -78,10 +89,10 @@ function attempt<N extends OperationName<"read">>(
   name: N,
   tables: Tables,
   input: InputOf<N>,
-  keyring: Keyring,
+  reader: Reader,
 ): unknown {
   try {
-    return handlers[name](tables, input, keyring);
+    return handlers[name](tables, input, reader);
   } catch (error) {
     if (hasCode(error, "not-found")) return error;
     throw error;
@@ -95,9 +106,9 @@ function answerOf({ value, index: Index }: Observed<unknown>, route: LeaderRoute
   return { ...PLAIN_ANSWER, ...about, Json: JSON.stringify(items), NextToken: nextToken };
 }
 
-/** Resolves when the answer may have changed, the time is up, or the leader is lost. */
+/** Resolves when the answer or the right to it may have changed, the time is up, or the leader is lost. */
 function change(
-  observed: Observed<unknown>,
+  grounds: readonly Pick<Observed<unknown>, "watch">[],
   { clock, leftMs, confirmed }: { clock: Clock; leftMs: number; confirmed: AbortSignal | undefined },
   signal: AbortSignal,
 ): Promise<void> {
@@ -106,7 +117,10 @@ function change(
       cancel();
       resolve();
     };
-    const cancels = [observed.watch(wake), clock.after(confirmed?.aborted ? 0 : leftMs, wake)];
+    const cancels = [
+      ...grounds.map((one) => one.watch(wake)),
+      clock.after(confirmed?.aborted ? 0 : leftMs, wake),
+    ];
     if (confirmed) cancels.push(whenAborted(confirmed, wake));
     const cancel = (): void => {
       for (const one of cancels) one();

@@ -4,7 +4,8 @@ import type { ReadHandlers } from "./reading.js";
 import { indexed, type WriteHandlers } from "./writing.js";
 
 export const remoteTaskReads: ReadHandlers<"remoteTasks.list"> = {
-  "remoteTasks.list": (tables, { params }) => page(tables, catalogs.remoteTasks, params, (task) => task),
+  "remoteTasks.list": (tables, { params }, { rights }) =>
+    page(tables, rights, catalogs.remoteTasks, params, (task) => task),
 };
 
 export const remoteTaskWrites: WriteHandlers<"remoteTasks.forget"> = {

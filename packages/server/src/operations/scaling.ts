@@ -11,11 +11,11 @@ import type { WriteHandlers } from "./writing.js";
 const MOST_EVENT_BYTES = 16 << 10;
 
 export const scalingReads: ReadHandlers<Under<"scalingPolicies">> = {
-  "scalingPolicies.list"(tables, { params }) {
+  "scalingPolicies.list"(tables, { params }, { rights }) {
     // Every policy is of this type, and the start of a type is enough.
     const Type = "horizontal".startsWith(params.type) ? "" : params.type;
     const where = { "Target.Job": params.job, Type };
-    return page(tables, catalogs.scalingPolicies, { ...params, where }, policyStub);
+    return page(tables, rights, catalogs.scalingPolicies, { ...params, where }, policyStub);
   },
 
   "scalingPolicies.read": (tables, { params }) => found(tables.scalingPolicies.get(params.id), "policy"),

@@ -8,11 +8,11 @@ import { allocationStub, allocationView } from "../views/allocations.js";
 import { found, type ReadHandlers, type Under } from "./reading.js";
 
 export const schedulingReads: ReadHandlers<Under<"evaluations" | "allocations" | "deployments">> = {
-  "evaluations.list": (tables, { params }) =>
-    page(tables, catalogs.evaluations, evaluationQuery(params), (one) => one),
+  "evaluations.list": (tables, { params }, { rights }) =>
+    page(tables, rights, catalogs.evaluations, evaluationQuery(params), (one) => one),
 
-  "evaluations.count": (tables, { params }) => ({
-    Count: [...select(tables, catalogs.evaluations, evaluationQuery(params))].length,
+  "evaluations.count": (tables, { params }, { rights }) => ({
+    Count: [...select(tables, rights, catalogs.evaluations, evaluationQuery(params))].length,
   }),
 
   "evaluations.read"(tables, { params }) {
@@ -23,13 +23,14 @@ export const schedulingReads: ReadHandlers<Under<"evaluations" | "allocations" |
   "evaluations.allocations": (tables, { params }) =>
     tables.allocations.by("evaluation", params.id).map((one) => allocationStub(tables, one)),
 
-  "allocations.list": (tables, { params }) =>
-    page(tables, catalogs.allocations, params, (one) => allocationStub(tables, one, params)),
+  "allocations.list": (tables, { params }, { rights }) =>
+    page(tables, rights, catalogs.allocations, params, (one) => allocationStub(tables, one, params)),
 
   "allocations.read": (tables, { params }) =>
     allocationView(tables, found(tables.allocations.get(params.id), "alloc")),
 
-  "deployments.list": (tables, { params }) => page(tables, catalogs.deployments, params, (one) => one),
+  "deployments.list": (tables, { params }, { rights }) =>
+    page(tables, rights, catalogs.deployments, params, (one) => one),
 
   "deployments.read": (tables, { params }) => found(tables.deployments.get(params.id), "deployment"),
 

@@ -1,4 +1,5 @@
-import { SEARCH_CONTEXTS, type SearchContext } from "@drover/api";
+import type { Rights } from "@drover/acl";
+import { ALL_NAMESPACES, denied, SEARCH_CONTEXTS, type SearchContext } from "@drover/api";
 import type { Row, Tables } from "@drover/fsm";
 import { catalogs } from "../lists/catalogs.js";
 import { type Catalog, page, type Page, type Query } from "../lists/listing.js";
@@ -6,31 +7,53 @@ import type { ReadHandlers, Under } from "./reading.js";
 
 const MOST_MATCHES = 20;
 
-type Search = (tables: Tables, query: Query) => Page<string[]>;
+interface Search {
+  /** Whether the token may look there at all. */
+  readonly isOpen: (rights: Rights, namespace: string) => boolean;
+  readonly run: (tables: Tables, rights: Rights, query: Query) => Page<string[]>;
+}
 
-const among =
-  <R extends Row>(catalog: Catalog<R>): Search =>
-  (tables, query) =>
-    page(tables, catalog, query, catalog.nameOf);
+const among = <R extends Row>(catalog: Catalog<R>, isOpen: Search["isOpen"]): Search => ({
+  isOpen,
+  run: (tables, rights, query) => page(tables, rights, catalog, query, catalog.nameOf),
+});
+
+/** As in Nomad, `read-job` opens all that belongs to jobs, whatever its list needs. */
+const amongJobs = <R extends Row>(catalog: Catalog<R>): Search =>
+  among(
+    { ...catalog, shows: (rights, row) => rights.inNamespace(catalog.namespaceOf?.(row) ?? "", "read-job") },
+    (rights, namespace) =>
+      namespace === ALL_NAMESPACES
+        ? rights.inSomeNamespace("read-job")
+        : rights.inNamespace(namespace, "read-job"),
+  );
 
 const searches: Record<SearchContext, Search> = {
-  jobs: among(catalogs.jobs),
-  evals: among(catalogs.evaluations),
-  allocs: among(catalogs.allocations),
-  nodes: among(catalogs.nodes),
-  node_pools: among(catalogs.nodePools),
-  deployment: among(catalogs.deployments),
-  scaling_policy: among(catalogs.scalingPolicies),
-  namespaces: among(catalogs.namespaces),
-  vars: among(catalogs.variables),
+  jobs: amongJobs(catalogs.jobs),
+  evals: amongJobs(catalogs.evaluations),
+  allocs: amongJobs(catalogs.allocations),
+  nodes: among(catalogs.nodes, (rights) => rights.over("Node", "read")),
+  node_pools: among(catalogs.nodePools, (rights) => rights.onSomePool("read")),
+  deployment: amongJobs(catalogs.deployments),
+  scaling_policy: amongJobs(catalogs.scalingPolicies),
+  namespaces: among(catalogs.namespaces, (rights, namespace) =>
+    namespace === ALL_NAMESPACES ? rights.seesSomeNamespace() : rights.seesNamespace(namespace),
+  ),
+  vars: among(catalogs.variables, (rights) => rights.onSomeVariable("list")),
 };
 
 export const searchReads: ReadHandlers<Under<"search">> = {
-  "search.prefix"(tables, { params: { namespace }, body: { Prefix: prefix, Context } }) {
-    const pages = (Context === "all" ? SEARCH_CONTEXTS : [Context]).map(
-      (context) =>
-        [context, searches[context](tables, { namespace, prefix, per_page: MOST_MATCHES })] as const,
+  "search.prefix"(
+    tables,
+    { params: { namespace }, body: { Prefix: prefix, Context } },
+    { principal, rights },
+  ) {
+    const open = (Context === "all" ? SEARCH_CONTEXTS : [Context]).filter((context) =>
+      searches[context].isOpen(rights, namespace),
     );
+    if (open.length === 0 && Context !== "all") throw denied(principal, "the right to read what is searched");
+    const query = { namespace, prefix, per_page: MOST_MATCHES };
+    const pages = open.map((context) => [context, searches[context].run(tables, rights, query)] as const);
     return {
       Matches: Object.fromEntries(pages.map(([context, { items }]) => [context, items])),
       Truncations: Object.fromEntries(pages.map(([context, { nextToken }]) => [context, nextToken !== ""])),

@@ -1,5 +1,5 @@
 // What the handlers of operations about the servers themselves have in common.
-import type { OperationName, ParamsOf } from "@drover/api";
+import type { OperationName, ParamsOf, Request } from "@drover/api";
 import type { ServerContext } from "../context.js";
 import type { LeaderRoute } from "../leader-route.js";
 import type { Returned } from "./answering.js";
@@ -13,5 +13,6 @@ export type ServerHandlers<Names extends OperationName<"server"> = OperationName
     context: ServingContext,
     params: ParamsOf<N>,
     signal: AbortSignal,
+    request: Request<N>,
   ) => Returned<N> | Promise<Returned<N>>;
 };

@@ -1,18 +1,26 @@
-import type { InputOf } from "@drover/api";
+import { authorizeVolumes, type InputOf } from "@drover/api";
 import { DroverError } from "@drover/base";
+import { numberedVersion, versionOf } from "@drover/fsm";
 import type { JobRef } from "@drover/model";
 import { addressee, jobReceipt } from "./job-writes.js";
-import { refOf } from "./reading.js";
+import { headOf, refOf } from "./reading.js";
 import { indexed, type WriteHandlers } from "./writing.js";
 
 /** A tag is part of its version's row, which must fit in a slice of a snapshot. */
 const MOST_TAG_BYTES = 4 << 10;
 
 export const versionWrites: WriteHandlers<`jobs.${"revert" | "setStable" | "tag" | "untag"}`> = {
-  "jobs.revert": async ({ commit }, input) =>
-    jobReceipt(
-      await commit("version.revert", { ...versionIn(input), PriorVersion: input.body.EnforcePriorVersion }),
-    ),
+  async "jobs.revert"({ commit, principal, state: { tables } }, input) {
+    const target = versionIn(input);
+    if (!principal.IsManagement)
+      authorizeVolumes(
+        principal,
+        numberedVersion(tables, versionOf(tables, headOf(tables, input.params)), target.Version),
+      );
+    return jobReceipt(
+      await commit("version.revert", { ...target, PriorVersion: input.body.EnforcePriorVersion }),
+    );
+  },
 
   "jobs.setStable": async ({ commit }, input) =>
     indexed(await commit("version.setStable", { ...versionIn(input), Stable: input.body.Stable })),

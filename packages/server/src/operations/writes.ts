@@ -1,12 +1,15 @@
 // Runs a write on the leader.
-import { type InputOf, isOperation, type OperationName, parseRequest } from "@drover/api";
-import { DroverError, quote } from "@drover/base";
-import type { ForwardedOperation, OperationAnswer } from "@drover/rpc";
+import type { Principal } from "@drover/acl";
+import { isOperation, type OperationName, parseRequest, type Request } from "@drover/api";
+import { DroverError, hasCode, once, quote } from "@drover/base";
+import type { ForwardedWrite, OperationAnswer } from "@drover/rpc";
+import { aclWrites } from "../acl/index.js";
 import { housekeepingWrites } from "../housekeeping/operations.js";
 import { keyringWrites } from "../keyring/operations.js";
 import { notLeading } from "../leader-route.js";
 import { autopilotWrites } from "../membership/autopilot.js";
 import { schedulerConfigWrites } from "../scheduler-config/operations.js";
+import { serviceWrites } from "../services/operations.js";
 import { variableWrites } from "../variables/writes.js";
 import { allocationWrites } from "./allocation-writes.js";
 import { answerWith } from "./answering.js";
@@ -20,7 +23,7 @@ import { nodeWrites } from "./node-writes.js";
 import { remoteTaskWrites } from "./remote-tasks.js";
 import { scalingWrites } from "./scaling.js";
 import { versionWrites } from "./version-writes.js";
-import type { WriteContext, WriteHandlers, Written } from "./writing.js";
+import type { WriteContext, WriteHandlers, WritingTerm } from "./writing.js";
 
 const handlers: WriteHandlers = {
   ...jobWrites,
@@ -34,27 +37,53 @@ const handlers: WriteHandlers = {
   ...nodePoolWrites,
   ...remoteTaskWrites,
   ...namespaceWrites,
+  ...serviceWrites,
   ...variableWrites,
   ...housekeepingWrites,
   ...keyringWrites,
+  ...aclWrites,
   ...autopilotWrites,
   ...schedulerConfigWrites,
 };
 
-export async function runWrite(
-  term: WriteContext,
-  { Name: name, Params: params, Body: body, RequestID: ID, Deadline }: ForwardedOperation,
+export function runWrite(
+  term: WritingTerm,
+  write: ForwardedWrite,
   wanted: AbortSignal,
 ): Promise<OperationAnswer> {
-  if (!isOperation(name, "write")) throw new DroverError("invalid", `${quote(name)} is not a write.`);
-  if (term.signal.aborted) throw notLeading();
+  const { Name: name, Params: params, Body: body, Credentials: credentials } = write;
+  if (!isOperation(name, "write"))
+    return Promise.reject(new DroverError("invalid", `${quote(name)} is not a write.`));
+  if (term.signal.aborted) return Promise.reject(notLeading());
+  const request = { name, params, body, credentials };
+  return term.guard.audited(request, () => run(term, request, write, wanted));
+}
+
+async function run<N extends OperationName<"write">>(
+  term: WritingTerm,
+  request: Request<N>,
+  { RequestID: ID, Deadline, IsGuarded }: ForwardedWrite,
+  wanted: AbortSignal,
+): Promise<OperationAnswer> {
+  const { guard, raft } = term;
+  const input = once(() => parseRequest(request));
+  const admit = (): Principal => guard.admit(request, input, guard.isOn || IsGuarded).principal;
+  let principal: Principal;
+  try {
+    principal = admit();
+  } catch (error) {
+    if (!hasCode(error, "forbidden")) throw error;
+    // A leader that has been replaced would not know a new token. What it lets in, it cannot commit.
+    await raft.readBarrier(wanted);
+    principal = admit();
+  }
   const context: WriteContext = {
+    principal,
+    isDecided: () => term.state.verdictOn({ ID, Deadline }) !== undefined,
     ...term,
     signal: wanted,
     commit: (type, command) => term.commit(type, command, { ID, Deadline }),
   };
-  const run = <N extends OperationName<"write">>(one: N, input: InputOf<N>): Promise<Written<unknown>> =>
-    handlers[one](context, input);
-  const { index, result } = await run(name, parseRequest({ name, params, body }));
+  const { index, result } = await handlers[request.name](context, input());
   return { ...answerWith(result), Index: index };
 }

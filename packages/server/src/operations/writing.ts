@@ -1,4 +1,5 @@
 // What the handlers of writes have in common.
+import type { Principal } from "@drover/acl";
 import type { InputOf, OperationName, Receipt } from "@drover/api";
 import { DroverError } from "@drover/base";
 import type { NodeIndex } from "@drover/scheduler";
@@ -7,11 +8,17 @@ import type { Term } from "../leadership/commit.js";
 import type { Locks } from "../variables/locks.js";
 import type { Returned } from "./answering.js";
 
-/** Its `commit` takes effect once, however often the request is retried; its `signal` is the caller's. */
-export interface WriteContext extends Term {
+export interface WritingTerm extends Term {
   readonly nodes: NodeIndex;
   readonly locks: Locks;
   readonly housekeeper: Housekeeper;
+}
+
+/** Its `commit` takes effect once, however often the request is retried; its `signal` is the caller's. */
+export interface WriteContext extends WritingTerm {
+  readonly principal: Principal;
+  /** Whether an earlier attempt has been applied, so that `commit` will only repeat its outcome. */
+  readonly isDecided: () => boolean;
 }
 
 export interface Written<T> {

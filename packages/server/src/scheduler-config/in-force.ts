@@ -1,4 +1,5 @@
 // The scheduler's configuration as it stands, and what it means for a job that is submitted.
+import type { Principal } from "@drover/acl";
 import { DroverError, quote } from "@drover/base";
 import { ONLY_ROW } from "@drover/fsm";
 import type { Job, SchedulerConfig } from "@drover/model";
@@ -10,8 +11,10 @@ export function schedulerConfigOf({ state, options }: Holder): SchedulerConfig {
   return state.tables.schedulerConfig.get(ONLY_ROW) ?? options.scheduler;
 }
 
-export function requireOpenForWork(server: Holder): void {
-  if (schedulerConfigOf(server).RejectJobRegistration)
+/** A management token gets through, but not everybody while ACLs are off. */
+export function requireOpenForWork(server: Holder & { readonly principal: Principal }): void {
+  const { Kind, IsManagement } = server.principal;
+  if (schedulerConfigOf(server).RejectJobRegistration && !(Kind === "token" && IsManagement))
     throw new DroverError(
       "forbidden",
       "Job registration, dispatch, and scale are disabled by the scheduler configuration.",

@@ -2,7 +2,8 @@
 import { changesAnything, destinationOf, type OperationName, type Request } from "@drover/api";
 import { childOf, DroverError, quote, unlessAborted, withDeadline } from "@drover/base";
 import { isSilent, type Node } from "@drover/model";
-import { inDoubt, streamFrom } from "@drover/rpc";
+import { inDoubt, type SharedConnections, streamFrom, streamFromSession } from "@drover/rpc";
+import { freshen } from "../access/freshen.js";
 import type { ServerContext } from "../context.js";
 import type { LeaderRoute } from "../leader-route.js";
 import { catchUp } from "../operations/reads.js";
@@ -20,30 +21,49 @@ export interface NodeRoute extends ServerContext {
   readonly route: LeaderRoute;
   readonly sessions: Sessions;
   readonly calls: NodeCalls;
+  /** To the other servers. A TLS handshake for every request would stall them in a burst. */
+  readonly peers: SharedConnections;
 }
 
-export async function* askNode(
+export function askNode(
   context: NodeRoute,
   request: NodeRequest,
   signal: AbortSignal,
 ): AsyncIterable<Uint8Array> {
-  const node = await find(context, request, signal);
-  const session = context.sessions.of(node.ID);
-  if (session) yield* context.calls.call(session, request, signal);
-  else yield* askOtherServers(context, request, node, signal);
+  return admitted(context, request, signal, (node, allowed) => {
+    const session = context.sessions.of(node.ID);
+    return session
+      ? context.calls.call(session, request, allowed)
+      : askOtherServers(context, request, node, allowed);
+  });
 }
 
 /** For another server, which is asking all of them. */
-export async function* askOwnNode(
+export function askOwnNode(
   context: NodeRoute,
   request: NodeRequest,
   signal: AbortSignal,
 ): AsyncIterable<Uint8Array> {
+  return admitted(context, request, signal, async function* (node, allowed) {
+    const session = context.sessions.of(node.ID);
+    if (!session) throw unreachable(node);
+    yield HELD_HERE;
+    yield* context.calls.call(session, request, allowed);
+  });
+}
+
+/** The node trusts what comes down its session, so this is where a request is judged. */
+async function* admitted(
+  context: NodeRoute,
+  request: NodeRequest,
+  signal: AbortSignal,
+  ask: (node: Destination, allowed: AbortSignal) => AsyncIterable<Uint8Array>,
+): AsyncIterable<Uint8Array> {
+  await freshen(context, request, signal);
+  // Before the search, so that a stranger learns nothing of what exists; and after it, when the namespace is known.
+  context.guard.admit(request);
   const node = await find(context, request, signal);
-  const session = context.sessions.of(node.ID);
-  if (!session) throw unreachable(node);
-  yield HELD_HERE;
-  yield* context.calls.call(session, request, signal);
+  yield* context.guard.escort(request, signal, (pass) => ask(node, pass.signal));
 }
 
 async function find(context: NodeRoute, request: NodeRequest, signal: AbortSignal): Promise<Destination> {
@@ -68,8 +88,8 @@ async function find(context: NodeRoute, request: NodeRequest, signal: AbortSigna
 
 /** All at once, so that a frozen server holds nothing up. */
 async function* askOtherServers(
-  { raft, network, clock }: NodeRoute,
-  { name: Name, params: Params, body: Body, input }: NodeRequest,
+  { raft, peers, clock }: NodeRoute,
+  { name: Name, params: Params, body: Body, credentials: Credentials, input }: NodeRequest,
   node: Destination,
   signal: AbortSignal,
 ): AsyncIterable<Uint8Array> {
@@ -78,14 +98,20 @@ async function* askOtherServers(
     .filter(({ id }) => id !== selfId)
     .map(({ rpcAddress }) => {
       const { controller, release } = childOf(signal);
-      const connection = network.connect(rpcAddress);
+      const connection = peers.connect(rpcAddress);
       const hangUp = (): void => {
         controller.abort();
         release();
         connection.close();
       };
       return {
-        chunks: streamFrom(connection, { Name, Params, Body, Direct: true }, controller.signal, input),
+        chunks: streamFrom(
+          connection,
+          streamFromSession,
+          { Name, Params, Body, Credentials },
+          controller.signal,
+          input,
+        ),
         hangUp,
       };
     });

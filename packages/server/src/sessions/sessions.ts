@@ -7,12 +7,15 @@ import {
   type ClientMessage,
   type Hello,
   MOST_OPEN_PETITIONS,
+  MOST_OPEN_SIGNINGS,
   type NodeCall,
   type Relayed,
   type ServerMessage,
+  type Speaker,
   type Stream,
 } from "@drover/rpc";
 import type { ServerContext } from "../context.js";
+import { issueToken } from "../identity/issue.js";
 import type { LeaderRoute } from "../leader-route.js";
 import { catchUp } from "../operations/reads.js";
 import { objectionTo } from "./admission.js";
@@ -77,25 +80,25 @@ export class Sessions {
   }
 
   async #listen(stream: SessionStream, scope: Scope): Promise<void> {
-    let NodeID: string | undefined;
+    let speaker: Speaker | undefined;
     let isReporting = false;
     let openPetitions = 0;
+    let openSignings = 0;
     for await (const message of stream) {
       scope.signal.throwIfAborted();
       if ("Hello" in message) {
-        const { Fingerprint } = message.Hello;
-        if (NodeID !== undefined && NodeID !== Fingerprint?.ID) throw outOfTurn("speak for one node");
+        const { Fingerprint, Secret } = message.Hello;
+        if (speaker && speaker.NodeID !== Fingerprint?.ID) throw outOfTurn("speak for one node");
         await this.#admit(message.Hello, scope.signal);
         const { Index } = await this.#renew(stream, message, scope.signal);
-        if (NodeID === undefined)
-          scope.spawn("assignments", () => this.#assign(stream, Fingerprint.ID, Index, scope));
-        NodeID = Fingerprint.ID;
-      } else if (NodeID === undefined) throw outOfTurn("start with a hello");
-      else if ("Heartbeat" in message) await this.#renew(stream, { Heartbeat: { NodeID } }, scope.signal);
+        if (!speaker) scope.spawn("assignments", () => this.#assign(stream, Fingerprint.ID, Index, scope));
+        speaker = { NodeID: Fingerprint.ID, Secret };
+      } else if (!speaker) throw outOfTurn("start with a hello");
+      else if ("Heartbeat" in message) await this.#renew(stream, { Heartbeat: speaker }, scope.signal);
       else if ("Reports" in message) {
         if (isReporting) throw outOfTurn("wait for one report's receipt before the next");
         const { Sequence, Allocations } = message.Reports;
-        const relayed = { Reports: { NodeID, Allocations } };
+        const relayed = { Reports: { Allocations, ...speaker } };
         isReporting = true;
         // Apart from heartbeats, which must not wait behind a write.
         scope.spawn("reports", async (signal) => {
@@ -107,11 +110,23 @@ export class Sessions {
         if (++openPetitions > MOST_OPEN_PETITIONS)
           throw outOfTurn(`have at most ${MOST_OPEN_PETITIONS} petitions open`);
         const { Sequence, Petition } = message.Ask;
-        const relayed = { Ask: { NodeID, Petition } };
+        const relayed = { Ask: { Petition, ...speaker } };
         scope.spawn("petition", async (signal) => {
           const { Ruling } = await this.#relay(relayed, signal);
           openPetitions--;
           stream.send({ Ruled: { Sequence, Ruling: present(Ruling, "the leader rules on a petition") } });
+        });
+      } else if ("Sign" in message) {
+        if (++openSignings > MOST_OPEN_SIGNINGS)
+          throw outOfTurn(`ask for at most ${MOST_OPEN_SIGNINGS} tokens at once`);
+        const { Sequence, Request } = message.Sign;
+        const { NodeID } = speaker;
+        scope.spawn("token", async (signal) => {
+          const Reply = await issueToken(this.#context, NodeID, Request);
+          // It stays open while the node does not read, so that unread tokens cannot pile up.
+          await unlessAborted(stream.writable(), signal);
+          openSignings--;
+          stream.send({ Signed: { Sequence, Reply } });
         });
       }
     }
@@ -129,7 +144,7 @@ export class Sessions {
   async #renew(stream: SessionStream, message: Relayed, signal: AbortSignal): Promise<Acknowledgement> {
     const acknowledgement = await this.#relay(message, signal);
     const Servers = this.#context.raft.status.members.map(({ rpcAddress }) => rpcAddress);
-    stream.send({ Alive: { TTL: acknowledgement.TTL, Servers } });
+    stream.send({ Alive: { TTL: acknowledgement.TTL, Servers, IsGuarded: this.#context.guard.isOn } });
     return acknowledgement;
   }
 

@@ -7,11 +7,11 @@ import { variableStub, withItems } from "./views.js";
 export const variablePreparations: ReadPreparations = { "variables.read": ({ keyring }) => keyring.load() };
 
 export const variableReads: ReadHandlers<Under<"variables">> = {
-  "variables.list": (tables, { params }) =>
-    page(tables, catalogs.variables, params, (one) => variableStub(one)),
+  "variables.list": (tables, { params }, { rights }) =>
+    page(tables, rights, catalogs.variables, params, (one) => variableStub(one)),
 
-  "variables.read"(tables, { params: { namespace: Namespace, path: Path } }, keyring) {
+  "variables.read"(tables, { params: { namespace: Namespace, path: Path } }, { server }) {
     const variable = found(tables.variables.get(variableKey({ Namespace, Path })), "variable");
-    return withItems(variableStub(variable), keyring.decrypt(tables, variable));
+    return withItems(variableStub(variable), server.keyring.decrypt(tables, variable));
   },
 };

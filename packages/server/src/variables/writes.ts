@@ -143,7 +143,12 @@ function withKey({ state: { tables } }: WriteContext, variable: StoredVariable):
 }
 
 /** The write is decided by now, so items that cannot be read must not turn its answer into an error. */
-function itemsOf({ keyring, state: { tables } }: WriteContext, variable: StoredVariable): Dictionary<string> {
+function itemsOf(
+  { keyring, state: { tables }, principal }: WriteContext,
+  variable: StoredVariable,
+): Dictionary<string> {
+  // Or a write that is made to conflict would do for a read.
+  if (!principal.rights.onVariable(variable.Namespace, variable.Path, "read")) return {};
   try {
     return keyring.decrypt(tables, variable);
   } catch (error) {

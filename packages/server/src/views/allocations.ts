@@ -57,7 +57,7 @@ export function allocationView(tables: Tables, allocation: Allocation): Allocati
 
 /** An event can outlive its allocation, and so the version that it ran. */
 export function allocationDetails(
-  { Score, RunnersUp, ...allocation }: Allocation,
+  { Score, RunnersUp, Services: _listing, ...allocation }: Allocation,
   job: Job | undefined,
 ): Omit<AllocationView, "Job"> {
   const { Tasks, Shared } = allocation.AllocatedResources;
