@@ -34,6 +34,18 @@ describe("a client that restarts", () => {
     expect([rig.driver.runs.length, running(rig)]).to.eql([1, []]);
   });
 
+  it("does not wait as it leaves for data that a poststop task's template can never get", async () => {
+    const rig = new Rig();
+    await rig.listen("s1");
+    await rig.start({ stopTasksOnExit: true });
+    const main = { Name: "main", Driver: "raw_exec" };
+    const Templates = [{ DestPath: "local/a", EmbeddedTmpl: '{{ nomadVar "a" }}' }];
+    const Tasks = [main, { ...main, Name: "clean", Lifecycle: { Hook: "poststop" }, Templates }];
+    await rig.place("a", storedJob("j", { group: { Tasks } }));
+    await rig.clock.run(rig.client.stop());
+    expect([rig.driver.runs.length, running(rig)]).to.eql([1, []]);
+  });
+
   it("ends a remote task too, even one that it is still asking leave to stop", async () => {
     const rig = new Rig();
     const { clock, servers } = rig;

@@ -1,5 +1,6 @@
 // The node agent: its store, its allocations and its session, wired together.
-import { isOperation, type NodeHandlers, runOnNode } from "@drover/api";
+import { nodeToken } from "@drover/acl";
+import { type Gateway, isOperation, type NodeHandlers, runOnNode } from "@drover/api";
 import {
   type Dictionary,
   DroverError,
@@ -8,6 +9,7 @@ import {
   type MetricsSource,
   millis,
   nanos,
+  once,
   quote,
   type Scope,
   seconds,
@@ -38,7 +40,9 @@ import { hostGauges, taskGauges } from "./metrics/usage-gauges.js";
 import type { ClientOptions } from "./options.js";
 import { Reaper } from "./remote/reaper.js";
 import { SelfDrain } from "./self-drain.js";
+import { checkHandlers } from "./services/handlers.js";
 import type { Member } from "./session/conversation.js";
+import { ClientGateway } from "./session/gateway.js";
 import { type ClientWorld, Session } from "./session/session.js";
 import { ClientStore } from "./store/client-store.js";
 
@@ -51,7 +55,13 @@ export interface Client {
   /** They throw "not-found" for an allocation that is not on this node. */
   readonly handlers: NodeHandlers;
   readonly metrics: MetricsSource;
+  /** To whichever server answers. */
+  readonly gateway: Gateway;
   hasAllocation(id: string): boolean;
+  /** What a request about an allocation is judged by. `drivers` is by task. */
+  outlineOf(id: string): { readonly namespace: string; readonly drivers: ReadonlyMap<string, string> };
+  /** Whether the servers last said that they have ACLs on. */
+  isGuarded(): boolean;
   /** Each server's `host:port`, as the cluster last listed them, or else as configured. */
   servers(): readonly string[];
   /** Whether it holds a lease that has not run out. */
@@ -70,6 +80,7 @@ export interface Client {
 export async function startClient(outer: ClientWorld, host: Host, options: ClientOptions): Promise<Client> {
   const world = { ...outer, log: outer.log.child({ module: "client" }) };
   const session = new Session(world, options.servers);
+  const gateway = new ClientGateway(world, () => session.servers);
   const [{ store, found }, equipment] = await Promise.all([
     ClientStore.open(world, host.store),
     Equipment.survey(world.clock, host),
@@ -98,8 +109,18 @@ export async function startClient(outer: ClientWorld, host: Host, options: Clien
     maxKillTimeout: options.maxKillTimeout || DEFAULT_MAX_KILL_TIMEOUT,
     sharedCores: new SharedCores(host.facts.cpu?.cores ?? [], options.reserved?.cores ?? []),
     fingerprint: () => fingerprint,
-    askNode: (request, signal) => session.askNode(request, signal),
+    askNode: (request, signal) =>
+      session.askNode({ credentials: { Token: nodeToken(nodeId, secret), Source: "" }, ...request }, signal),
+    line: (signal) =>
+      options.stopTasksOnExit
+        ? leaving.interrupts(signal, (staying) => session.line(staying))
+        : session.line(signal),
+    credentialsFor: (ward) => ({ Token: nodeToken(nodeId, secret, ward), Source: "" }),
+    templating: once(() => host.templating(node, options.templates ?? {})),
+    sign: (request, signal) => session.sign(request, signal),
     report: (report) => session.report(report),
+    awaitReceipt: (id, patienceMs, signal) =>
+      leaving.interrupts(signal, (staying) => session.awaitReceipt(id, patienceMs, staying)),
     // An agent that ends its tasks as it leaves is its own only server, and takes all record of them with it.
     async petition(petition, signal) {
       if (!options.stopTasksOnExit) return session.petition(petition, signal);
@@ -117,6 +138,7 @@ export async function startClient(outer: ClientWorld, host: Host, options: Clien
     ...execHandlers(find, { isDisabled: options.disableRemoteExec ?? false }),
     ...allocations.collector.handlers(find),
     ...taskHandlers(find),
+    ...checkHandlers(find),
     ...usageHandlers(node, allocations),
     ...meta.handlers(announce),
   };
@@ -162,6 +184,7 @@ export async function startClient(outer: ClientWorld, host: Host, options: Clien
   }
   const ended = withScope(new AbortController().signal, serve).finally(() => {
     leaving.set();
+    gateway.close();
     return store.close();
   });
 
@@ -173,6 +196,7 @@ export async function startClient(outer: ClientWorld, host: Host, options: Clien
   return {
     nodeId,
     handlers,
+    gateway,
     ended,
     metrics: {
       async gauges() {
@@ -187,6 +211,14 @@ export async function startClient(outer: ClientWorld, host: Host, options: Clien
       },
     },
     hasAllocation: (id) => allocations.has(id),
+    outlineOf(id) {
+      const { assignment, tasks } = find(id);
+      return {
+        namespace: assignment.Namespace,
+        drivers: new Map(tasks.map(({ task }) => [task.Name, task.Driver])),
+      };
+    },
+    isGuarded: () => session.lastContact?.lease.IsGuarded ?? false,
     servers: () => session.servers,
     isConnected: () => millis(silentMs()) < (session.lastContact?.lease.TTL ?? 0),
     stats: () => ({

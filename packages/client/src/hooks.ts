@@ -6,6 +6,8 @@ export interface Hook<Subject> {
   readonly name: string;
   /** Trying again cannot cure an "invalid" error. */
   setUp(subject: Subject, signal: AbortSignal): Promise<void>;
+  /** In place of `setUp`, for what runs already: brings back what ended with the last agent. It cannot fail. */
+  resume?(subject: Subject): Promise<void>;
   /** Called even if `setUp` never was. */
   tearDown?(subject: Subject): Promise<void>;
 }

@@ -1,6 +1,7 @@
 import type { Dictionary, Duration } from "@drover/base";
 import type { HostVolume } from "@drover/model";
 import type { GarbageLimits } from "./allocations/garbage.js";
+import type { TemplateSettings } from "./templates/settings.js";
 
 /** What is left out takes Nomad's default. */
 export interface ClientOptions {
@@ -14,6 +15,7 @@ export interface ClientOptions {
   readonly meta?: Dictionary<string>;
   /** The `host:port` that the agent advertises for its HTTP API. */
   readonly httpAddress?: string;
+  readonly hasHttps?: boolean;
   /** What the machine keeps for itself. */
   readonly reserved?: {
     readonly cpuMhz?: number;
@@ -31,8 +33,11 @@ export interface ClientOptions {
   /** Caps each task's `kill_timeout`. */
   readonly maxKillTimeout?: Duration;
   readonly disableRemoteExec?: boolean;
+  /** Whether it takes allocations with native services, as it does by default. */
+  readonly takesServices?: boolean;
   /** Whether metrics say what the machine uses, and each task. Unlike in Nomad, they do by default. */
   readonly publishes?: { readonly host: boolean; readonly tasks: boolean };
+  readonly templates?: TemplateSettings;
   readonly garbage?: Partial<GarbageLimits>;
   /** Otherwise tasks go on running when the client stops. */
   readonly stopTasksOnExit?: boolean;

@@ -16,14 +16,13 @@ import {
   isTerminal,
   runsToCompletion,
 } from "@drover/model";
-import { OUTSET } from "@drover/rpc";
+import { OUTSET, SharedConnections } from "@drover/rpc";
 import { reportOf } from "./allocations/report.js";
 import { describeNode } from "./fingerprint/node.js";
 import { Latch } from "./latch.js";
 import type { Assigned } from "./session/assignments.js";
 import type { Member } from "./session/conversation.js";
 import { type ClientWorld, Session } from "./session/session.js";
-import { SharedConnections } from "./session/shared-connections.js";
 import * as transitions from "./tasks/transitions.js";
 
 const REGISTERING_AT_ONCE = 128;
@@ -57,32 +56,28 @@ export async function simulateNodes(
   // Each session would say the same as all the others.
   const world = { ...outer, log: silentLogger, network };
 
-  try {
-    await withScope(signal, async (scope) => {
-      let next = 0;
-      let registered = 0;
-      const registerSome = async (): Promise<void> => {
-        while (next < simulation.count) {
-          const session = new Session(world, simulation.servers);
-          const member = pretender(
-            world,
-            session,
-            describe(world.random.uuid(), next++, simulation),
-            simulation,
-          );
-          const hungUp = new Latch();
-          scope.spawn("node", (alive) => hungUp.interrupts(alive, (open) => session.run(member, open)));
-          await registration(world, session, () => registered, scope.signal);
-          registered++;
-          if (simulation.passive) hungUp.set();
-        }
-      };
-      await Promise.all(Array.from({ length: REGISTERING_AT_ONCE }, registerSome));
-      onRegistered();
-    });
-  } finally {
-    network.close();
-  }
+  await withScope(signal, async (scope) => {
+    let next = 0;
+    let registered = 0;
+    const registerSome = async (): Promise<void> => {
+      while (next < simulation.count) {
+        const session = new Session(world, simulation.servers);
+        const member = pretender(
+          world,
+          session,
+          describe(world.random.uuid(), next++, simulation),
+          simulation,
+        );
+        const hungUp = new Latch();
+        scope.spawn("node", (alive) => hungUp.interrupts(alive, (open) => session.run(member, open)));
+        await registration(world, session, () => registered, scope.signal);
+        registered++;
+        if (simulation.passive) hungUp.set();
+      }
+    };
+    await Promise.all(Array.from({ length: REGISTERING_AT_ONCE }, registerSome));
+    onRegistered();
+  });
 }
 
 /** On a busy machine one can take long, so it gives up only when no other has registered meanwhile. */

@@ -11,9 +11,11 @@ import {
   withScope,
 } from "@drover/base";
 import {
+  type AllocationReport,
   type Assignment,
-  type ClientStatus,
   groupOf,
+  hasRollingTemplates,
+  hasServices,
   isTerminal,
   type Job,
   phaseOf,
@@ -22,8 +24,10 @@ import {
 } from "@drover/model";
 import type { AllocationFolder } from "../files/folder.js";
 import { type Hook, setUp, tearDown } from "../hooks.js";
+import { Tokens } from "../identity/tokens.js";
 import { Latch } from "../latch.js";
 import type { Attachment } from "../networks/group-networks.js";
+import { AllocationServices, type ServicesOwner } from "../services/allocation-services.js";
 import type { Assigned } from "../session/assignments.js";
 import type { StoredAllocation } from "../store/client-store.js";
 import type { AllocationRecord } from "../store/records.js";
@@ -35,6 +39,7 @@ import { allocationHooks, folderHooks } from "./hooks.js";
 import { hasBegun, hasWorkLeft, mayStart, reasonToStop, stoppingOrder } from "./lifecycle.js";
 import { Remains } from "./remains.js";
 import { reportOf } from "./report.js";
+import { Roll } from "./roll.js";
 import { inheritsFiles } from "./sticky-disk.js";
 
 /** What an allocation waits for before it is set up. */
@@ -47,11 +52,15 @@ export interface Prerequisites {
   readonly room: Latch;
 }
 
-export class AllocationRunner implements TaskOwner {
+/** The parts of a report that have revisions of their own. */
+type NumberedParts = Pick<AllocationReport, "Services" | "Roll">;
+
+export class AllocationRunner implements TaskOwner, ServicesOwner {
   readonly node: NodeContext;
   readonly log: Logger;
   readonly folder: AllocationFolder;
   readonly remains: Remains;
+  readonly tokens: Tokens;
   readonly tasks: readonly TaskRunner[];
   readonly confirmed = new Latch();
   readonly stopping = new Latch();
@@ -63,15 +72,21 @@ export class AllocationRunner implements TaskOwner {
   /** Set once its drivers have fetched what they can ahead of time, or never will. */
   readonly fetched = new Latch();
   network: Attachment | undefined;
+  services: AllocationServices | undefined;
+  /** In which its tasks are run, once it has been set up. */
+  scope: Scope | undefined;
   /** Successors' `fetched`. */
   readonly #awaited: Latch[] = [];
   readonly #tasksChanged = new Notifier();
   readonly #health: HealthWatch;
+  readonly #roll: Roll | undefined;
   #assigned: Assigned;
   #isDismissed: boolean;
   #isCutOff: boolean;
   #reported: AllocationRecord | undefined;
-  #scope: Scope | undefined;
+  #numbered: NumberedParts = {};
+  /** How many things want the group's services kept from traffic. */
+  #withdrawals = 0;
 
   constructor(node: NodeContext, { record, job }: StoredAllocation) {
     const { assignment } = record;
@@ -79,13 +94,16 @@ export class AllocationRunner implements TaskOwner {
     this.log = node.world.log.child({ allocation: assignment.ID });
     this.folder = node.host.disk.folderOf(assignment.ID);
     this.remains = new Remains(this, record.collection, () => this.#publish());
+    this.tokens = new Tokens(this, record.tokens ?? [], () => this.#publish());
     this.#assigned = { assignment, job };
     this.#health = new HealthWatch(this, record.verdict);
     this.#isDismissed = record.dismissed ?? false;
     this.#isCutOff = record.cutOff ?? false;
     this.network = record.network;
     this.tasks = this.group.Tasks.map(({ Name }) => new TaskRunner(this, Name, lookUp(record.tasks, Name)));
+    this.#roll = this.group.Tasks.some(hasRollingTemplates) ? new Roll(this, record.roll) : undefined;
     if (record.ended) this.ended.set();
+    if (record.checks) this.services = new AllocationServices(this, record.checks);
     this.#follow();
   }
 
@@ -101,6 +119,13 @@ export class AllocationRunner implements TaskOwner {
     return present(groupOf(this.job, this.assignment.TaskGroup), "an allocation's job has its group");
   }
 
+  /** One that is stopped goes on serving while it stands in for its successor. */
+  get isServing(): boolean {
+    const hasTasksUp = (): boolean =>
+      this.tasks.some(({ task, isRunning }) => isRunning && phaseOf(task) !== "poststop");
+    return this.#withdrawals === 0 && (!this.stopping.isSet || hasTasksUp());
+  }
+
   /** Takes the servers' latest word. Running tasks go on; their next runs use the new job. */
   update(assigned: Assigned): void {
     const redeployed = assigned.assignment.DeploymentID !== this.assignment.DeploymentID;
@@ -114,13 +139,17 @@ export class AllocationRunner implements TaskOwner {
     if (wasMissed) this.reportAgain();
   }
 
-  /** Reports again if the servers have another status. */
-  correct(believed: ClientStatus): void {
-    if (this.#reported && reportOf(this.#reported).ClientStatus !== believed) this.reportAgain();
+  /** Reports again if the servers have another status, or other revisions. */
+  correct({ ClientStatus, Services, Roll: roll }: Assignment): void {
+    if (this.#reported && reportOf(this.#reported).ClientStatus !== ClientStatus) this.reportAgain();
+    if (!this.services && !this.#roll) return;
+    this.services?.native.hear(Services?.Revision ?? 0);
+    this.#roll?.revisions.hear(roll?.Revision ?? 0);
+    this.#publish();
   }
 
   reportAgain(): void {
-    if (this.#reported) this.node.report(reportOf(this.#reported));
+    if (this.#reported) this.#report(this.#reported, this.#numbered);
   }
 
   /** Stops it at the servers' word. That is final, even if they go back to a backup in which it runs. */
@@ -161,11 +190,14 @@ export class AllocationRunner implements TaskOwner {
     if (this.tasks.some(hasBegun)) await this.#setUp(allocationHooks, signal);
     else await this.#arrive(prerequisites, signal);
     try {
-      this.#health.start();
-      this.taskChanged();
       await withScope(signal, async (scope) => {
-        this.#scope = scope;
+        this.scope = scope;
+        this.#health.start();
+        this.taskChanged();
         scope.spawn("stop", (whileRunning) => this.#stopInOrder(whileRunning));
+        // The group's services can be looked up by the time that its first task starts.
+        if (this.group.Services.length > 0 && !this.tasks.some(hasBegun))
+          await this.services?.settled(scope.signal);
         for (const task of this.tasks) scope.spawn(task.name, (attached) => task.run(attached));
         while (this.tasks.some((task) => !task.ended.isSet))
           for (const task of this.tasks) await task.ended.wait(scope.signal);
@@ -173,6 +205,7 @@ export class AllocationRunner implements TaskOwner {
       });
     } finally {
       this.#health.stop();
+      this.#roll?.stop();
     }
     signal.throwIfAborted();
     await tearDown(allocationHooks, this, this.log);
@@ -180,19 +213,36 @@ export class AllocationRunner implements TaskOwner {
     this.#publish();
   }
 
-  /** The group's. */
-  async waitOutShutdownDelay(signal: AbortSignal): Promise<void> {
-    const { ShutdownDelay } = this.group;
-    if (!ShutdownDelay) return;
-    await this.hurried.interrupts(signal, (patient) =>
-      sleep(this.node.world.clock, toMillis(ShutdownDelay), patient),
-    );
+  /** Does work that the group's traffic must be kept from, such as a restart of all its tasks. */
+  async outOfService(
+    { isDelayed }: { isDelayed: boolean },
+    work: () => Promise<unknown>,
+    signal: AbortSignal,
+  ): Promise<void> {
+    try {
+      await this.#withdraw({ isDelayed }, signal);
+      await work();
+    } finally {
+      this.#withdrawals--;
+      if (this.services) this.taskChanged();
+    }
+  }
+
+  restartUnhealthy(cause: events.Happening): void {
+    this.scope?.spawn("restart", (signal) => {
+      const restart = (): Promise<unknown> => {
+        const running = this.stopping.isSet ? [] : this.tasks.filter(({ isUndisturbed }) => isUndisturbed);
+        for (const task of running) task.restart(cause, { isFailure: true });
+        return Promise.all(running.map((task) => task.cameBack(signal)));
+      };
+      return this.outOfService({ isDelayed: true }, restart, signal);
+    });
   }
 
   /** Runs a task that has finished once more. Only while another keeps the allocation going. */
   revive(task: TaskRunner, cause: events.Happening): void {
     task.revive(cause);
-    present(this.#scope, "a task has ended only in an allocation that runs").spawn(task.name, (attached) =>
+    present(this.scope, "a task has ended only in an allocation that runs").spawn(task.name, (attached) =>
       task.run(attached),
     );
   }
@@ -202,7 +252,11 @@ export class AllocationRunner implements TaskOwner {
   }
 
   taskChanged(): void {
+    if (!this.services && (this.assignment.Services || hasServices(this.group)))
+      this.services = new AllocationServices(this);
+    this.services?.review();
     if (!this.#isDismissed) this.#health.judge();
+    this.#roll?.review();
     this.#stopDependants();
     this.#tasksChanged.notify();
     this.#publish();
@@ -253,11 +307,25 @@ export class AllocationRunner implements TaskOwner {
     }
   }
 
+  /** Takes the group's services out of the catalogue, and gives their traffic the group's delay to end. */
+  async #withdraw({ isDelayed }: { isDelayed: boolean }, signal: AbortSignal): Promise<void> {
+    const { Services, ShutdownDelay } = this.group;
+    this.#withdrawals++;
+    if (Services.length > 0) {
+      this.taskChanged();
+      await this.services?.settled(signal);
+    }
+    if (!isDelayed || !ShutdownDelay) return;
+    await this.hurried.interrupts(signal, (patient) =>
+      sleep(this.node.world.clock, toMillis(ShutdownDelay), patient),
+    );
+  }
+
   async #stopInOrder(signal: AbortSignal): Promise<void> {
     await this.stopping.wait(signal);
     for (const fetched of this.#awaited)
       await this.hurried.interrupts(signal, (patient) => fetched.wait(patient));
-    await this.waitOutShutdownDelay(signal);
+    await this.#withdraw({ isDelayed: true }, signal);
     for (const wave of stoppingOrder(this.tasks)) {
       for (const task of wave) task.stop();
       for (const task of wave) await task.ended.wait(signal);
@@ -268,16 +336,22 @@ export class AllocationRunner implements TaskOwner {
     const cause = this.stopping.isSet ? undefined : reasonToStop(this.tasks);
     if (!cause) return;
     this.stop();
-    for (const task of stoppingOrder(this.tasks).flat()) if (!task.isDead) task.note(cause);
+    for (const task of stoppingOrder(this.tasks).flat())
+      if (!task.isDead && !task.record.state.Failed) task.note(cause);
   }
 
   #publish(): void {
     const { verdict } = this.#health;
     const { collection } = this.remains;
+    const tokens = this.ended.isSet ? [] : this.tokens.held;
+    const native = this.ended.isSet ? undefined : this.services?.native;
     const record: AllocationRecord = {
       assignment: this.assignment,
       tasks: Object.fromEntries(this.tasks.map((task) => [task.name, task.record])),
       ...(this.network && { network: this.network }),
+      ...(tokens.length > 0 && { tokens }),
+      ...(native && { checks: native.healths }),
+      ...(this.#roll && { roll: this.#roll.record }),
       ...(verdict && { verdict }),
       ...(this.#isDismissed && { dismissed: true }),
       ...(this.#isCutOff && { cutOff: true }),
@@ -285,11 +359,18 @@ export class AllocationRunner implements TaskOwner {
       ended: this.ended.isSet,
     };
     this.node.store.put({ record, job: this.job });
-    // The last task's death is reported together with the end of the teardown.
-    if (!record.ended && this.tasks.every((task) => task.isDead)) return;
-    if (this.#reported && !isNews(record, this.#reported)) return;
+    // The last task's death is reported together with the end of the teardown. Its services cannot wait for that.
+    const told = !record.ended && this.tasks.every((task) => task.isDead) ? this.#reported : record;
+    const [Services, roll] = [native?.listing, this.#roll?.report];
+    const isRevised = Services !== this.#numbered.Services || roll !== this.#numbered.Roll;
+    if (told && (!this.#reported || isNews(told, this.#reported) || isRevised))
+      this.#report(told, { ...(Services && { Services }), ...(roll && { Roll: roll }) });
+  }
+
+  #report(record: AllocationRecord, numbered: NumberedParts): void {
     this.#reported = record;
-    this.node.report(reportOf(record));
+    this.#numbered = numbered;
+    this.node.report(Object.assign(reportOf(record), numbered));
   }
 }
 

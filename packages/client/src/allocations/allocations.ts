@@ -112,7 +112,7 @@ export class Allocations {
     const leaving = this.#leaving.get(assignment.ID);
     if (leaving) leaving.recalled = true;
     runner?.update(assigned);
-    if (full && !isClientTerminal(assignment)) runner?.correct(assignment.ClientStatus);
+    if (full && !isClientTerminal(assignment)) runner?.correct(assignment);
   }
 
   /**

@@ -1,6 +1,7 @@
 // What runners know of the things that hold them.
-import type { OperationName, Request } from "@drover/api";
-import type { Duration, World } from "@drover/base";
+import type { Ward } from "@drover/acl";
+import type { Credentials, OperationName, Request } from "@drover/api";
+import type { Duration, Scope, World } from "@drover/base";
 import type {
   AllocationReport,
   Assignment,
@@ -11,13 +12,20 @@ import type {
   Task,
   TaskGroup,
 } from "@drover/model";
-import type { Driver } from "../drivers/driver.js";
+import type { TokenReply, TokenRequest } from "@drover/rpc";
+import type { Command, Driver, Execution } from "../drivers/driver.js";
 import type { AllocationFolder } from "../files/folder.js";
 import type { Host } from "../host/host.js";
+import type { Tokens } from "../identity/tokens.js";
+import type { Latch } from "../latch.js";
 import type { Attachment } from "../networks/group-networks.js";
+import type { AllocationServices } from "../services/allocation-services.js";
+import type { Line } from "../session/session.js";
 import type { ClientStore } from "../store/client-store.js";
-import type { TaskRecord } from "../store/records.js";
+import type { TaskRecord, TemplateRecord } from "../store/records.js";
 import type { Happening } from "../tasks/events.js";
+import type { TaskTemplates } from "../templates/task-templates.js";
+import type { Templating } from "../templates/templating.js";
 import type { SharedCores } from "./shared-cores.js";
 
 export interface NodeContext {
@@ -29,9 +37,17 @@ export interface NodeContext {
   readonly sharedCores: SharedCores;
   fingerprint(): Fingerprint;
   report(report: AllocationReport): void;
+  awaitReceipt(allocationId: string, patienceMs: number, signal: AbortSignal): Promise<void>;
   readonly petition: (petition: Petition, signal: AbortSignal) => Promise<Ruling>;
+  sign(request: TokenRequest, signal: AbortSignal): Promise<TokenReply>;
   /** Has a server pass an operation to whichever node it is for. */
   askNode(request: Request<OperationName<"node">>, signal: AbortSignal): AsyncIterable<Uint8Array>;
+  /** Waits for a session. Undefined if there will be none again. */
+  line(signal: AbortSignal): Promise<Line | undefined>;
+  /** They hold the node's secret, so they are for the servers alone. */
+  credentialsFor(ward: Ward): Credentials;
+  /** Loads it the first time. */
+  templating(): Promise<Templating>;
 }
 
 /** The assignment, job and group change with an in-place update. */
@@ -42,6 +58,13 @@ export interface AllocationContext {
   readonly job: Job;
   readonly group: TaskGroup;
   readonly tasks: readonly TaskContext[];
+  readonly tokens: Tokens;
+  /** Undefined if it has never had any. */
+  readonly services: AllocationServices | undefined;
+  /** Set before the group's shutdown delay, which the tasks are stopped after. */
+  readonly stopping: Latch;
+  /** In which its tasks are run, once it has been set up. */
+  readonly scope: Scope | undefined;
   /** Its own network, once that is set up. */
   network: Attachment | undefined;
 }
@@ -52,7 +75,16 @@ export interface TaskContext {
   readonly record: TaskRecord;
   /** Throws if the node has none of that name. */
   readonly driver: Driver;
+  /** Set when the allocation is set up, if the task has any. */
+  templates: TaskTemplates | undefined;
   note(happening: Happening): void;
+  /** Ends the task for good. */
+  stop(cause?: Happening): void;
+  exec(command: Omit<Command, "spec">, signal: AbortSignal): Promise<Execution>;
+  /** Only while it runs. Has its run ended and another begun. */
+  restart(cause: Happening): void;
   /** Adds to the record's `doneSteps`. */
   markDone(step: string): void;
+  /** Replaces the record's `templates`. */
+  keepTemplates(templates: readonly TemplateRecord[]): void;
 }

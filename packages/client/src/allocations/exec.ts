@@ -56,6 +56,8 @@ async function* converse(
   const { signal } = controller;
   try {
     const execution = await task.exec(command, signal);
+    // Arguments may hold secrets.
+    task.allocation.log.info({ task: task.name, program: command.argv[0] }, "running a command in the task");
     feed(execution, input ?? [], signal).catch((error: unknown) => controller.abort(error));
     yield STARTED;
     yield* outputOf(execution, signal);

@@ -38,15 +38,19 @@ async function restart(
   };
   // Refuses before the wait too, so that it does so at once.
   restartable();
-  if (TaskName === "" && !NoShutdownDelay) await allocation.waitOutShutdownDelay(signal);
-  if (AllTasks) for (const task of allocation.tasks) if (task.isDead) await task.ended.wait(signal);
 
-  const restarted = restartable();
-  const revived = AllTasks ? allocation.tasks.filter(({ ended }) => ended.isSet) : [];
-  const cause = restartSignaled(TaskName === "" ? (AllTasks ? "all tasks" : "running tasks") : "task");
-  for (const task of restarted) task.restart(cause);
-  for (const task of revived) allocation.revive(task, cause);
-  await Promise.all([...restarted, ...revived].map((task) => expectBack(task, signal)));
+  async function carryOut(): Promise<void> {
+    if (AllTasks) for (const task of allocation.tasks) if (task.isDead) await task.ended.wait(signal);
+    const restarted = restartable();
+    const revived = AllTasks ? allocation.tasks.filter(({ ended }) => ended.isSet) : [];
+    const cause = restartSignaled(TaskName === "" ? (AllTasks ? "all tasks" : "running tasks") : "task");
+    for (const task of restarted) task.restart(cause);
+    for (const task of revived) allocation.revive(task, cause);
+    await Promise.all([...restarted, ...revived].map((task) => expectBack(task, signal)));
+  }
+  await (TaskName === ""
+    ? allocation.outOfService({ isDelayed: !NoShutdownDelay }, carryOut, signal)
+    : carryOut());
 }
 
 async function expectBack(task: TaskRunner, signal: AbortSignal): Promise<void> {

@@ -4,7 +4,7 @@ import { isTerminal, type Migrate, type Update } from "@drover/model";
 import type { AllocationRecord } from "../store/records.js";
 import * as events from "../tasks/events.js";
 import type { AllocationContext } from "./context.js";
-import { judgeHealth } from "./health.js";
+import { judgeAllocation } from "./health.js";
 
 interface Watched extends AllocationContext {
   /** Has the watch `judge` again, and publishes the outcome. */
@@ -50,8 +50,7 @@ export class HealthWatch {
     if (this.#verdict?.deploymentId === deploymentId || isTerminal(assignment)) return;
 
     const { clock } = node.world;
-    const states = tasks.map(({ task, record }) => ({ task, state: record.state }));
-    const judgement = judgeHealth(rules, states, { since, now: clock.now() });
+    const judgement = judgeAllocation(this.#allocation, rules, since);
     if (judgement.health === "undecided") {
       this.#cancelJudgement = clock.after(judgement.forMs, () => this.#allocation.taskChanged());
       return;

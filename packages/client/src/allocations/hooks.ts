@@ -1,5 +1,7 @@
 import type { Hook } from "../hooks.js";
 import { groupNetwork } from "../networks/hook.js";
+import { groupServices } from "../services/hook.js";
+import { templateEngine } from "../templates/hooks.js";
 import type { AllocationContext } from "./context.js";
 import { stickyDisk } from "./sticky-disk.js";
 
@@ -25,5 +27,7 @@ export const folderHooks: readonly Hook<AllocationContext>[] = [sharedFolder, st
 export const allocationHooks: readonly Hook<AllocationContext>[] = [
   exclusiveCores,
   ...folderHooks,
+  templateEngine,
   groupNetwork,
+  groupServices,
 ];

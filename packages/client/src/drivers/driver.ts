@@ -157,6 +157,8 @@ export interface Run {
   readonly handle: RunHandle;
   /** What names a remote task in its own system, for users to read. */
   readonly attributes?: Dictionary<string>;
+  /** Undefined if the driver gives its tasks no network. */
+  readonly address?: RunAddress | undefined;
   /** Set by the client, and never by a driver. */
   readonly remote?: RemoteIdentity;
   /** Resolves once every process of the run has gone and its logs are whole. */
@@ -173,6 +175,16 @@ export interface Run {
   moveTo?(cores: readonly number[]): Promise<void>;
   /** Forgets a run that has ended, and its outcome. Safe to repeat. It never stops a remote task. */
   destroy(): Promise<void>;
+}
+
+/** Where a run is on its driver's network, for its services. */
+export interface RunAddress {
+  /** Empty if it shares the network of its group or of the host. */
+  readonly ip: string;
+  /** Whether services have it unless they say otherwise. */
+  readonly isAdvertised: boolean;
+  /** By label, where they are not what the group's ports are mapped `to`. */
+  readonly ports: Dictionary<number>;
 }
 
 export interface Command {

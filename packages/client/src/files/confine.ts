@@ -13,6 +13,8 @@ export interface Confined {
   /** As the user wrote it. */
   readonly asked: string;
   readonly real: string;
+  /** The task whose secrets may be read. */
+  readonly reader?: string | undefined;
 }
 
 /** Runs `use` on the real place of `asked`, and words the system's errors without the host's paths. */
@@ -20,13 +22,14 @@ export async function confine<T>(
   root: string,
   asked: string,
   use: (path: Confined) => Promise<T>,
+  reader?: string,
 ): Promise<T> {
   if (asked.includes("\0")) throw new DroverError("invalid", `${quote(asked)} is not a path.`);
   try {
     const written = join(root, asked);
-    check({ root, asked, real: written });
+    check({ root, asked, real: written, reader });
     const [realRoot, real] = await Promise.all([realpath(root), realpath(written)]);
-    return await use(check({ root: realRoot, asked, real }));
+    return await use(check({ root: realRoot, asked, real, reader }));
   } catch (error) {
     throw reworded(error, asked);
   }
@@ -48,9 +51,9 @@ export async function withOpen<T>(
   }
 }
 
-export function refuseSecrets({ root, asked, real }: Confined): void {
-  const [owner, folder] = relative(root, real).toLowerCase().split(sep);
-  if (owner !== SHARED_FOLDER && folder === SECRETS_FOLDER) {
+export function refuseSecrets({ root, asked, real, reader }: Confined): void {
+  const [owner = "", folder = ""] = relative(root, real).split(sep);
+  if (owner !== reader && owner.toLowerCase() !== SHARED_FOLDER && folder.toLowerCase() === SECRETS_FOLDER) {
     throw new DroverError("forbidden", `Reading secret file prohibited: ${quote(asked)}`);
   }
 }
@@ -65,7 +68,8 @@ function check(path: Confined): Confined {
   return path;
 }
 
-function reworded(error: unknown, asked: string): unknown {
+/** In words that do without the host's paths. */
+export function reworded(error: unknown, asked: string): unknown {
   switch (systemCode(error)) {
     case "ENOENT":
     case "ENOTDIR":

@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, wr
 import { join } from "node:path";
 import { expect } from "chai";
 import { scratchAllocation } from "../testing/scratch.js";
-import { createFileBelow } from "./create-file.js";
+import { createFileBelow, replaceFileBelow } from "./create-file.js";
 
 const CONTENT = Buffer.from("payload");
 
@@ -18,6 +18,35 @@ describe("a file that the agent writes for a task", () => {
     writeFileSync(at("a/b/in"), "edited");
     createFileBelow(at(), ["a", "b", "in"], CONTENT);
     expect([readFileSync(at("a/b/in"), "utf8"), readdirSync(at("a/b"))]).to.eql(["edited", ["in"]]);
+  });
+
+  it("can take the place of a link, and be for its owner alone", () => {
+    writeFileSync(at("outside"), "kept");
+    symlinkSync(at("outside"), at("token"));
+    replaceFileBelow(at(), ["token"], CONTENT, { mode: 0o644 });
+    expect([readFileSync(at("outside"), "utf8"), statSync(at("token")).mode & 0o777]).to.eql(["kept", 0o644]);
+    replaceFileBelow(at(), ["token"], Buffer.from("next"), {
+      mode: 0o600,
+      owner: { uid: process.getuid(), gid: process.getgid() },
+    });
+    expect([readFileSync(at("token"), "utf8"), statSync(at("token")).mode & 0o777]).to.eql(["next", 0o600]);
+  });
+
+  it("gets folders that only the agent can write to, if the agent keeps it current", () => {
+    replaceFileBelow(at(), ["a", "b", "conf"], CONTENT, { mode: 0o600 });
+    expect(["a", "a/b"].map((path) => statSync(at(path)).mode & 0o777)).to.eql([0o755, 0o755]);
+  });
+
+  it("is left alone if it has that content and mode already, and is never set-user-ID", () => {
+    const put = (content, mode) => {
+      replaceFileBelow(at(), ["conf"], Buffer.from(content), { mode, owner: { uid: -1, gid: -1 } });
+      return statSync(at("conf"));
+    };
+    const first = put("a", 0o4755);
+    expect([first.mode & 0o7777, put("a", 0o755).ino]).to.eql([0o755, first.ino]);
+    expect(put("a", 0o640).mode & 0o7777).to.equal(0o640);
+    put("b", 0o640);
+    expect(readFileSync(at("conf"), "utf8")).to.equal("b");
   });
 
   it("never goes through a link", () => {

@@ -2,6 +2,7 @@
 import type { DiskStats } from "@drover/api";
 import type { Cancel, UnixNanos } from "@drover/base";
 import type { TaskPaths } from "./layout.js";
+import type { Owner } from "./tree.js";
 
 export interface Disk {
   folderOf(allocationId: string): AllocationFolder;
@@ -20,6 +21,13 @@ export interface AllocationFolder {
   createTask(taskName: string): Promise<void>;
   /** Makes a file in a task's `local` folder, and the folders that lead to it. Whatever is there already stays. */
   createLocalFile(taskName: string, steps: readonly string[], content: Uint8Array): Promise<void>;
+  /**
+   * Replaces a file in one step, and makes the folders that lead to it. It is for `user` alone, if the agent can give
+   * it to one of that name or number. Otherwise anybody who finds it can read it.
+   */
+  putSecret(steps: readonly string[], content: Uint8Array, user: string, signal: AbortSignal): Promise<void>;
+  /** The same, unless the file is just so already. An ID of -1 in its owner is the agent's. */
+  putFile(steps: readonly string[], content: Uint8Array, access: Access): Promise<void>;
   /** Keeps a task's `secrets` in memory, on a machine that lets the agent do so. */
   mountSecrets(taskName: string, sizeMiB: number): Promise<void>;
   unmountSecrets(): Promise<void>;
@@ -38,9 +46,23 @@ export interface AllocationFolder {
   list(path: string): Promise<FileEntry[]>;
   stat(path: string): Promise<FileEntry>;
   /** Up to `maxBytes` of a regular file, with the size that it has now. */
-  read(path: string, offset: number, maxBytes: number): Promise<{ data: Uint8Array; size: number }>;
+  read(path: string, offset: number, maxBytes: number): Promise<FileContent>;
+  /** The same from its start, on a task's behalf: that task's secrets are open to it. */
+  readAs(taskName: string, path: string, maxBytes: number): Promise<FileContent>;
   /** Calls back when a file, or anything in a folder, may have changed. */
   watch(path: string, onChange: () => void): Cancel;
+}
+
+export interface Access {
+  readonly mode: number;
+  readonly owner?: Owner | undefined;
+}
+
+export interface FileContent {
+  readonly data: Uint8Array;
+  readonly size: number;
+  /** It differs once the file has been changed or replaced. */
+  readonly stamp: string;
 }
 
 export interface FileEntry {

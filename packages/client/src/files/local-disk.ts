@@ -6,17 +6,20 @@ import {
   type Cancel,
   type Clock,
   compareText,
+  type Dictionary,
   DroverError,
   type Logger,
   quote,
   silentLogger,
   unixNanos,
 } from "@drover/base";
+import { findOwner } from "../artifacts/owner.js";
+import { isRoot } from "../host/processes.js";
 import { diskStats } from "../metrics/machine.js";
 import { watchPath } from "./changes.js";
-import { confine, refuseSecrets, withOpen } from "./confine.js";
-import { createFileBelow } from "./create-file.js";
-import type { AllocationFolder, Disk, FileEntry } from "./folder.js";
+import { confine, type Confined, refuseSecrets, withOpen } from "./confine.js";
+import { createFileBelow, replaceFileBelow } from "./create-file.js";
+import type { Access, AllocationFolder, Disk, FileContent, FileEntry } from "./folder.js";
 import { landingOf, moveKept, packKept, unpackKept } from "./kept-folders.js";
 import {
   DATA_FOLDER,
@@ -26,6 +29,7 @@ import {
   type TaskPaths,
   taskPaths,
 } from "./layout.js";
+import { readPart, requireRegular } from "./read-file.js";
 import { removeTree } from "./remove-tree.js";
 import { SecretsMounts } from "./secrets-mount.js";
 
@@ -76,6 +80,25 @@ class LocalFolder implements AllocationFolder {
 
   async createLocalFile(taskName: string, steps: readonly string[], content: Uint8Array): Promise<void> {
     createFileBelow(this.#root, [taskName, "local", ...steps].map(oneStep), content);
+  }
+
+  async putSecret(
+    steps: readonly string[],
+    content: Uint8Array,
+    user: string,
+    signal: AbortSignal,
+  ): Promise<void> {
+    // A user that does not exist is for the driver to report.
+    const owner =
+      user !== "" && isRoot()
+        ? await findOwner(user, process.env as Dictionary<string>, signal).catch(() => undefined)
+        : undefined;
+    signal.throwIfAborted();
+    await this.putFile(steps, content, { mode: owner ? 0o600 : 0o644, owner });
+  }
+
+  async putFile(steps: readonly string[], content: Uint8Array, access: Access): Promise<void> {
+    replaceFileBelow(this.#root, steps.map(oneStep), content, access);
   }
 
   mountSecrets(taskName: string, sizeMiB: number): Promise<void> {
@@ -135,18 +158,12 @@ class LocalFolder implements AllocationFolder {
     );
   }
 
-  read(path: string, offset: number, maxBytes: number): Promise<{ data: Uint8Array; size: number }> {
-    return confine(this.#root, path, async (place) => {
-      // Checked before opening too, since merely opening a FIFO or a device has effects.
-      requireRegular(path, await lstat(place.real));
-      return withOpen(place, async (file) => {
-        const { size } = requireRegular(path, await file.stat());
-        const buffer = Buffer.allocUnsafe(Math.max(0, Math.min(maxBytes, size - offset)));
-        if (buffer.length === 0) return { data: buffer, size };
-        const { bytesRead } = await file.read(buffer, 0, buffer.length, offset);
-        return { data: buffer.subarray(0, bytesRead), size };
-      });
-    });
+  read(path: string, offset: number, maxBytes: number): Promise<FileContent> {
+    return confine(this.#root, path, (place) => readConfined(place, offset, maxBytes));
+  }
+
+  readAs(taskName: string, path: string, maxBytes: number): Promise<FileContent> {
+    return confine(this.#root, path, (place) => readConfined(place, 0, maxBytes), taskName);
   }
 
   watch(path: string, onChange: () => void): Cancel {
@@ -169,10 +186,10 @@ function oneStep(name: string): string {
   return name;
 }
 
-function requireRegular(path: string, stats: Stats): Stats {
-  if (stats.isFile()) return stats;
-  const what = stats.isDirectory() ? "a directory" : "not a regular file";
-  throw new DroverError("invalid", `file ${quote(path)} is ${what}`);
+async function readConfined(place: Confined, offset: number, maxBytes: number): Promise<FileContent> {
+  // Checked before opening too, since merely opening a FIFO or a device has effects.
+  requireRegular(place.asked, await lstat(place.real));
+  return withOpen(place, (file) => readPart(file, place.asked, offset, maxBytes));
 }
 
 function entryOf(name: string, stats: Stats): FileEntry {

@@ -1,6 +1,11 @@
 // The node as the servers see it: its configuration, its machine and its drivers.
 import { type Dictionary, FEATURE_LEVEL, messageOf } from "@drover/base";
-import type { DriverInfo, Fingerprint, NodeNetwork } from "@drover/model";
+import {
+  type DriverInfo,
+  type Fingerprint,
+  type NodeNetwork,
+  SERVICE_DISCOVERY_ATTRIBUTE,
+} from "@drover/model";
 import type { Driver, DriverFingerprint } from "../drivers/driver.js";
 import type { ClientOptions } from "../options.js";
 import type { HostFacts, HostNetwork } from "./host.js";
@@ -27,10 +32,12 @@ export function describeNode(
     NodeClass: options.nodeClass ?? "",
     NodePool: options.nodePool || "default",
     HTTPAddr: httpAddress,
+    TLSEnabled: options.hasHttps ?? false,
     FeatureLevel: FEATURE_LEVEL,
     Attributes: {
       ...facts.attributes,
       ...Object.fromEntries(driverAttributes),
+      [SERVICE_DISCOVERY_ATTRIBUTE]: String(options.takesServices ?? true),
       ...(httpAddress && { "unique.advertise.address": httpAddress }),
     },
     Meta: options.meta ?? {},

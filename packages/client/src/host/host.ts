@@ -1,11 +1,16 @@
 import type { Dictionary, KeyValueStore } from "@drover/base";
 import type { AllocatedDevices, NodeDevices } from "@drover/model";
+import type { NodeContext } from "../allocations/context.js";
 import type { ArtifactFetcher } from "../artifacts/fetcher.js";
 import type { Driver } from "../drivers/driver.js";
 import type { Disk } from "../files/folder.js";
 import type { HostFacts } from "../fingerprint/host.js";
 import type { MachineMeter } from "../metrics/machine.js";
 import type { GroupNetworks } from "../networks/group-networks.js";
+import type { Prober } from "../services/probes/prober.js";
+import type { TaskSockets } from "../task-api/sockets.js";
+import type { TemplateSettings } from "../templates/settings.js";
+import type { Templating } from "../templates/templating.js";
 import type { UserCheck } from "./user-rules.js";
 
 /** All that a client touches on its machine. */
@@ -18,11 +23,15 @@ export interface Host {
   readonly artifacts?: ArtifactFetcher;
   /** There are none without root, or away from Linux. */
   readonly networks?: GroupNetworks | undefined;
+  readonly taskSockets?: TaskSockets | undefined;
   readonly checkUser?: UserCheck;
   readonly facts: HostFacts;
   /** The agent's variables that tasks may inherit. */
   readonly environment: Dictionary<string>;
   readonly meter: MachineMeter;
+  readonly prober: Prober;
+  /** Its code is loaded only on a node that has a task with a template. */
+  templating(node: NodeContext, settings: TemplateSettings): Promise<Templating>;
   /** For whoever opened it to call, once the client has stopped. Tasks are not affected. */
   close(): Promise<void>;
 }

@@ -11,6 +11,8 @@ import { hostProbes, type ProbeSettings } from "../fingerprint/probes.js";
 import { systemMeter } from "../metrics/machine.js";
 import type { NetworkSettings } from "../networks/catalogue.js";
 import { CniNetworks } from "../networks/cni-networks.js";
+import { systemProber } from "../services/probes/system.js";
+import { type TaskApiServer, TaskSockets } from "../task-api/sockets.js";
 import { builtInDrivers, type DriverSettings } from "./built-in-drivers.js";
 import type { Host } from "./host.js";
 import { isRoot } from "./processes.js";
@@ -24,6 +26,8 @@ export interface HostSettings extends DriverSettings, Omit<ProbeSettings, "alloc
   readonly artifacts?: ArtifactSettings;
   readonly networks?: NetworkSettings;
   readonly plugins?: readonly PluginProgram[];
+  /** Without it, tasks have no API socket. */
+  readonly serveTaskApi?: TaskApiServer;
   /** Otherwise they outlive the agent. */
   readonly endPluginsOnClose?: boolean;
 }
@@ -72,8 +76,10 @@ export async function openHost(world: World, settings: HostSettings): Promise<Ho
     await store.close();
     throw error;
   });
+  const taskSockets = settings.serveTaskApi && new TaskSockets(world, settings.serveTaskApi);
   return {
     store,
+    taskSockets,
     disk,
     get drivers() {
       return plugins ? [...drivers, ...plugins.drivers] : drivers;
@@ -93,7 +99,13 @@ export async function openHost(world: World, settings: HostSettings): Promise<Ho
     facts,
     environment: inheritable(options),
     meter: systemMeter,
+    prober: systemProber(),
+    async templating(node, own) {
+      const { systemTemplating } = await import("../templates/system.js");
+      return systemTemplating(node, own);
+    },
     async close() {
+      taskSockets?.closeAll();
       try {
         await plugins?.close();
       } finally {

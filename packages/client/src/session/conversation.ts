@@ -13,7 +13,7 @@ import {
   withScope,
   type World,
 } from "@drover/base";
-import { JobVersions } from "@drover/model";
+import { JobVersions, type Petition, type Ruling } from "@drover/model";
 import {
   type ClientMessage,
   type Connection,
@@ -24,11 +24,13 @@ import {
   nodeSession,
   type ServerMessage,
   type Stream,
+  type TokenReply,
+  type TokenRequest,
 } from "@drover/rpc";
 import { sendAnswer } from "./answer.js";
 import { type Assignments, joinJobs } from "./assignments.js";
 import type { Outbox } from "./outbox.js";
-import type { Petitions } from "./petitions.js";
+import type { Questions } from "./questions.js";
 
 const LEASE_TIMEOUT_MS = 5000;
 /** Longer than a server goes on trying a write across an election. */
@@ -47,7 +49,8 @@ export interface ConversationParts {
   readonly connection: Connection;
   readonly member: Member;
   readonly outbox: Outbox;
-  readonly petitions: Petitions;
+  readonly petitions: Questions<Petition, Ruling>;
+  readonly signings: Questions<TokenRequest, TokenReply>;
   /** Notified when the member's hello changes. */
   readonly hellos: Notifier;
   /** `count` is 1 for the lease that answers the hello. */
@@ -72,6 +75,7 @@ class Conversation {
   #listed = false;
   #recorded = 0;
   #rulings = 0;
+  #signatures = 0;
 
   constructor(parts: ConversationParts, scope: Scope) {
     this.#parts = parts;
@@ -87,6 +91,7 @@ class Conversation {
       scope.spawn("heartbeats", (signal) => this.#sendHeartbeats(signal));
       scope.spawn("reports", (signal) => this.#sendReports(signal));
       scope.spawn("petitions", (signal) => this.#sendPetitions(signal));
+      scope.spawn("signings", (signal) => this.#sendSignings(signal));
       const { Seen } = this.#parts.member.hello();
       await this.#expect(`allocations as of index ${Seen.Index}`, WRITE_TIMEOUT_MS, () => this.#listed);
     });
@@ -136,6 +141,18 @@ class Conversation {
     }
   }
 
+  /** With no deadline: a server that is busy signing is no reason to leave it, and heartbeats find a dead one. */
+  async #sendSignings(signal: AbortSignal): Promise<void> {
+    // Only by then does the server know all of the node's allocations.
+    await this.#heard.until(() => this.#listed, signal);
+    for (let sent = 0; ;) {
+      const batch = await this.#parts.signings.next(signal);
+      for (const [Sequence, Request] of batch) this.#stream.send({ Sign: { Sequence, Request } });
+      const awaited = (sent += batch.length);
+      await this.#heard.until(() => this.#signatures === awaited, signal);
+    }
+  }
+
   #receive(message: ServerMessage): void {
     if ("Alive" in message) {
       this.#lease = message.Alive;
@@ -146,7 +163,10 @@ class Conversation {
     else if ("HangUp" in message) this.#answers.get(message.HangUp)?.abort();
     else if ("Ruled" in message) {
       this.#rulings++;
-      this.#parts.petitions.ruled(message.Ruled.Sequence, message.Ruled.Ruling);
+      this.#parts.petitions.answered(message.Ruled.Sequence, message.Ruled.Ruling);
+    } else if ("Signed" in message) {
+      this.#signatures++;
+      this.#parts.signings.answered(message.Signed.Sequence, message.Signed.Reply);
     }
   }
 

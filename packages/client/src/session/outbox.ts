@@ -1,19 +1,25 @@
 import { breathe, type Clock, Notifier } from "@drover/base";
-import type { AllocationReport } from "@drover/model";
+import { type AllocationReport, weightOf } from "@drover/model";
 
 const MOST_PER_BATCH = 256;
+/** A batch is one log entry. It ends with the report that takes it past this. */
+const MOST_BATCH_BYTES = 1 << 20;
 
 /** Each allocation's latest report, kept until the servers have recorded it. */
 export class Outbox {
   readonly #clock: Clock;
   readonly #reports = new Map<string, AllocationReport>();
+  /** Since when the servers have been behind on each, by the monotonic clock. */
+  readonly #owedSinceMs = new Map<string, number>();
   readonly #added = new Notifier();
+  readonly #recorded = new Notifier();
 
   constructor(clock: Clock) {
     this.#clock = clock;
   }
 
   put(report: AllocationReport): void {
+    if (!this.#reports.has(report.ID)) this.#owedSinceMs.set(report.ID, this.#clock.monotonicMs());
     this.#reports.set(report.ID, report);
     this.#added.notify();
   }
@@ -23,7 +29,9 @@ export class Outbox {
     await this.#added.until(() => this.#reports.size > 0, signal);
     await breathe(this.#clock);
     const batch: AllocationReport[] = [];
-    for (const report of this.#reports.values()) if (batch.push(report) === MOST_PER_BATCH) break;
+    let bytes = 0;
+    for (const report of this.#reports.values())
+      if (batch.push(report) === MOST_PER_BATCH || (bytes += bulkOf(report)) > MOST_BATCH_BYTES) break;
     return batch;
   }
 
@@ -31,8 +39,27 @@ export class Outbox {
     for (const sent of batch) {
       const latest = this.#reports.get(sent.ID);
       this.#reports.delete(sent.ID);
+      this.#owedSinceMs.delete(sent.ID);
       // To the back, so that busy allocations do not keep others waiting.
-      if (latest && latest !== sent) this.#reports.set(sent.ID, latest);
+      if (latest && latest !== sent) this.put(latest);
     }
+    this.#recorded.notify();
   }
+
+  /** The patience counts from when the servers fell behind, so in an outage many waits cost no more than one. */
+  async awaitReceipt(allocationId: string, patienceMs: number, signal: AbortSignal): Promise<void> {
+    const deadlineMs = (this.#owedSinceMs.get(allocationId) ?? -Infinity) + patienceMs;
+    const leftMs = (): number => Math.ceil(deadlineMs - this.#clock.monotonicMs());
+    while (this.#reports.has(allocationId) && leftMs() > 0)
+      await this.#recorded.nextWithin(this.#clock, leftMs(), signal);
+  }
+}
+
+/** Of the parts that a job can make large. An event's details repeat its message. */
+function bulkOf({ TaskStates, Services }: AllocationReport): number {
+  let bytes = 0;
+  for (const { Events } of Object.values(TaskStates))
+    for (const { DisplayMessage } of Events) bytes += 2 * DisplayMessage.length;
+  for (const instance of Services?.Instances ?? []) bytes += weightOf(instance);
+  return bytes;
 }

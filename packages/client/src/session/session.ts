@@ -1,11 +1,22 @@
 // A node's tie to the cluster: a conversation with one server after another, for as long as it runs.
-import type { OperationName, Request } from "@drover/api";
+import type { Gateway, OperationName, Request } from "@drover/api";
 import { Backoff, DroverError, explain, Notifier, present, type World } from "@drover/base";
 import type { AllocationReport, Petition, Ruling } from "@drover/model";
-import { type Lease, type Network, streamFrom } from "@drover/rpc";
+import {
+  type Lease,
+  MOST_OPEN_PETITIONS,
+  MOST_OPEN_SIGNINGS,
+  type Network,
+  streamFrom,
+  streamOperation,
+  type TokenReply,
+  type TokenRequest,
+} from "@drover/rpc";
+import { Latch } from "../latch.js";
 import { converse, type Member } from "./conversation.js";
+import { ClientGateway } from "./gateway.js";
 import { Outbox } from "./outbox.js";
-import { Petitions } from "./petitions.js";
+import { Questions } from "./questions.js";
 import { ServerList } from "./server-list.js";
 
 export interface ClientWorld extends World {
@@ -19,17 +30,26 @@ export interface Contact {
   readonly atMs: number;
 }
 
+/** A way to read from the server that holds the session, which heartbeats show to be alive and to have a leader. */
+export interface Line {
+  readonly gateway: Pick<Gateway, "answer">;
+  /** Aborts when that session ends. */
+  readonly signal: AbortSignal;
+}
+
 export class Session {
   readonly #world: ClientWorld;
   readonly #servers: ServerList;
   readonly #outbox: Outbox;
-  readonly #petitions = new Petitions();
+  readonly #petitions = new Questions<Petition, Ruling>(MOST_OPEN_PETITIONS);
+  readonly #signings = new Questions<TokenRequest, TokenReply>(MOST_OPEN_SIGNINGS);
   readonly #backoff: Backoff;
   readonly #hellos = new Notifier();
   readonly #leases = new Notifier();
   /** What has gone wrong with each server since the last lease. */
   readonly #problems = new Map<string, string>();
   #contact: Contact | undefined;
+  #line: Line | undefined;
 
   constructor(world: ClientWorld, servers: readonly string[]) {
     this.#world = world;
@@ -55,23 +75,38 @@ export class Session {
     this.#outbox.put(report);
   }
 
+  /** Resolves once the servers have an allocation's latest report, or have been behind for too long. */
+  awaitReceipt(allocationId: string, patienceMs: number, signal: AbortSignal): Promise<void> {
+    return this.#outbox.awaitReceipt(allocationId, patienceMs, signal);
+  }
+
   /** Waits for as long as it takes to reach the leader. */
   petition(petition: Petition, signal: AbortSignal): Promise<Ruling> {
     return this.#petitions.ask(petition, signal);
   }
 
+  /** Waits for as long as it takes to reach a server. */
+  sign(request: TokenRequest, signal: AbortSignal): Promise<TokenReply> {
+    return this.#signings.ask(request, signal);
+  }
+
   /** On a connection of its own, so that a large answer holds up no heartbeat. */
   async *askNode(
-    { name: Name, params: Params, body: Body }: Request<OperationName<"node">>,
+    { name: Name, params: Params, body: Body, credentials: Credentials }: Request<OperationName<"node">>,
     signal: AbortSignal,
   ): AsyncIterable<Uint8Array> {
     if (!this.#contact) throw new DroverError("unavailable", "This client cannot reach any server.");
     const connection = this.#world.network.connect(this.#contact.server);
     try {
-      yield* streamFrom(connection, { Name, Params, Body, Direct: false }, signal);
+      yield* streamFrom(connection, streamOperation, { Name, Params, Body, Credentials }, signal);
     } finally {
       connection.close();
     }
+  }
+
+  async line(signal: AbortSignal): Promise<Line> {
+    while (!this.#line) await this.#leases.next(signal);
+    return this.#line;
   }
 
   helloChanged(): void {
@@ -93,6 +128,10 @@ export class Session {
       const server = this.#servers.next();
       // A new connection each time, since the last may be to a peer that froze.
       const connection = this.#world.network.connect(server);
+      // It connects by itself, when it is first used, so that a large answer holds up no heartbeat.
+      const gateway = new ClientGateway(this.#world, () => [server]);
+      const ended = new Latch();
+      const line = { gateway, signal: ended.signal };
       await converse(
         {
           world: this.#world,
@@ -100,11 +139,18 @@ export class Session {
           member,
           outbox: this.#outbox,
           petitions: this.#petitions,
+          signings: this.#signings,
           hellos: this.#hellos,
-          onLease: (lease, count) => this.#renew(server, lease, count),
+          onLease: (lease, count) => {
+            this.#line = line;
+            this.#renew(server, lease, count);
+          },
         },
         signal,
       ).catch((error: unknown) => this.#complain(server, error));
+      this.#line = undefined;
+      ended.set();
+      gateway.close();
       connection.close();
       await this.#backoff.wait(signal);
     }

@@ -1,7 +1,7 @@
 // What a client keeps across its own restarts. Every later release must be able to read these.
 import type { Dictionary, UnixNanos } from "@drover/base";
-import type { Assignment, TaskState } from "@drover/model";
-import type { RunHandle } from "../drivers/driver.js";
+import type { Assignment, Halt, Health, TaskState } from "@drover/model";
+import type { RunAddress, RunHandle } from "../drivers/driver.js";
 import type { Attachment } from "../networks/group-networks.js";
 import type { RestartHistory } from "../tasks/restart-policy.js";
 
@@ -16,6 +16,11 @@ export interface AllocationRecord {
   readonly assignment: Assignment;
   readonly tasks: Dictionary<TaskRecord>;
   readonly network?: Attachment;
+  /** Until it has ended. */
+  readonly tokens?: readonly HeldToken[];
+  /** What each check last came to, by its ID. Until it has ended. */
+  readonly checks?: Dictionary<Health>;
+  readonly roll?: RollRecord;
   /** With an empty `deploymentId`, it was reached under the `migrate` block. */
   readonly verdict?: { readonly deploymentId: string; readonly healthy: boolean };
   /** The servers had it stopped before it had ended by itself. */
@@ -26,6 +31,23 @@ export interface AllocationRecord {
   readonly ended: boolean;
   /** The record outlasts the folder, so that the allocation is not run again and its outcome is still reported. */
   readonly collection?: Collection;
+}
+
+export interface RollRecord {
+  /** The ID of the last turn that it took, or 0. */
+  readonly took: number;
+  /** That turn has no verdict yet. */
+  readonly isProving?: true;
+  readonly failure?: Halt;
+}
+
+export interface HeldToken {
+  readonly task: string;
+  /** Of its identity. */
+  readonly name: string;
+  readonly jwt: string;
+  /** By this node's clock. Absent if it never expires. */
+  readonly renewAt?: UnixNanos;
 }
 
 export interface Collection {
@@ -42,18 +64,39 @@ export interface TaskRecord {
   readonly restartAt?: UnixNanos;
   /** An operator wants `run` ended and another begun. */
   readonly isRestarting?: true;
+  /** It is a check that wants that, so the restart counts as a failure. */
+  readonly isUnhealthy?: true;
   /** Parts of its set-up, such as downloads, that later runs do not repeat. */
   readonly doneSteps?: readonly string[];
   /** The variables that devices gave the last run, for commands that join it. */
   readonly deviceEnv?: Dictionary<string>;
+  /** In the order of the task's templates, as far as any has been rendered. */
+  readonly templates?: readonly TemplateRecord[];
   /** A run that may be going on. */
   readonly run?: RunRef;
   /** A run whose outcome is in `state`, and which its driver has yet to forget. */
   readonly spentRun?: RunRef;
 }
 
+/** It holds digests, and never text. An empty one matches none. */
+export interface TemplateRecord {
+  /** What the file holds. Empty before it is first written, and while it is being replaced. */
+  readonly text: string;
+  /** All that went into that. */
+  readonly inputs: string;
+  /** The text that the task was started with, or last told of. */
+  readonly told: string;
+  /** Of `text`, as a roll counts them. */
+  readonly version: number;
+  /** The change that a rolling template waits to write. */
+  readonly next?: Pick<TemplateRecord, "text" | "inputs" | "version">;
+  /** It may write that now. */
+  readonly hasTurn?: true;
+}
+
 export interface RunRef {
   readonly id: string;
   /** Unknown until the driver has started it. */
   readonly handle?: RunHandle;
+  readonly address?: RunAddress;
 }

@@ -30,6 +30,9 @@ export interface Circumstances extends GroupCircumstances {
   readonly hostEnv: Dictionary<string>;
   /** From the plugins of its devices. */
   readonly deviceEnv?: Dictionary<string>;
+  readonly identityEnv?: Dictionary<string>;
+  /** As in Nomad, it overrides all the rest, and `env` and `meta` cannot refer to it. */
+  readonly templateEnv?: Dictionary<string> | undefined;
 }
 
 export interface Environment {
@@ -56,6 +59,7 @@ export function taskEnvironment(circumstances: Circumstances): Environment {
   give(Object.entries(circumstances.deviceEnv ?? {}));
   give(allocationVariables(circumstances));
   give(taskVariables(circumstances));
+  give(Object.entries(circumstances.identityEnv ?? {}));
   give(metaVariables(mapValues({ ...job.Meta, ...group.Meta, ...task.Meta }, fill)));
   // One of the task's own can use another. Its own name means the earlier value, as in `${PATH}:/opt`.
   const own = mapValues(task.Env ?? {}, fill);
@@ -65,6 +69,10 @@ export function taskEnvironment(circumstances: Circumstances): Environment {
       interpolate(text, (name) => (name === key ? undefined : lookUp(own, name)) ?? variables.get(name)),
     ]),
   );
+  for (const [name, value] of Object.entries(circumstances.templateEnv ?? {})) {
+    variables.set(name, value);
+    env.set(name, value);
+  }
   return { env: Object.fromEntries(env), variables };
 }
 
@@ -79,9 +87,11 @@ export function groupInterpolator(circumstances: GroupCircumstances): (text: str
   return fill;
 }
 
-/** Nomad makes names fit for a shell, but keeps dots, and leaves these three kinds alone. */
+/** Nomad makes names fit for a shell, but keeps dots, and leaves these four kinds alone. */
 function exported(name: string): string {
-  return /^NOMAD_(ALLOC_PORT|HOST_ADDR|HOST_IP)_[\w.-]+$/.test(name) ? name : name.replaceAll(/[^\w.]/g, "_");
+  return /^NOMAD_(ALLOC_PORT|HOST_ADDR|HOST_IP|TOKEN)_[\w.-]+$/.test(name)
+    ? name
+    : name.replaceAll(/[^\w.]/g, "_");
 }
 
 function nodeVariables({ node, region }: GroupCircumstances): Entry[] {

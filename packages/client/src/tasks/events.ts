@@ -18,6 +18,8 @@ import { type RunExit, TaskConfigError } from "../drivers/driver.js";
 const MOST_EVENTS = 10;
 const LONGEST_TEXT = 1024;
 const LEAST_STEP_NANOS = 1000;
+/** A JWT, or the start of one. */
+const TOKEN = /eyJhbGciOi[\w.-]*/g;
 
 /** An event that has yet to be given its time. */
 export type Happening = Omit<TaskEvent, "Time">;
@@ -35,12 +37,17 @@ export function withEvent(state: TaskState, happening: Happening, at: UnixNanos)
 export function event(Type: string, message: string, details: Dictionary<string> = {}): Happening {
   return {
     Type,
-    DisplayMessage: clip(message),
-    Details: mapValues(details, clip),
+    DisplayMessage: shown(message),
+    Details: mapValues(details, shown),
     FailsTask: false,
     ExitCode: 0,
     Signal: 0,
   };
+}
+
+/** Errors quote a task's settings, and those can interpolate its tokens. */
+function shown(text: string): string {
+  return clip(text.replaceAll(TOKEN, "<token>"));
 }
 
 export function clip(text: string): string {
@@ -104,6 +111,11 @@ export const notRestarting = (reason: string): Happening =>
   failing(said("Not Restarting", "restart_reason", reason));
 
 export const unhealthy = (reason: string): Happening => said("Alloc Unhealthy", "message", reason);
+
+export const checkUnhealthy = (name: string): Happening =>
+  said("Restart Signaled", "restart_reason", `healthcheck: check ${quote(name)} unhealthy`);
+
+export const serviceFailure = (problem: string): Happening => said("Task hook failed", "message", problem);
 
 export const siblingFailed = (name: string): Happening =>
   event("Sibling Task Failed", `Task's sibling ${quote(name)} failed`, { failed_sibling: name });

@@ -2,6 +2,9 @@ import { payloadSteps } from "@drover/model";
 import type { TaskContext } from "../allocations/context.js";
 import { artifacts } from "../artifacts/hook.js";
 import type { Hook } from "../hooks.js";
+import { identities } from "../identity/exposure.js";
+import { taskApi } from "../task-api/hook.js";
+import { templates } from "../templates/hooks.js";
 import { buildingFolder, received } from "./events.js";
 
 const taskFolder: Hook<TaskContext> = {
@@ -32,6 +35,9 @@ const dispatchPayload: Hook<TaskContext> = {
 export const taskHooks: readonly Hook<TaskContext>[] = [
   taskFolder,
   secretsFolder,
+  taskApi,
+  identities,
   dispatchPayload,
   artifacts,
+  templates,
 ];

@@ -3,6 +3,7 @@ import type { AllocatedTaskResources } from "@drover/model";
 import type { AllocationContext, TaskContext } from "../allocations/context.js";
 import type { RunResources, RunSpec, RunWatcher } from "../drivers/driver.js";
 import { PATHS_INSIDE } from "../files/layout.js";
+import { identityVariables } from "../identity/variables.js";
 import { type Environment, type GroupCircumstances, taskEnvironment } from "./environment.js";
 import { driverMessage } from "./events.js";
 import { interpolateConfig, interpolator } from "./interpolation.js";
@@ -55,15 +56,34 @@ export function runWatcher({ allocation: { assignment, folder }, task }: TaskCon
 }
 
 /** Its paths are those that the task sees. */
-export function environmentOf(context: TaskContext, deviceEnv: Dictionary<string> = {}): Environment {
+export function environmentOf(
+  context: TaskContext,
+  deviceEnv: Dictionary<string> = {},
+  templateEnv = context.templates?.variables,
+): Environment {
   const { allocation, task, driver } = context;
+  const paths =
+    driver.capabilities.fileIsolation === "none" ? allocation.folder.pathsOf(task.Name) : PATHS_INSIDE;
   return taskEnvironment({
     ...circumstancesOf(allocation),
     task,
-    paths: driver.capabilities.fileIsolation === "none" ? allocation.folder.pathsOf(task.Name) : PATHS_INSIDE,
+    paths,
     hostEnv: inheritedBy(context),
     deviceEnv,
+    templateEnv,
+    identityEnv: identityVariables(context, paths.secrets),
   });
+}
+
+export function userOf(context: TaskContext): string {
+  return taskInterpolator(context)(context.task.User);
+}
+
+/** Fills in a setting of the task. A reference to an unknown variable stays as it is. */
+export function taskInterpolator(context: TaskContext): (text: string) => string {
+  const { variables } = environmentOf(context, context.record.deviceEnv);
+  const interpolate = interpolator();
+  return (text) => interpolate(text, (name) => variables.get(name));
 }
 
 export function circumstancesOf({

@@ -2,6 +2,8 @@
 import { type Duration, nanos, type Notifier, sleep, toMillis, withScope, type World } from "@drover/base";
 import type { TaskContext } from "../allocations/context.js";
 import type { Run, RunExit } from "../drivers/driver.js";
+import { keepRenewed } from "../identity/exposure.js";
+import { exposedIdentities } from "../identity/variables.js";
 import type { Latch } from "../latch.js";
 import * as events from "./events.js";
 import { insist } from "./insist.js";
@@ -32,6 +34,11 @@ export function supervise(
     scope.spawn("restart", (whileRunning) => killToRestart(supervision, whileRunning));
     if (run.moveTo && shareOf(context).Cpu.ReservedCores.length === 0)
       scope.spawn("cores", (whileRunning) => keepToSharedCores(supervision, whileRunning));
+    for (const identity of exposedIdentities(context))
+      if (identity.TTL > 0)
+        scope.spawn("identity", (whileRunning) => keepRenewed(supervision, identity, whileRunning));
+    const { templates } = context;
+    if (templates) scope.spawn("templates", (whileRunning) => templates.announce(supervision, whileRunning));
     const exit = await insist(world, "watch the task", scope.signal, () => run.wait(scope.signal));
     scope.close();
     onExit(exit);
@@ -41,6 +48,7 @@ export function supervise(
 async function killWhenStopped(supervision: Supervision, signal: AbortSignal): Promise<void> {
   const { world, context, stopping, hurried } = supervision;
   await stopping.wait(signal);
+  await context.allocation.services?.seeOff(context.task.Name, signal);
   const { ShutdownDelay } = context.task;
   if (ShutdownDelay > 0) {
     context.note((hurried.isSet ? events.skippedShutdownDelay : events.shutdownDelay)(ShutdownDelay));
@@ -57,6 +65,7 @@ async function killToRestart(supervision: Supervision, signal: AbortSignal): Pro
   await insist(world, "record the restart", signal, () =>
     context.allocation.node.store.written({ sync: false }),
   );
+  if (context.task.Services.length > 0) await context.allocation.services?.settled(signal);
   await kill(supervision, signal);
 }
 

@@ -31,7 +31,7 @@ import {
 import { setUp, tearDown } from "../hooks.js";
 import { Latch } from "../latch.js";
 import { Custody } from "../remote/custody.js";
-import type { RunRef, TaskRecord } from "../store/records.js";
+import type { RunRef, TaskRecord, TemplateRecord } from "../store/records.js";
 import { reserveDevices } from "./devices.js";
 import * as events from "./events.js";
 import { taskHooks } from "./hooks.js";
@@ -45,8 +45,6 @@ export interface TaskOwner extends AllocationContext {
   readonly log: Logger;
   /** Set once the servers have said, to this agent, that the allocation belongs here, or once it is stopping. */
   readonly confirmed: Latch;
-  /** Set before the group's shutdown delay, which the tasks are stopped after. */
-  readonly stopping: Latch;
   /** Set once no shutdown delay is to be waited out. */
   readonly hurried: Latch;
   /** Resolves once the rest of the group is ready for a run of this task. */
@@ -59,6 +57,7 @@ export class TaskRunner implements TaskContext {
   readonly allocation: TaskOwner;
   /** Set once it is dead and torn down. A task that is revived gets a new one. */
   ended = new Latch();
+  templates: TaskContext["templates"];
   readonly #world: World;
   readonly #stopping = new Latch();
   readonly #adoptedAt: UnixNanos;
@@ -105,12 +104,29 @@ export class TaskRunner implements TaskContext {
     return this.#record.state.State === "running";
   }
 
+  /** Whether it runs, and nothing has set out to end that run. */
+  get isUndisturbed(): boolean {
+    const { isRestarting, state } = this.#record;
+    if (!this.isRunning || isRestarting || this.#stopping.isSet) return false;
+    // An earlier agent may have begun to stop it.
+    return !state.Events.some(({ Type }) => Type === "Killing" || Type === "Waiting for shutdown delay");
+  }
+
+  /** Whether it runs, and this agent has found it. */
+  get isAttached(): boolean {
+    return this.#run !== undefined;
+  }
+
   note(happening: events.Happening): void {
-    this.#become(transitions.noted(this.#record, happening, this.#now()));
+    this.#become(transitions.noted(this.#record, this.#discreet(happening), this.#now()));
   }
 
   markDone(step: string): void {
     this.#become({ ...this.#record, doneSteps: [...(this.#record.doneSteps ?? []), step] });
+  }
+
+  keepTemplates(templates: readonly TemplateRecord[]): void {
+    this.#become({ ...this.#record, templates });
   }
 
   /** Ends the task for good. `cause` is noted unless it was ending already. */
@@ -154,14 +170,13 @@ export class TaskRunner implements TaskContext {
         "invalid",
         `The driver ${quote(this.driver.name)} cannot run commands in its tasks.`,
       );
-    // Arguments may hold secrets.
-    this.#world.log.info({ program: command.argv[0] }, "running a command in the task");
     return run.exec({ spec: runSpec(this, known.id, deviceEnv), ...command }, signal);
   }
 
   /** Only while it runs. Has its run ended and another begun, even if this agent dies in between. */
-  restart(cause: events.Happening): void {
-    this.#become({ ...transitions.noted(this.#record, cause, this.#now()), isRestarting: true });
+  restart(cause: events.Happening, { isFailure = false } = {}): void {
+    const record = transitions.noted(this.#record, cause, this.#now());
+    this.#become({ ...record, isRestarting: true, ...(isFailure && { isUnhealthy: true }) });
   }
 
   /** Only once it has ended. It must then be `run` again. */
@@ -235,7 +250,7 @@ export class TaskRunner implements TaskContext {
     } catch (error) {
       if (isAbort(error, signal)) throw error;
       this.#failToRun(
-        events.ownEventOf(error) ?? describe(error),
+        this.#discreet(events.ownEventOf(error) ?? describe(error)),
         hasCode(error, "invalid") ? "hopeless" : "failed",
       );
       return undefined;
@@ -266,11 +281,13 @@ export class TaskRunner implements TaskContext {
     const run = await insist(this.#world, "find the task", signal, () => this.#find(known, signal));
     if (!run) return this.#become(transitions.withoutRun(this.#record, this.#now()));
     if (!handle) this.#become(transitions.launched(this.#record, id, run, this.#now()));
+    for (const hook of taskHooks) await hook.resume?.(this);
     await this.#supervise(run, undefined, signal);
   }
 
   #supervise(run: Run, cores: readonly number[] | undefined, signal: AbortSignal): Promise<void> {
     this.#run = run;
+    this.allocation.services?.review();
     const latches = { stopping: this.#stopping, hurried: this.allocation.hurried };
     const onExit = (exit: RunExit): void => {
       this.#run = undefined;
@@ -294,6 +311,7 @@ export class TaskRunner implements TaskContext {
       this.#applyPolicy(record, "done");
     else if (this.#stopping.isSet || (allocation.stopping.isSet && phaseOf(task) !== "poststop"))
       this.#become(transitions.killed(record, this.#now()));
+    else if (record.isUnhealthy) this.#applyPolicy(transitions.withoutRequest(record), "failed");
     else if (record.isRestarting) this.#become(transitions.restartedOnRequest(record, this.#now()));
     else this.#applyPolicy(record, "failed");
   }
@@ -340,6 +358,10 @@ export class TaskRunner implements TaskContext {
   #tolerate(err: unknown, message: string, signal: AbortSignal): void {
     signal.throwIfAborted();
     this.#world.log.warn({ err }, message);
+  }
+
+  #discreet(happening: events.Happening): events.Happening {
+    return this.templates?.conceal(happening) ?? happening;
   }
 
   #launcher(): Launcher {

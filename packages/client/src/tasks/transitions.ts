@@ -17,7 +17,7 @@ export function noted(record: TaskRecord, happening: events.Happening, at: UnixN
 }
 
 export function started(record: TaskRecord, run: RunRef, now: UnixNanos): TaskRecord {
-  const { restartAt: _due, isRestarting: _asked, state, ...rest } = noted(record, events.started, now);
+  const { restartAt: _due, state, ...rest } = noted(withoutRequest(record), events.started, now);
   return { ...rest, run, state: { ...state, State: "running", StartedAt: toTimestamp(now) } };
 }
 
@@ -25,10 +25,10 @@ export function started(record: TaskRecord, run: RunRef, now: UnixNanos): TaskRe
 export function launched(
   record: TaskRecord,
   id: string,
-  { handle, remote }: Run,
+  { handle, remote, address }: Run,
   now: UnixNanos,
 ): TaskRecord {
-  if (!remote) return started(record, { id, handle }, now);
+  if (!remote) return started(record, { id, handle, ...(address && { address }) }, now);
   const state = { ...record.state, TaskHandle: toTaskHandle(handle), Remote: remote };
   return started({ ...record, state }, { id: remote.ID, handle }, now);
 }
@@ -55,8 +55,13 @@ export function killed(record: TaskRecord, at: UnixNanos): TaskRecord {
 
 /** An operator's restart is made at once, and uses up no attempt. */
 export function restartedOnRequest(before: TaskRecord, now: UnixNanos): TaskRecord {
-  const { isRestarting: _, ...record } = before;
-  return awaitingRestart(noted(record, events.restartingOnRequest, now), now);
+  return awaitingRestart(noted(withoutRequest(before), events.restartingOnRequest, now), now);
+}
+
+/** Of a restart. */
+export function withoutRequest(before: TaskRecord): TaskRecord {
+  const { isRestarting: _asked, isUnhealthy: _why, ...record } = before;
+  return record;
 }
 
 function awaitingRestart(record: TaskRecord, now: UnixNanos): TaskRecord {

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { DiskStats } from "@drover/api";
 import { type Cancel, type Clock, compareText, DroverError, quote, type UnixNanos } from "@drover/base";
-import type { AllocationFolder, Disk, FileEntry } from "../files/folder.js";
+import type { AllocationFolder, Disk, FileContent, FileEntry } from "../files/folder.js";
 import { keptFolders, LOG_FOLDER, SHARED_FOLDER, type TaskPaths, taskPaths } from "../files/layout.js";
 
 const SIZE = 100 * 2 ** 30;
@@ -74,6 +74,16 @@ class MemoryFolder implements AllocationFolder {
     this.#put(path, Buffer.concat([before, Buffer.from(text)]));
   }
 
+  /** Undefined if there is no such file. */
+  textOf(path: string): string | undefined {
+    return this.#items.get(absolute(path))?.data?.toString();
+  }
+
+  delete(path: string): void {
+    this.#items.delete(absolute(path));
+    for (const changed of this.#watchers) changed();
+  }
+
   pathsOf(taskName: string): TaskPaths {
     return taskPaths(this.#root, taskName);
   }
@@ -93,6 +103,14 @@ class MemoryFolder implements AllocationFolder {
       path = posix.join(path, step);
       if (!this.#items.has(path)) this.#put(path, i === steps.length - 1 ? Buffer.from(content) : undefined);
     }
+  }
+
+  async putSecret(steps: readonly string[], content: Uint8Array): Promise<void> {
+    this.#put(steps.join("/"), Buffer.from(content));
+  }
+
+  async putFile(steps: readonly string[], content: Uint8Array): Promise<void> {
+    this.#put(steps.join("/"), Buffer.from(content));
   }
 
   async mountSecrets(): Promise<void> {}
@@ -141,10 +159,18 @@ class MemoryFolder implements AllocationFolder {
     return { name: posix.basename(path), isFolder: !data, size: data?.length ?? 0, mode, modified };
   }
 
-  async read(path: string, offset: number, maxBytes: number): Promise<{ data: Uint8Array; size: number }> {
+  async read(path: string, offset: number, maxBytes: number): Promise<FileContent> {
     const { data } = this.#get(path);
     if (!data) throw new DroverError("invalid", `file ${quote(path)} is a directory`);
-    return { data: data.subarray(offset, offset + maxBytes), size: data.length };
+    return {
+      data: data.subarray(offset, offset + maxBytes),
+      size: data.length,
+      stamp: data.toString("latin1"),
+    };
+  }
+
+  readAs(_taskName: string, path: string, maxBytes: number): Promise<FileContent> {
+    return this.read(path, 0, maxBytes);
   }
 
   watch(_path: string, onChange: () => void): Cancel {

@@ -1,11 +1,29 @@
 import type { Clock, Dictionary } from "@drover/base";
 import { MemoryStore } from "@drover/base/testing";
+import { loadFunctions } from "@drover/template";
 import type { Driver, Run } from "../drivers/driver.js";
 import type { HostFacts } from "../fingerprint/host.js";
 import type { Host } from "../host/host.js";
 import type { MachineMeter } from "../metrics/machine.js";
+import type { Outside } from "../templates/outside.js";
+import { Templating } from "../templates/templating.js";
 import { MemoryDisk } from "./memory-disk.js";
 import { type Script, ScriptedDriver } from "./scripted-driver.js";
+import { type Responder, ScriptedProber } from "./scripted-prober.js";
+
+// Loading takes real time, which no seed could replay.
+await loadFunctions();
+
+const refuse = (): Promise<never> =>
+  Promise.reject(new Error("a simulated machine has nothing outside its allocations"));
+const NOTHING_OUTSIDE: Outside = {
+  read: refuse,
+  watch: () => () => {},
+  write: refuse,
+  ownerOf: async () => ({ uid: -1, gid: -1 }),
+  run: refuse,
+  sockaddr: refuse,
+};
 
 export interface MachineSettings {
   readonly cpuMhz?: number;
@@ -14,6 +32,7 @@ export interface MachineSettings {
   readonly address?: string;
   readonly attributes?: Dictionary<string>;
   readonly script?: Script;
+  readonly responder?: Responder;
   /** Besides the scripted one. */
   readonly drivers?: readonly Driver[];
 }
@@ -23,6 +42,7 @@ export class MemoryMachine {
   readonly store = new MemoryStore();
   readonly disk: MemoryDisk;
   readonly driver: ScriptedDriver;
+  readonly prober: ScriptedProber;
   readonly #facts: HostFacts;
   readonly #meter: MachineMeter;
   readonly #drivers: readonly Driver[];
@@ -32,6 +52,7 @@ export class MemoryMachine {
     const { cpuMhz = 4000, memoryMiB = 8192, address: ip = "127.0.0.1", attributes, script } = settings;
     this.disk = new MemoryDisk(clock);
     this.driver = new ScriptedDriver(clock, this.disk, script);
+    this.prober = new ScriptedProber(clock, this.driver, settings.responder);
     this.#drivers = [this.driver, ...(settings.drivers ?? [])];
     this.#meter = steadyMeter(clock, settings.cores ?? 1, memoryMiB * 2 ** 20);
     this.#facts = {
@@ -55,6 +76,8 @@ export class MemoryMachine {
             "create",
             "createTask",
             "createLocalFile",
+            "putFile",
+            "readAs",
             "inherit",
             "unpackKept",
             "remove",
@@ -63,7 +86,9 @@ export class MemoryMachine {
       drivers: this.#drivers.map((driver) => mortalDriver(process, driver)),
       facts: this.#facts,
       meter: this.#meter,
+      prober: mortal(process, this.prober, ["probe"]),
       environment: { PATH: "/bin" },
+      templating: async (node, settings) => new Templating(node, settings, NOTHING_OUTSIDE),
       close: () => Promise.resolve(),
     };
   }
@@ -98,7 +123,7 @@ function steadyMeter(clock: Clock, cores: number, Total: number): MachineMeter {
 }
 
 function mortalDriver(process: { alive: boolean }, lasting: Driver): Driver {
-  const mortalRun = (run: Run): Run => mortal(process, run, ["wait", "signal", "stop", "destroy"]);
+  const mortalRun = (run: Run): Run => mortal(process, run, ["wait", "signal", "stop", "exec", "destroy"]);
   const driver = mortal(process, lasting, ["fingerprint", "prefetch", "start", "recover"]);
   return {
     name: driver.name,

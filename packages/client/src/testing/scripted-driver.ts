@@ -8,6 +8,7 @@ import type {
   DriverFingerprint,
   Execution,
   Run,
+  RunAddress,
   RunExit,
   RunHandle,
   RunQuery,
@@ -26,6 +27,15 @@ export interface Behaviour {
   readonly exitCode?: number;
   /** How long it takes to obey its kill signal. */
   readonly stopMs?: number;
+  readonly address?: RunAddress;
+  /** What the commands that are run in it do. Without this, each is `cat`. */
+  readonly commands?: (argv: readonly string[]) => CommandBehaviour;
+}
+
+export interface CommandBehaviour {
+  readonly takesMs?: number;
+  readonly output?: string;
+  readonly exitCode?: number;
 }
 
 /** Throwing makes the start fail. */
@@ -72,6 +82,7 @@ export class ScriptedDriver implements Driver {
 export class ScriptedRun implements Run {
   readonly handle: RunHandle = { version: 1, state: new Uint8Array() };
   readonly spec: RunSpec;
+  readonly address: RunAddress | undefined;
   /** Every signal that it was sent. */
   readonly signals: string[] = [];
   readonly executions: ScriptedExecution[] = [];
@@ -80,6 +91,7 @@ export class ScriptedRun implements Run {
   readonly #clock: Clock;
   readonly #disk: MemoryDisk;
   readonly #stopMs: number;
+  readonly #commands: Behaviour["commands"];
   readonly #ended = new Latch();
   #exit: RunExit | undefined;
 
@@ -88,7 +100,9 @@ export class ScriptedRun implements Run {
     this.#clock = clock;
     this.#disk = disk;
     this.#stopMs = stopMs;
+    this.#commands = behaviour.commands;
     this.spec = spec;
+    this.address = behaviour.address;
     this.cores = spec.resources.cores;
     if (exitAfterMs !== undefined) this.#later(exitAfterMs, () => this.exit(exitCode));
   }
@@ -144,7 +158,12 @@ export class ScriptedRun implements Run {
   }
 
   async exec(command: Command, signal: AbortSignal): Promise<Execution> {
-    const execution = new ScriptedExecution(command, signal);
+    const behaviour = this.#commands?.(command.argv);
+    const execution = new ScriptedExecution(command, signal, behaviour?.exitCode);
+    if (behaviour) {
+      const stdout = (execution.stdout = new PassThrough());
+      this.#clock.after(behaviour.takesMs ?? 0, () => stdout.end(behaviour.output));
+    }
     this.executions.push(execution);
     return execution;
   }
@@ -162,17 +181,19 @@ export class ScriptedRun implements Run {
   }
 }
 
-/** Whatever it is told to run, it is `cat`. */
+/** It is `cat`, unless it is given another output. */
 export class ScriptedExecution implements Execution {
   readonly stdin = new PassThrough();
-  readonly stdout = this.stdin;
+  stdout = this.stdin;
   readonly stderr = new PassThrough().end();
   readonly sizes: { rows: number; columns: number }[] = [];
   readonly command: Command;
   /** Aborts when it is killed. */
   readonly signal: AbortSignal;
+  readonly #exitCode: number;
 
-  constructor(command: Command, signal: AbortSignal) {
+  constructor(command: Command, signal: AbortSignal, exitCode = 0) {
+    this.#exitCode = exitCode;
     this.command = command;
     this.signal = signal;
   }
@@ -182,6 +203,6 @@ export class ScriptedExecution implements Execution {
   }
 
   async exitCode(): Promise<number> {
-    return 0;
+    return this.#exitCode;
   }
 }

@@ -1,6 +1,7 @@
 // The servers' side of sessions, driven by hand, so that a test can say exactly what one node is told.
 import { type Duration, Notifier, pack, present, seconds } from "@drover/base";
 import {
+  type AllocatedPort,
   type AllocationReport,
   allocationName,
   type Assignment,
@@ -8,6 +9,7 @@ import {
   jobVersionKey,
   refTo,
   JobVersions,
+  type ServiceInstance,
 } from "@drover/model";
 import {
   type AnswerPart,
@@ -34,10 +36,14 @@ export class ScriptedServers {
   readonly received: { readonly server: string; readonly message: ClientMessage }[] = [];
   /** The latest report of each allocation. */
   readonly reports = new Map<string, AllocationReport>();
+  /** What each allocation has listed, under its highest revision. */
+  readonly listings = new Map<string, readonly ServiceInstance[]>();
   readonly sessions = new Set<OpenSession>();
   readonly changed = new Notifier();
   addresses: readonly string[] = [];
   ttl: Duration = seconds(10);
+  /** Of the allocations that are placed. */
+  ports: readonly AllocatedPort[] = [];
   epoch = 0;
   index = 1;
   /** Messages that it likes are dropped unanswered. */
@@ -70,7 +76,7 @@ export class ScriptedServers {
       TaskGroup: group,
       AllocatedResources: {
         Tasks: Object.fromEntries(Tasks.map(({ Name }) => [Name, share])),
-        Shared: { DiskMB: 300, Ports: [] },
+        Shared: { DiskMB: 300, Ports: this.ports },
       },
       DesiredStatus: "run",
       ClientStatus: "pending",
@@ -135,7 +141,7 @@ export class ScriptedServers {
       session.stream.send({ Recorded: { Sequence: message.Reports.Sequence } });
       return;
     }
-    session.stream.send({ Alive: { TTL: this.ttl, Servers: this.addresses } });
+    session.stream.send({ Alive: { TTL: this.ttl, Servers: this.addresses, IsGuarded: false } });
     if (this.sessions.has(session)) return;
     this.sessions.add(session);
     this.#send(session, [...this.#assigned.values()], { Full: true, Removed: [] });
@@ -145,7 +151,10 @@ export class ScriptedServers {
     this.reports.set(report.ID, report);
     const assigned = this.#assigned.get(report.ID);
     if (!assigned) return;
-    const assignment = { ...assigned.assignment, ClientStatus: report.ClientStatus };
+    const { ClientStatus, Services } = report;
+    const isNewer = Services && Services.Revision > (assigned.assignment.Services?.Revision ?? 0);
+    if (isNewer) this.listings.set(report.ID, Services.Instances);
+    const assignment = { ...assigned.assignment, ClientStatus, ...(isNewer && { Services }) };
     this.#assigned.set(report.ID, { ...assigned, assignment });
   }
 

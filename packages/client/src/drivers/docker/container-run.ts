@@ -4,7 +4,8 @@ import { cpus } from "node:os";
 import { buffer } from "node:stream/consumers";
 import { Backoff, type Duration, fromTimestamp, sleep, toMillis, withScope } from "@drover/base";
 import { signalIn } from "../../host/processes.js";
-import type { Command, Execution, Run, RunExit, RunHandle, RunUsage } from "../driver.js";
+import type { Command, Execution, Run, RunAddress, RunExit, RunHandle, RunUsage } from "../driver.js";
+import { addressOf } from "./container/address.js";
 import { LABELS } from "./container/labels.js";
 import { type Container, inspectContainer } from "./engine/containers.js";
 import { NoAnswer, tolerate, UNHURRIED } from "./engine/engine.js";
@@ -25,6 +26,7 @@ interface Parts {
 
 export class ContainerRun implements Run {
   readonly handle: RunHandle;
+  readonly address: RunAddress;
   readonly #site: Site;
   readonly #parts: Parts;
   readonly #id: string;
@@ -33,6 +35,7 @@ export class ContainerRun implements Run {
 
   constructor(site: Site, parts: Parts) {
     this.handle = parts.handle;
+    this.address = addressOf(parts.container);
     this.#site = site;
     this.#parts = parts;
     this.#id = parts.container.Id;

@@ -10,6 +10,8 @@ export const LABELS = {
   role: "drover.role",
   /** Set if the job chose its cores itself. */
   pinned: "drover.pinned",
+  /** What its config says of its address, as JSON or empty. Every task has it, so that no image can. */
+  address: "drover.address",
 } as const;
 
 const NOMAD = "com.hashicorp.nomad";

@@ -4,6 +4,7 @@ import { type DockerConfig, type DockerSettings, parseFilledDockerConfig } from 
 import { type LogLimits, type RunSpec, TaskConfigError } from "../../driver.js";
 import type { ContainerRequest } from "../engine/containers.js";
 import type { Site } from "../site.js";
+import { addressLabel } from "./address.js";
 import { LABELS, nomadLabels, ownLabels } from "./labels.js";
 import { limitsOf } from "./limits.js";
 import { mappedPortVariables, networkOf } from "./network.js";
@@ -39,6 +40,7 @@ export function requestFor(site: Site, spec: RunSpec, config: DockerConfig): Con
       ...config.labels,
       ...nomadLabels(site, spec),
       ...ownLabels(site, spec, "task"),
+      ...addressLabel(config),
       ...(config.cpuset_cpus && { [LABELS.pinned]: "true" }),
     },
     HostConfig: {

@@ -11,6 +11,10 @@ export interface Container {
     readonly Tty: boolean;
     readonly StopSignal?: string;
   };
+  readonly NetworkSettings?: {
+    /** By name. */
+    readonly Networks: Dictionary<{ readonly IPAddress: string; readonly GlobalIPv6Address: string }> | null;
+  };
   readonly State: {
     readonly Status: "created" | "running" | "paused" | "restarting" | "removing" | "exited" | "dead";
     readonly Running: boolean;

@@ -105,7 +105,15 @@ describe("a container's log", () => {
           );
       },
     );
-    fc.assert(property, { numRuns: 100 });
+    const sharedStamps = [0, 0, 0, 0, 0, 0, 0, 100, 0, 0, 100, 0, 0].map((gap, i) => ({
+      stream: [8, 10, 11].includes(i) ? "stderr" : "stdout",
+      gap,
+    }));
+    const deaths = [
+      { batches: [4, 2, 1], written: 21 },
+      { batches: [], written: 0 },
+    ];
+    fc.assert(property, { numRuns: 100, examples: [[sharedStamps, deaths]] });
   });
 
   it("is read again from the start of a long line, however much of the other stream has come since", () => {

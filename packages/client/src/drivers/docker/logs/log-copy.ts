@@ -37,6 +37,8 @@ export class LogCopy {
 
   /** Whether this message, and so all before it, had been copied when this reading began. */
   hasPassed({ stream, stamp }: Message): boolean {
+    // A reading that began among the messages of a mark's stamp would miscount the mark's bytes.
+    if (stamp === this.#from.stdout?.stamp || stamp === this.#from.stderr?.stamp) return false;
     const marks = [this.#from.since, this.#from[stream]?.stamp];
     return marks.every((mark) => mark !== undefined && instantOf(stamp) < instantOf(mark));
   }
