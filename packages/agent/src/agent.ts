@@ -1,18 +1,31 @@
 // One process: an HTTP API in front of a server, a client, or both.
-import { chmod, mkdtemp, rm } from "node:fs/promises";
+import { chmod, mkdir, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { optimiseOnlyHotCode } from "@drover/base";
+import type { Gateway } from "@drover/api";
+import { keepHeapSmall, optimiseOnlyHotCode, present } from "@drover/base";
 import type { Client } from "@drover/client";
 import { AT_ONCE } from "@drover/model";
-import type { Server, ServerWorld } from "@drover/server";
-import { ClientGateway } from "./client-gateway.js";
-import { addressesOf, type AgentAddresses, type AgentConfig, logSettingsOf } from "./config/index.js";
-import { dispatch } from "./http/dispatch.js";
+import type { Server } from "@drover/server";
+import { openAuditLog } from "./access/audit-log.js";
+import { directoryOf } from "./access/directory.js";
+import { Doorkeeper } from "./access/doorkeeper.js";
+import {
+  addressesOf,
+  type AgentAddresses,
+  type AgentConfig,
+  exposuresOf,
+  logSettingsOf,
+  secretIn,
+} from "./config/index.js";
+import { handlersOf } from "./http/handlers.js";
 import { listenHttp } from "./http/listener.js";
 import { metricsOnDemand } from "./metrics/on-demand.js";
 import { openClientHost, type Roles, startClientRole, startServerRole } from "./roles.js";
-import { systemWorld } from "./system-world.js";
+import { networked, realWorld, type SystemWorld } from "./system-world.js";
+import { TaskApi } from "./task-api/task-api.js";
+import { warnOfExpiry } from "./tls/expiry.js";
+import { protect } from "./tls/protection.js";
 
 export interface Agent {
   readonly addresses: AgentAddresses;
@@ -22,6 +35,8 @@ export interface Agent {
   readonly ended: Promise<void>;
   /** Before it stops for good: a client with `drain_on_shutdown` is drained, and a server gives up its membership. */
   leave(): Promise<void>;
+  /** Takes up the certificates that `next` names, and logs what else differs. If it rejects, nothing has changed. */
+  reload(next: AgentConfig): Promise<void>;
   stop(): Promise<void>;
 }
 
@@ -31,8 +46,12 @@ type Teardown = (() => void | Promise<void>)[];
 /** If it cannot start, it leaves nothing running. */
 export async function startAgent(config: AgentConfig): Promise<Agent> {
   optimiseOnlyHotCode();
-  const world = await systemWorld(logSettingsOf(config));
+  if (!config.Server.Enabled) keepHeapSmall();
   const addresses = addressesOf(config);
+  const bare = await realWorld(logSettingsOf(config));
+  const protection = await protect(bare, config);
+  const sealing = { secret: secretIn(config.Server.EncryptKey), ownAddress: addresses.advertise.rpc };
+  const world = await networked(bare, protection.rpc, config.Server.Enabled ? sealing : undefined);
   const teardown: Teardown = [];
   const tearDown = async (): Promise<void> => {
     for (const step of teardown.splice(0).reverse())
@@ -40,22 +59,22 @@ export async function startAgent(config: AgentConfig): Promise<Agent> {
   };
 
   // The port is claimed before any data is touched. Early requests wait for the roles.
-  const http = await listenHttp(world.clock, addresses.bind.http, {
-    respond: (request, response, gone) =>
-      starting.then(
-        (roles) => dispatch(roles, request, response, gone),
-        () => void response.destroy(),
-      ),
-    async upgrade(request, gone) {
-      const [roles, { acceptSocket }] = await Promise.all([starting, import("./http/sockets.js")]);
-      acceptSocket(roles, request, gone);
-    },
-  });
-  const starting = startRoles(world, config, teardown);
-  const { server, client } = await starting.catch(async (error: unknown) => {
+  const http = await listenHttp(
+    world,
+    addresses.bind.http,
+    protection.http,
+    handlersOf(() => starting),
+  );
+  if (protection.certificates) teardown.push(warnOfExpiry(world, protection.certificates));
+  const taskApi = new TaskApi(world.clock, () => starting);
+  teardown.push(() => taskApi.close());
+  const starting: Promise<Roles> = startRoles(world, config, taskApi, teardown);
+  const giveUp = async (error: unknown): Promise<never> => {
     await Promise.all([http.close(), tearDown()]);
     throw error;
-  });
+  };
+  const { server, client, gateway } = await starting.catch(giveUp);
+  const dns = await startDns(world, config, gateway, teardown).catch(giveUp);
   teardown.push(
     () => http.close(),
     () => server?.handOver(),
@@ -77,18 +96,42 @@ export async function startAgent(config: AgentConfig): Promise<Agent> {
       });
     await server?.leave();
   };
-  return { addresses, nodeId: client?.nodeId, ended, leave, stop };
+  return {
+    addresses: { ...addresses, dns },
+    nodeId: client?.nodeId,
+    ended,
+    leave,
+    reload: protection.reload,
+    stop,
+  };
 }
 
-async function startRoles(world: ServerWorld, config: AgentConfig, teardown: Teardown): Promise<Roles> {
+async function startRoles(
+  world: SystemWorld,
+  config: AgentConfig,
+  taskApi: TaskApi,
+  teardown: Teardown,
+): Promise<Roles> {
   let server: Server | undefined;
   let client: Client | undefined;
+  for (const exposure of exposuresOf(config)) world.log.warn(exposure);
+  // Tasks that run as other users pass through it, and what is made in it first would close it to them. A failure
+  // is for that to report.
+  if (config.Client.Enabled && config.DataDir)
+    await mkdir(config.DataDir, { recursive: true, mode: 0o711 }).catch(() => {});
+  const audit = openAuditLog(world, config);
+  teardown.push(() => audit?.close());
   if (config.Server.Enabled) {
-    server = await startServerRole(world, config);
+    server = await startServerRole(world, config, audit?.write);
     teardown.push(() => server?.stop());
   }
   if (config.Client.Enabled) {
-    const host = await openClientHost(world, config, config.DataDir || (await scratchFolder(teardown)));
+    const host = await openClientHost(
+      world,
+      config,
+      config.DataDir || (await scratchFolder(teardown)),
+      taskApi.serve,
+    );
     teardown.push(() => host.close());
     client = await startClientRole(world, config, host);
     teardown.push(() => client?.stop());
@@ -99,18 +142,30 @@ async function startRoles(world: ServerWorld, config: AgentConfig, teardown: Tea
     [server, client].flatMap((role) => role?.metrics ?? []),
   );
   teardown.push(() => metrics.stop());
-  const roles = {
-    config,
-    clock: world.clock,
-    log: world.log.child({ module: "http" }),
-    metrics,
-    server,
-    client,
-  };
-  if (server) return { ...roles, gateway: server.gateway };
-  const gateway = new ClientGateway(world, () => client?.servers() ?? []);
-  teardown.push(() => gateway.close());
-  return { ...roles, gateway };
+  const { gateway } = present(server ?? client, "an agent has a role");
+  const doorkeeper = new Doorkeeper(world, {
+    gateway,
+    directory: directoryOf(client),
+    audit: audit?.write,
+    isConfigured: config.ACL.Enabled,
+    isDemanded: () => client?.isGuarded() ?? false,
+  });
+  const log = world.log.child({ module: "http" });
+  return { config, clock: world.clock, log, metrics, server, client, gateway, doorkeeper };
+}
+
+/** Resolves with where it listens. */
+async function startDns(
+  world: SystemWorld,
+  config: AgentConfig,
+  gateway: Gateway,
+  teardown: Teardown,
+): Promise<readonly string[]> {
+  if (!config.DNS?.Enabled) return [];
+  const { serveDns } = await import("./dns/serve.js");
+  const { addresses, close } = await serveDns(world, config, config.DNS, gateway);
+  teardown.push(close);
+  return addresses;
 }
 
 async function scratchFolder(teardown: Teardown): Promise<string> {

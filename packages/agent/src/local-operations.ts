@@ -11,7 +11,7 @@ import {
 import { FEATURE_LEVEL, VERSION } from "@drover/base";
 import { readJobFile } from "@drover/jobspec";
 import { Job, parseJob, spellOut, type WrittenJob } from "@drover/model";
-import { withoutPluginSecrets } from "./config/index.js";
+import { withoutSecrets } from "./config/index.js";
 import type { Roles } from "./roles.js";
 
 type LocalName = OperationName<"agent">;
@@ -20,12 +20,7 @@ const handlers: {
   readonly [N in LocalName]: (roles: Roles, input: InputOf<N>) => ResultOf<N> | Promise<ResultOf<N>>;
 } = {
   "agent.self": async ({ config, server, client }) => ({
-    config: {
-      ...config,
-      Server: { ...config.Server, EncryptKey: config.Server.EncryptKey && "<redacted>" },
-      Plugins: withoutPluginSecrets(config),
-      Version: { Version: VERSION },
-    },
+    config: { ...withoutSecrets(config), Version: { Version: VERSION } },
     member: server?.member() ?? null,
     stats: {
       ...(await server?.stats()),

@@ -1,11 +1,13 @@
 // An agent's server and client, started as its configuration says.
 import { join } from "node:path";
-import type { Gateway } from "@drover/api";
+import type { AuditLog, Gateway } from "@drover/api";
 import { localFolder } from "@drover/archive";
 import { type Clock, FEATURE_LEVEL, type Logger, toMillis, VERSION } from "@drover/base";
 import { parseCoreRanges } from "@drover/model";
-import type { Client, Host } from "@drover/client";
+import type { Client, Host, TaskApiServer } from "@drover/client";
 import type { Server, ServerWorld } from "@drover/server";
+import type { Doorkeeper } from "./access/doorkeeper.js";
+import { aclOptionsOf } from "./acl/options.js";
 import {
   addressesOf,
   type AgentConfig,
@@ -13,8 +15,10 @@ import {
   logSettingsOf,
   pluginProgramsOf,
   secretIn,
+  templateSettingsOf,
 } from "./config/index.js";
 import type { MetricsOnDemand } from "./metrics/on-demand.js";
+import type { SystemWorld } from "./system-world.js";
 
 export interface Roles {
   readonly config: AgentConfig;
@@ -23,12 +27,17 @@ export interface Roles {
   readonly server: Server | undefined;
   readonly client: Client | undefined;
   readonly gateway: Gateway;
+  readonly doorkeeper: Doorkeeper;
   readonly metrics: MetricsOnDemand;
 }
 
 // Each role's code is loaded only by an agent that has it.
 
-export async function startServerRole(world: ServerWorld, config: AgentConfig): Promise<Server> {
+export async function startServerRole(
+  world: SystemWorld,
+  config: AgentConfig,
+  audit: AuditLog | undefined,
+): Promise<Server> {
   const [{ startServer }, { startRaft }] = await Promise.all([
     import("@drover/server"),
     import("@drover/raft"),
@@ -96,14 +105,23 @@ export async function startServerRole(world: ServerWorld, config: AgentConfig): 
       self,
       bindAddress: bind.rpc,
       heartbeats,
+      acl: aclOptionsOf(world, config),
+      audit,
       autopilot: config.Autopilot,
       scheduler: config.Server.DefaultSchedulerConfig,
       snapshotSchedule,
       eventBufferSize,
       garbage,
       keyring,
+      servesConsul: settings.ServeConsulServices,
+      oidcIssuer: settings.OIDCIssuer || undefined,
     },
-    (machine) => startRaft(raftOptions, machine, { log: world.log, logSettings: logSettingsOf(config) }),
+    (machine) =>
+      startRaft(raftOptions, machine, {
+        log: world.log,
+        transport: world.transport,
+        logSettings: logSettingsOf(config),
+      }),
   );
 }
 
@@ -111,11 +129,13 @@ export async function openClientHost(
   world: ServerWorld,
   config: AgentConfig,
   dataDir: string,
+  serveTaskApi: TaskApiServer,
 ): Promise<Host> {
   const { openHost } = await import("@drover/client");
   const { Client: settings } = config;
   return openHost(world, {
     dataDir,
+    serveTaskApi,
     stateDir: settings.StateDir,
     allocDir: settings.AllocDir,
     networkInterface: settings.NetworkInterface,
@@ -159,6 +179,7 @@ export async function startClientRole(world: ServerWorld, config: AgentConfig, h
     nodePool: settings.NodePool,
     meta: settings.Meta,
     httpAddress: advertise.http,
+    hasHttps: config.TLSConfig.EnableHTTP,
     reserved: {
       cpuMhz: CPU,
       cores: parseCoreRanges(Cores),
@@ -173,10 +194,12 @@ export async function startClientRole(world: ServerWorld, config: AgentConfig, h
     maxKillTimeout: settings.MaxKillTimeout,
     stopTasksOnExit: config.DevMode,
     disableRemoteExec: settings.DisableRemoteExec,
+    takesServices: settings.NomadServiceDiscovery,
     publishes: {
       host: config.Telemetry.PublishNodeMetrics,
       tasks: config.Telemetry.PublishAllocationMetrics,
     },
+    templates: templateSettingsOf(config),
     garbage: {
       interval: settings.GCInterval,
       maxAllocations: settings.GCMaxAllocs,

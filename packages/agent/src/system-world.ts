@@ -1,16 +1,21 @@
 import { gzip } from "@drover/archive";
-import { createLogger, type LogSettings, systemClock, systemRandom } from "@drover/base";
-import { grpcNetwork } from "@drover/rpc";
+import { createLogger, type LogSettings, systemClock, systemRandom, type World } from "@drover/base";
+import { grpcNetwork, type Sealing, sealedNetwork, type Transport } from "@drover/rpc";
 import type { ServerWorld } from "@drover/server";
 
-/** The real clock, randomness, log and network. */
-export async function systemWorld(logSettings: LogSettings): Promise<ServerWorld> {
-  const log = await createLogger(logSettings);
-  return {
-    clock: systemClock,
-    random: systemRandom,
-    log,
-    network: await grpcNetwork(log),
-    compression: gzip,
-  };
+export interface SystemWorld extends ServerWorld {
+  /** What `network` was made with. Raft's thread makes its own from it. */
+  readonly transport: Transport;
+}
+
+/** The real clock, randomness and log. */
+export async function realWorld(logSettings: LogSettings): Promise<World> {
+  return { clock: systemClock, random: systemRandom, log: await createLogger(logSettings) };
+}
+
+/** Only a server has a `sealing`. */
+export async function networked(world: World, transport: Transport, sealing?: Sealing): Promise<SystemWorld> {
+  const open = await grpcNetwork(world.log, transport);
+  const network = sealing ? sealedNetwork(open, world.random, sealing) : open;
+  return { ...world, network, transport, compression: gzip };
 }

@@ -1,6 +1,7 @@
 // Where an agent listens, what it tells others, and whom it calls first.
 import { formatAddress, parseAddress } from "@drover/base";
 import type { AgentConfig } from "./schema/agent.js";
+import { DEFAULT_DNS_PORT } from "./schema/dns.js";
 import { DEFAULT_RPC_PORT, isWildcard } from "./schema/network.js";
 
 export type Listener = keyof AgentConfig["Ports"];
@@ -15,6 +16,8 @@ export interface Endpoints {
 export interface AgentAddresses {
   readonly bind: Endpoints;
   readonly advertise: Endpoints;
+  /** Where it answers DNS queries. None, if that is off. */
+  readonly dns: readonly string[];
   /** The serf addresses at which a server looks for other servers. Its own may be among them. */
   readonly peers: readonly string[];
   /** The RPC addresses at which a client looks for servers. */
@@ -27,6 +30,7 @@ export function addressesOf({
   Ports,
   Server,
   Client,
+  DNS,
 }: AgentConfig): AgentAddresses {
   const endpoints = ({ HTTP, RPC, Serf }: Record<Listener, string>): Endpoints => ({
     http: withPort(HTTP, Ports.HTTP),
@@ -39,6 +43,7 @@ export function addressesOf({
   return {
     bind: endpoints(Addresses),
     advertise: endpoints(AdvertiseAddrs),
+    dns: DNS?.Enabled ? distinct(DNS.Port ?? DEFAULT_DNS_PORT, DNS.Addresses) : [],
     peers: distinct(
       Ports.Serf,
       Server.ServerJoin.RetryJoin,

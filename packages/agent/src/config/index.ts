@@ -1,9 +1,13 @@
 export { addressesOf, type AgentAddresses, type Endpoints } from "./addresses.js";
 export { driverSettingsOf } from "./drivers.js";
+export { exposuresOf } from "./exposure.js";
 export type { AgentFlags } from "./flags.js";
 export { type ConfigSources, loadAgentConfig, type LoadedConfig } from "./load.js";
 export { isRawExecEnabled } from "./options.js";
-export { pluginProgramsOf, withoutPluginSecrets } from "./plugins.js";
+export { pluginProgramsOf } from "./plugins.js";
+export { withoutSecrets } from "./redaction.js";
+export { type AuditSink, auditSinkOf } from "./schema/audit.js";
 export { secretIn } from "./schema/server.js";
 export { type AgentConfig, logSettingsOf } from "./schema/agent.js";
 export type { Telemetry } from "./schema/telemetry.js";
+export { templateSettingsOf } from "./templates.js";

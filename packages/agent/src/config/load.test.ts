@@ -6,15 +6,20 @@ import { expect } from "chai";
 import {
   addressesOf,
   driverSettingsOf,
+  exposuresOf,
   pluginProgramsOf,
   isRawExecEnabled,
   loadAgentConfig,
   logSettingsOf,
+  templateSettingsOf,
+  withoutSecrets,
 } from "./index.js";
 
 const v4 = (address, internal = false) => [{ address, family: "IPv4", internal }];
 const publicOnly = { lo0: v4("127.0.0.1", true), docker0: v4("172.17.0.1"), eth0: v4("203.0.113.9") };
-const machine = { hostname: "box", interfaces: { ...publicOnly, eth1: v4("10.0.0.5") } };
+const devices = () =>
+  ["8.1.2.3/24", "10.0.0.5/24"].map((one, i) => ({ name: `eth${i}`, flags: ["up"], addresses: [one] }));
+const machine = { hostname: "box", interfaces: { ...publicOnly, eth1: v4("10.0.0.5") }, devices };
 
 const SERVER = 'data_dir = "/data"\nserver { enabled = true, bootstrap_expect = 1 }';
 
@@ -32,6 +37,105 @@ describe("an agent's configuration", () => {
   /** The texts become 0.hcl, 1.hcl and so on. */
   const load = (texts, sources = {}) =>
     loadAgentConfig({ paths: texts.map((text, i) => write(`${i}.hcl`, text)), machine, ...sources });
+
+  describe("with address templates", () => {
+    it("fills them in wherever an address or an interface is named", () => {
+      const { config } = load([
+        SERVER,
+        `bind_addr = "{{ GetPrivateIP }}"
+         addresses { http = "{{ GetInterfaceIP \\"eth0\\" }}" }
+         advertise { rpc = "{{ GetPublicIP }}:5647" }
+         dns { addresses = ["127.0.0.1", "{{ GetPrivateIP }}"] }
+         client {
+           servers = ["{{ GetPrivateInterfaces | math \\"network\\" \\"+1\\" | attr \\"address\\" }}"]
+           network_interface = "{{ GetPrivateInterfaces | attr \\"name\\" }}"
+           host_network "public" { interface = "{{ GetPublicInterfaces | attr \\"name\\" }}" }
+         }`,
+      ]);
+      const { bind, advertise, dns, servers } = addressesOf(config);
+      expect([bind.serf, bind.http, advertise.rpc, dns[1], ...servers]).to.eql([
+        "10.0.0.5:4648",
+        "8.1.2.3:4646",
+        "8.1.2.3:5647",
+        "10.0.0.5:4649",
+        "10.0.0.1:4647",
+      ]);
+      expect([config.Client.NetworkInterface, config.Client.HostNetworks[0].Interface]).to.eql([
+        "eth1",
+        "eth0",
+      ]);
+    });
+
+    it("takes one from a flag, and ignores one that is overridden", () => {
+      const flags = { bind: "{{ GetPublicIP }}" };
+      expect(load([SERVER, 'bind_addr = "{{ GetInterfaceIP `eth9` }}"'], { flags }).config.BindAddr).to.equal(
+        "8.1.2.3",
+      );
+    });
+  });
+
+  describe("for DNS", () => {
+    const listensAt = (text, sources) => addressesOf(load([SERVER, text], sources).config).dns;
+
+    it("is off until it has a block, and then on loopback", () => {
+      expect([listensAt(""), listensAt("dns {}")]).to.eql([[], ["127.0.0.1:4649"]]);
+      expect(listensAt('dns {\nport = 53\naddresses = ["10.0.0.5", "::1"]\n}')).to.eql([
+        "10.0.0.5:53",
+        "[::1]:53",
+      ]);
+      expect(listensAt("dns { enabled = false }", { dev: true })).to.eql([]);
+    });
+
+    it("refuses what is no domain, and a part of a second", () => {
+      expect(() => listensAt('dns { domain = "a b" }')).to.throw('"a b" is not a domain');
+      expect(() => listensAt("dns { ttl = 5 }")).to.throw("ttl must be whole seconds");
+    });
+
+    it("shows no token, and warns of lending it to other machines", () => {
+      const { config } = load([
+        SERVER,
+        'acl { enabled = true }\ndns {\ntoken = "s3cret"\naddresses = ["10.0.0.5"]\n}',
+      ]);
+      expect(JSON.stringify(withoutSecrets(config))).not.to.include("s3cret");
+      expect(exposuresOf(config).join()).to.include("anyone who reaches 10.0.0.5:4649 can look up");
+    });
+  });
+
+  describe("for templates", () => {
+    const settingsIn = (...blocks) => {
+      const { config, warnings } = load(
+        blocks.map((text) => `client { template { ${text} } }`),
+        { dev: true },
+      );
+      return { ...templateSettingsOf(config), warnings };
+    };
+
+    it("takes the last list of denied functions whole, even an empty one", () => {
+      const denied = (...blocks) => settingsIn(...blocks).deniedFunctions;
+      const other = "disable_file_sandbox = true";
+      expect(denied(other)).to.equal(undefined);
+      expect(denied('function_denylist = ["env"]')).to.eql(["env"]);
+      expect(denied('function_denylist = ["env"]', 'function_denylist = ["file"]', other)).to.eql(["file"]);
+      expect(denied('function_denylist = ["env"]', "function_denylist = []", other)).to.eql([]);
+      expect(denied(other, "function_blacklist = []")).to.eql([]);
+    });
+
+    it("merges waits, and warns of what it has no use for", () => {
+      const { wait, waitBounds, warnings } = settingsIn(
+        'wait { min = "1s" }, wait_bounds { max = "9s" }, max_stale = "1s"',
+        'wait { max = "2s" }, consul_retry { attempts = 1 }, nomad_retry { attempts = 1 }',
+      );
+      expect([wait, waitBounds]).to.eql([
+        { Min: seconds(1), Max: seconds(2) },
+        { Min: null, Max: seconds(9) },
+      ]);
+      expect(warnings.map((line) => /(\w+) has no effect/.exec(line)[1])).to.have.members([
+        "max_stale",
+        "consul_retry",
+        "nomad_retry",
+      ]);
+    });
+  });
 
   describe("for plugins", () => {
     it("gives ecs its settings, and a program its arguments and config", () => {
@@ -82,6 +186,23 @@ describe("an agent's configuration", () => {
       ),
     ).to.eql([5, 7, 92.5, 100]);
     expect(() => limits("gc_disk_usage_threshold = 101")).to.throw("gc_disk_usage_threshold");
+  });
+
+  it("has Nomad's limits on connections, which 0 lifts", () => {
+    const limits = (body) => Object.values(load([SERVER, `limits {\n${body}\n}`]).config.Limits);
+    expect(limits("")).to.eql([100, 100, 5e9, 5e9]);
+    expect(limits('http_max_conns_per_client = 0\nrpc_handshake_timeout = "0"')).to.eql([0, 100, 5e9, 0]);
+  });
+
+  it("warns of TLS that lets in more than it seems to", () => {
+    const files = 'ca_file = "a", cert_file = "b", key_file = "c"';
+    const warnings = (body) => load([SERVER, `tls { ${files}, ${body} }`]).warnings.join();
+    expect(warnings("rpc = true, verify_server_hostname = true")).to.equal("");
+    expect(warnings("rpc = true, rpc_upgrade_mode = true")).to.include(
+      "without a certificate are still let in",
+    );
+    expect(warnings("http = false")).to.include("TLS is off");
+    expect(warnings('http = true, tls_min_version = "tls10"')).to.include("Nothing older than TLS 1.2");
   });
 
   describe("for telemetry", () => {
@@ -161,7 +282,13 @@ describe("an agent's configuration", () => {
       expect(config.Server).to.include({ Enabled: true, BootstrapExpect: 1 });
       expect(config.Client).to.include({ Enabled: true, NetworkInterface: "lo0" });
       const loopback = { http: "127.0.0.1:4646", rpc: "127.0.0.1:4647", serf: "127.0.0.1:4648" };
-      expect(addressesOf(config)).to.eql({ bind: loopback, advertise: loopback, peers: [], servers: [] });
+      expect(addressesOf(config)).to.eql({
+        bind: loopback,
+        advertise: loopback,
+        dns: ["127.0.0.1:4649"],
+        peers: [],
+        servers: [],
+      });
       expect([isRawExecEnabled(config), warnings]).to.eql([true, []]);
     });
 
@@ -338,12 +465,16 @@ describe("an agent's configuration", () => {
         '1:1: There is no "data_dri" in agent.\n  1 | data_dri = "/x"\n    | ^^^^^^^^\nDid you mean "data_dir"?',
       'data_dir = "data"': '1:1: "data" must be an absolute path.',
       'log_level = "loud"': '1:1: "loud" is not a log level',
-      "acl { enabled = true }":
-        "1:7: enabled is not supported by this version of drover. Anyone who reaches the API could use it.",
-      "tls { rpc = true }":
-        "1:7: rpc is not supported by this version of drover. Traffic would be in the clear.",
+      'acl { token_min_expiration_ttl = "48h" }': "1:7: It is above token_max_expiration_ttl.",
+      'tls { tls_min_version = "1.2" }': "1:7: ",
+      'tls { tls_cipher_suites = "TLS_RSA_WITH_RC4_128_SHA" }':
+        '1:7: "TLS_RSA_WITH_RC4_128_SHA" is not a supported cipher suite',
+      'tls { rpc = true, cert_file = "c" }': "1:7: TLS needs ca_file and key_file.",
+      "tls { verify_https_client = true }": "1:7: No caller would be verified.",
+      "tls { verify_server_hostname = true }": "1:7: No agent would be verified.",
       'server { encrypt = "key" }': "1:10: It must be 16, 24 or 32 bytes in base64",
-      "limits { http_max_conns_per_client = 5 }": "1:10: http_max_conns_per_client is not supported",
+      "limits { http_max_conns_per_client = -1 }": "1:10: ",
+      "limits { rpc_handshake_timeout = 5 }": "1:10: It must be 0, or a duration of at least 1ms",
       'client { options { "user.denylst" = "root" } }': '1:20: Option "user.denylst" is not supported',
       'client { options { "driver.raw_exec.enable" = "yes" } }':
         "1:20: driver.raw_exec.enable must be true or false",
@@ -366,7 +497,15 @@ describe("an agent's configuration", () => {
         "1:1: min_dynamic_port (40000) is above max_dynamic_port (32000).",
       "ports { http = 4647 }": "1:1: http and rpc cannot share port 4647.",
       'bind_addr = "10.0.0.1:80"': '1:1: "10.0.0.1:80" cannot have a port here.',
-      'bind_addr = "{{ GetPrivateIP }}"': "1:1: Address templates are not supported",
+      'bind_addr = "{{ GetInterfaceIP `eth9` }}"':
+        "1:1: The template must give exactly one, and gave nothing. This machine has eth0 8.1.2.3/24, eth1 10.0.0.5/24",
+      'advertise { rpc = "{{ GetInterfaceIP `eth9` }}:4647" }':
+        "1:13: The template must give exactly one, and gave nothing",
+      'bind_addr = "{{ GetInterfaceIPs `eth` }}"':
+        '1:1: The template must give exactly one, and gave "8.1.2.3 10.0.0.5"',
+      'bind_addr = "{{ GetPrivateIP }}:80"': '1:1: "10.0.0.5:80" cannot have a port here',
+      'bind_addr = "{{ GetPrivateIp }}"':
+        '1:1: In the template, at line 1, column 4: function "GetPrivateIp" not defined. Did you mean "GetPrivateIP"?',
       'advertise { rpc = "0.0.0.0" }': '1:13: "0.0.0.0" cannot be advertised.',
       'client { servers = ["a", "http://b"] }': '1:26: "http://b" is not an address.',
       'client { servers = ["a,b"] }': '1:21: "a,b" must be a single address.',
@@ -384,7 +523,6 @@ describe("an agent's configuration", () => {
       [{ client: true, "data-dir": "/data" }, "The client has no server to call."],
       [{ "data-dir": "here" }, '"here" must be an absolute path.\n  1 | -data-dir=here'],
       [{ meta: ["rack"] }, "-meta takes key=value."],
-      [{ "acl-enabled": true }, "Anyone who reaches the API could use it."],
     ]) {
       it(`with the flags ${JSON.stringify(flags)}`, () => {
         expect(() => load([], { flags })).to.throw(message);
@@ -392,9 +530,22 @@ describe("an agent's configuration", () => {
     }
 
     it("even if a later file takes back a restriction", () => {
-      expect(() => load([SERVER, "acl { enabled = true }", "acl { enabled = false }"])).to.throw(
-        "1.hcl:1:7: enabled is not supported",
+      expect(() => load([SERVER, "vault { enabled = true }", "vault { enabled = false }"])).to.throw(
+        "1.hcl:1:9: enabled is not supported",
       );
+    });
+
+    it("without quoting a secret", () => {
+      const texts = [
+        'server { encrypt = "hunter2" }',
+        'vault { token = "hunter2" }',
+        '{"consul":{"token":"hunter2"}}',
+      ];
+      for (const attempt of [
+        ...texts.map((text) => () => load([SERVER, text])),
+        () => load([SERVER], { flags: { encrypt: "hunter2" } }),
+      ])
+        expect(attempt).to.throw("*******").and.to.have.property("message").that.does.not.include("hunter2");
     });
 
     it("for the mistakes of every file at once", () => {

@@ -1,13 +1,15 @@
 // From files and flags to the one configuration that an agent runs with.
-import { DroverError, quote } from "@drover/base";
+import { DroverError, hasCode, quote } from "@drover/base";
 import { describeProblem, Problems, type Span } from "@drover/hcl";
 import { describeWarning } from "@drover/jobspec";
 import { complete, overlay, type Problem } from "@drover/model";
+import { withTemplatesFilled } from "./address-templates.js";
 import { withAddresses } from "./addresses.js";
 import { fileLayer, filesAt } from "./files.js";
 import { type AgentFlags, flagLayer, givenFlags } from "./flags.js";
 import { spanIn } from "./layer.js";
 import { loopbackDevice, type Machine, privateAddress, thisMachine } from "./machine.js";
+import { maskSecrets } from "./redaction.js";
 import { review } from "./review.js";
 import { AgentConfig, type WrittenConfig } from "./schema/agent.js";
 
@@ -29,12 +31,16 @@ export interface LoadedConfig {
 }
 
 /** Throws one "invalid" error, ready to print, with each mistake at its place. */
-export function loadAgentConfig({
-  paths = [],
-  flags = {},
-  dev = false,
-  machine = thisMachine(),
-}: ConfigSources): LoadedConfig {
+export function loadAgentConfig(sources: ConfigSources): LoadedConfig {
+  try {
+    return load(sources);
+  } catch (error) {
+    if (!hasCode(error, "invalid")) throw error;
+    throw new DroverError("invalid", maskSecrets(error.message), { hint: error.hint });
+  }
+}
+
+function load({ paths = [], flags = {}, dev = false, machine = thisMachine() }: ConfigSources): LoadedConfig {
   const found = paths.map((path) => ({ path, files: filesAt(path) }));
   const Files = found.flatMap(({ files }) => files);
   const mistakes = new Problems();
@@ -49,20 +55,24 @@ export function loadAgentConfig({
     AgentConfig,
     layers.reduce((under, { written }) => overlay(AgentConfig, under, written), base),
   );
-  const named = { ...merged, NodeName: merged.NodeName || machine.hostname };
-  const config = withAddresses(named, privateAddress(machine) ?? (dev ? LOOPBACK : undefined));
-
-  const { problems, warnings } = review(config);
   const show = (findings: Problem[], located: (span: Span, message: string) => string): string[] =>
     findings.map(({ path, message }) => {
       const span = layers.map((layer) => spanIn(layer, path)).findLast((one) => !!one);
       return span ? located(span, message) : message;
     });
-  if (problems.length > 0)
-    throw new DroverError(
-      "invalid",
-      show(problems, (span, message) => describeProblem({ span, message })).join("\n\n"),
-    );
+  const refuse = (problems: Problem[]): void => {
+    const lines = show(problems, (span, message) => describeProblem({ span, message }));
+    if (lines.length > 0) throw new DroverError("invalid", lines.join("\n\n"));
+  };
+
+  const filled = withTemplatesFilled(
+    { ...merged, NodeName: merged.NodeName || machine.hostname },
+    machine.devices,
+  );
+  refuse(filled.problems);
+  const config = withAddresses(filled.config, privateAddress(machine) ?? (dev ? LOOPBACK : undefined));
+  const { problems, warnings } = review(config);
+  refuse(problems);
   const emptyFolders = found.filter(({ files }) => files.length === 0);
   return {
     config,
@@ -78,7 +88,8 @@ function devMode(machine: Machine): WrittenConfig {
   return {
     DevMode: true,
     BindAddr: LOOPBACK,
-    Server: { Enabled: true, BootstrapExpect: 1 },
+    DNS: {},
+    Server: { Enabled: true, BootstrapExpect: 1, ServeConsulServices: true },
     // As in Nomad: a developer's disk is often nearly full.
     Client: {
       Enabled: true,

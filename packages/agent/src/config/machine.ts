@@ -1,10 +1,13 @@
 // The defaults that depend on the machine.
 import { BlockList } from "node:net";
 import { hostname, type NetworkInterfaceInfo, networkInterfaces } from "node:os";
+import { type NetworkDevice, readNetworkDevices } from "@drover/base";
 
 export interface Machine {
   readonly hostname: string;
   readonly interfaces: NodeJS.Dict<readonly Pick<NetworkInterfaceInfo, "address" | "family" | "internal">[]>;
+  /** It runs a program, so only address templates ask. */
+  readonly devices: () => readonly NetworkDevice[];
 }
 
 const PRIVATE_NETWORKS = [
@@ -19,7 +22,7 @@ const PRIVATE_NETWORKS = [
 const LOCAL_BRIDGE = /^(br-|cni|docker|lxc|lxd|nomad|podman|veth|virbr)/;
 
 export function thisMachine(): Machine {
-  return { hostname: hostname(), interfaces: networkInterfaces() };
+  return { hostname: hostname(), interfaces: networkInterfaces(), devices: readNetworkDevices };
 }
 
 export function loopbackDevice({ interfaces }: Machine): string {

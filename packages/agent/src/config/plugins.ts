@@ -1,7 +1,7 @@
 // Matches `plugin` blocks with what they configure: a built-in driver, or a program in `plugin_dir`.
 import { accessSync, constants, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { closest, type Dictionary, mapValues, messageOf, quote, systemCode } from "@drover/base";
+import { closest, type Dictionary, messageOf, quote, systemCode } from "@drover/base";
 import type { Problem } from "@drover/model";
 import type { AgentConfig } from "./schema/agent.js";
 import { DOCKER, ECS, EXEC, isBuiltIn, RAW_EXEC } from "./schema/plugins.js";
@@ -15,16 +15,6 @@ export function pluginProgramsOf(
     args: Args,
     config: Config ?? {},
   }));
-}
-
-/** Only a plugin's own program knows which of its settings are secret. */
-export function withoutPluginSecrets({ Plugins }: AgentConfig): AgentConfig["Plugins"] {
-  const hide = (): string => "<redacted>";
-  return Plugins.map(({ Name, Args, Config }) =>
-    isBuiltIn(Name)
-      ? { Name, Args, Config }
-      : { Name, Args: Args.map(hide), Config: mapValues(Config ?? {}, hide) },
-  );
 }
 
 export function* pluginsAreInstalled(config: AgentConfig): Iterable<Problem> {

@@ -6,6 +6,7 @@ import { optionsAreHonoured } from "./options.js";
 import { pluginsAreInstalled, programsAreConfigured } from "./plugins.js";
 import type { AgentConfig } from "./schema/agent.js";
 import { isWildcard } from "./schema/network.js";
+import { tlsIsComplete, tlsIsStrict } from "./schema/tls.js";
 
 type Rule = (config: AgentConfig) => Iterable<Problem>;
 
@@ -58,6 +59,7 @@ const MUST: readonly Rule[] = [
   },
   optionsAreHonoured,
   pluginsAreInstalled,
+  tlsIsComplete,
 ];
 
 const SHOULD: readonly Rule[] = [
@@ -87,6 +89,7 @@ const SHOULD: readonly Rule[] = [
       );
   },
   programsAreConfigured,
+  tlsIsStrict,
 ];
 
 export function review(config: AgentConfig): { problems: Problem[]; warnings: Problem[] } {

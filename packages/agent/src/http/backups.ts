@@ -1,24 +1,26 @@
 // Backups stream through the agent, so they have no limit on their size.
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { BACKUP_SILENCE_MS, type OperationName, operations, parseParams, type Request } from "@drover/api";
+import { BACKUP_SILENCE_MS, type OperationName, operations, type Request } from "@drover/api";
 import { type Clock, DroverError } from "@drover/base";
 import type { Roles } from "../roles.js";
 import { sendJson, sendStream } from "./responses.js";
 
 export async function carryBackup(
   { gateway, clock }: Pick<Roles, "gateway" | "clock">,
-  { name, params }: Request<OperationName<"backup">>,
+  request: Request<OperationName<"backup">>,
   response: ServerResponse,
   signal: AbortSignal,
 ): Promise<void> {
+  const { name } = request;
   if (name === "snapshots.save") {
-    const { Index, Digest, chunks } = await gateway.save(parseParams(name, params).stale, signal);
+    const { Index, Digest, chunks } = await gateway.save({ ...request, name }, signal);
     response.setHeader("Digest", Digest).setHeader("X-Nomad-Index", Index);
     const watched = untilStalled(clock, chunks, () => response.destroy());
     return sendStream(response, operations[name].returns.contentType, watched, signal);
   }
-  const options = { WithoutVariables: parseParams(name, params).without_variables };
-  const Index = await withBody(response.req, (archive) => gateway.restore(archive, options, signal));
+  const Index = await withBody(response.req, (archive) =>
+    gateway.restore({ ...request, name }, archive, signal),
+  );
   sendJson(response, JSON.stringify({ Index }), { headers: { "X-Nomad-Index": Index } });
 }
 

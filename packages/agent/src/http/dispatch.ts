@@ -13,9 +13,9 @@ import { answerLocally, statusOf } from "../local-operations.js";
 import type { Roles } from "../roles.js";
 import { carryBackup } from "./backups.js";
 import { nodeStream } from "./node-stream.js";
-import { readRequest } from "./requests.js";
+import { admitRequest } from "./requests.js";
 import { headersOf, sendError, sendFeed, sendJson, sendStream, sendText } from "./responses.js";
-import { whyNoSocket } from "./upgrades.js";
+import { needsSocket } from "./upgrades.js";
 
 export async function dispatch(
   roles: Roles,
@@ -24,10 +24,11 @@ export async function dispatch(
   gone: AbortSignal,
 ): Promise<void> {
   try {
-    await respond(roles, await readRequest(incoming), response, gone);
+    await respond(roles, await admitRequest(roles, incoming), response, gone);
   } catch (err) {
     if (isAbort(err, gone)) return;
-    if (!(err instanceof DroverError)) roles.log.error({ err, url: incoming.url }, "a request failed");
+    if (!(err instanceof DroverError))
+      roles.log.error({ err, path: incoming.url?.split("?")[0] }, "a request failed");
     sendError(response, err);
   }
 }
@@ -42,7 +43,7 @@ async function respond(
   requireRegion(lookUp(params, "region"), roles.config.Region);
   const pretty = !["0", "false"].includes(lookUp(params, "pretty") ?? "false");
 
-  if (isInteractive(name)) throw whyNoSocket(response.req);
+  if (isInteractive(name)) throw needsSocket();
   if (isOperation(name, "node")) {
     const isPlain = name === "files.logs" && parseParams(name, params).plain;
     const { contentType } = operations[isPlain ? "files.cat" : name].returns;
@@ -52,7 +53,9 @@ async function respond(
   } else if (isOperation(name, "backup")) {
     await carryBackup(roles, { ...request, name }, response, signal);
   } else if (isOperation(name, "agent")) {
-    const result = await answerLocally(roles, { ...request, name });
+    const result = await roles.doorkeeper.answer(request, signal, () =>
+      answerLocally(roles, { ...request, name }),
+    );
     if (typeof result === "string") sendText(response, operations[name].returns.contentType, result);
     else sendJson(response, JSON.stringify(result), { pretty, status: statusOf(name, result) });
   } else {

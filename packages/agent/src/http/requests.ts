@@ -9,10 +9,26 @@ import {
   type Request,
 } from "@drover/api";
 import { type Dictionary, DroverError, lookUp } from "@drover/base";
+import type { Roles } from "../roles.js";
+import { requireOwnPage } from "./origins.js";
 
 const NO_BODY = new Uint8Array();
 
-export async function readRequest(incoming: IncomingMessage): Promise<Request> {
+/** Reads a request, unless a page from another origin made it. */
+export async function admitRequest(
+  { config, doorkeeper }: Roles,
+  incoming: IncomingMessage,
+): Promise<Request> {
+  const request = await readRequest(incoming);
+  try {
+    requireOwnPage(incoming, request.name, config.HTTPAllowedOrigins);
+    return request;
+  } catch (refusal) {
+    return doorkeeper.audited(request, () => Promise.reject(refusal));
+  }
+}
+
+async function readRequest(incoming: IncomingMessage): Promise<Request> {
   const { url = "/", method = "GET" } = incoming;
   const mark = url.indexOf("?");
   const { name, params } = matchRoute(method, url);
@@ -20,7 +36,16 @@ export async function readRequest(incoming: IncomingMessage): Promise<Request> {
   const query = mark < 0 ? {} : readQuery(operation, new URLSearchParams(url.slice(mark + 1)));
   // A backup is too large to hold, and is read as it is passed on.
   const isRead = operation.body ?? (operation.upload && operation.kind !== "backup");
-  return { name, params: { ...query, ...params }, body: isRead ? await readBody(incoming) : NO_BODY };
+  const credentials = { Token: tokenIn(incoming), Source: incoming.socket.remoteAddress ?? "" };
+  const body = isRead ? await readBody(incoming) : NO_BODY;
+  return { name, params: { ...query, ...params }, body, credentials };
+}
+
+export function tokenIn({ headers }: IncomingMessage): string {
+  const own = headers["x-nomad-token"];
+  if (typeof own === "string" && own !== "") return own;
+  // Any other scheme is for a proxy on the way.
+  return /^bearer\s+(\S+)$/i.exec(headers.authorization ?? "")?.[1] ?? "";
 }
 
 function readQuery({ params }: Operation, query: URLSearchParams): Dictionary<string> {

@@ -1,7 +1,6 @@
 // Carries an interactive operation over a websocket. It is loaded for the first of them.
-import type { IncomingMessage } from "node:http";
+import { type IncomingMessage, ServerResponse } from "node:http";
 import {
-  checkHandshake,
   errorFrame,
   HEARTBEAT_FRAME,
   inputFrames,
@@ -9,7 +8,9 @@ import {
   MOST_BODY_BYTES,
   parseParams,
   readInput,
+  type Request,
   requireRegion,
+  tokenInHandshake,
 } from "@drover/api";
 import {
   type Cancel,
@@ -29,7 +30,8 @@ import {
 import { type WebSocket, WebSocketServer } from "ws";
 import type { Roles } from "../roles.js";
 import { nodeStream } from "./node-stream.js";
-import { readRequest } from "./requests.js";
+import { admitRequest } from "./requests.js";
+import { sendError } from "./responses.js";
 
 const HANDSHAKE_TIMEOUT_MS = 10_000;
 /** After this much silence, the kernel asks whether the caller's machine is still there. */
@@ -40,12 +42,20 @@ const CLOSE_TIMEOUT_MS = 3_600_000;
 const MOST_REASON_BYTES = 123;
 const CLOSE_CODES = { done: 1000, refused: 1008, failed: 1011 };
 
-export function acceptSocket(roles: Roles, incoming: IncomingMessage, gone: AbortSignal): void {
+export async function acceptSocket(
+  roles: Roles,
+  incoming: IncomingMessage,
+  gone: AbortSignal,
+): Promise<void> {
   const options = { noServer: true, maxPayload: MOST_BODY_BYTES, closeTimeout: CLOSE_TIMEOUT_MS };
   const socket = incoming.socket.setKeepAlive(true, KEEP_ALIVE_MS);
+  const request = await admitRequest(roles, incoming).catch((refusal: unknown) =>
+    refuseUpgrade(incoming, refusal),
+  );
+  if (!request) return;
   new WebSocketServer(options).handleUpgrade(incoming, socket, Buffer.of(), (accepted) => {
     const caller = new Caller(roles.clock, accepted, gone);
-    converse(roles, incoming, caller).then(
+    converse(roles, request, caller).then(
       () => caller.dismiss(),
       (err: unknown) => {
         const cause: unknown = caller.signal.aborted ? caller.signal.reason : err;
@@ -57,12 +67,24 @@ export function acceptSocket(roles: Roles, incoming: IncomingMessage, gone: Abor
   });
 }
 
-async function converse(roles: Roles, incoming: IncomingMessage, caller: Caller): Promise<void> {
-  const { name, params, body } = await readRequest(incoming);
+function refuseUpgrade(incoming: IncomingMessage, refusal: unknown): void {
+  const { socket } = incoming;
+  const response = Object.assign(new ServerResponse(incoming), { shouldKeepAlive: false });
+  response.once("finish", () => socket.destroySoon()).assignSocket(socket);
+  sendError(response, refusal);
+}
+
+async function converse(roles: Roles, request: Request, caller: Caller): Promise<void> {
+  const { name, params, body, credentials: shown } = request;
   invariant(isInteractive(name), "only an interactive operation gets a websocket");
   requireRegion(lookUp(params, "region"), roles.config.Region);
-  if (parseParams(name, params).ws_handshake) await caller.handshake();
-  for await (const frame of nodeStream(roles, { name, params, body, input: caller.input() }, caller.signal))
+  const inHandshake = parseParams(name, params).ws_handshake ? await caller.handshake() : "";
+  const credentials = shown && { ...shown, Token: inHandshake || shown.Token };
+  for await (const frame of nodeStream(
+    roles,
+    { name, params, body, credentials, input: caller.input() },
+    caller.signal,
+  ))
     if (frame.length > 0) await caller.send(frame);
 }
 
@@ -93,11 +115,12 @@ class Caller {
     });
   }
 
-  async handshake(): Promise<void> {
+  /** Gives the token in it. */
+  async handshake(): Promise<string> {
     const reason = (): Error =>
       new DroverError("invalid", "No handshake came, although ws_handshake is set.");
     const deadline = { clock: this.#clock, signal: this.signal, timeoutMs: HANDSHAKE_TIMEOUT_MS, reason };
-    checkHandshake(await withDeadline(deadline, (inTime) => this.#next(inTime)));
+    return tokenInHandshake(await withDeadline(deadline, (inTime) => this.#next(inTime)));
   }
 
   /** Checked, cut to size and without heartbeats. */

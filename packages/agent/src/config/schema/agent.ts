@@ -13,13 +13,18 @@ import {
   strings,
   type Written,
 } from "@drover/model";
+import { Acl } from "./acl.js";
+import { Audit } from "./audit.js";
 import { Client } from "./client.js";
+import { Dns } from "./dns.js";
 import { absolutePath, internals, lacking } from "./kinds.js";
+import { Limits } from "./limits.js";
 import { Addresses, Advertise, bindable, Ports } from "./network.js";
 import { Plugin } from "./plugins.js";
 import { Server } from "./server.js";
-import { Acl, Consul, Limits, Tls, Ui, Vault } from "./switched-off.js";
+import { Consul, Ui, Vault } from "./switched-off.js";
 import { Telemetry } from "./telemetry.js";
+import { Tls } from "./tls.js";
 
 const LOG_LEVELS = {
   TRACE: "trace",
@@ -52,6 +57,7 @@ export const AgentConfig = block("agent", {
 
   Server: one(Server).default({}),
   Client: one(Client).default({}),
+  DNS: one(Dns),
   Plugins: many(Plugin),
   Autopilot: one(Autopilot).default({}),
   /** Whether a server that gets the signal gives up its membership before it stops. */
@@ -59,6 +65,9 @@ export const AgentConfig = block("agent", {
   LeaveOnTerm: bool().hcl("leave_on_terminate"),
 
   ACL: one(Acl).default({}),
+  Audit: one(Audit).default({}),
+  /** Web pages from these may change things, besides the agent's own. */
+  HTTPAllowedOrigins: strings(),
   TLSConfig: one(Tls).default({}),
   Limits: one(Limits).default({}),
   Telemetry: one(Telemetry).default({}),
@@ -69,7 +78,7 @@ export const AgentConfig = block("agent", {
   DisableAnonymousSignature: bool().ignored().unless(true).because(NEVER_CALLS_HOME),
   ...internals("enable_debug", "log_include_location", "reporting", "rpc"),
   ...lacking("Responses have fixed headers.", "http_api_response_headers"),
-  ...lacking("Requests would not be recorded or held to policies.", "audit", "sentinel"),
+  ...lacking("Jobs would not be held to its policies.", "sentinel"),
   ...lacking("The root key is always a file in data_dir.", "keyring"),
   ...lacking(
     "Logs go to standard output.",
@@ -81,10 +90,16 @@ export const AgentConfig = block("agent", {
     "log_rotate_max_files",
     "syslog_facility",
   ),
-}).check(function* ({ Region, Datacenter, DataDir, PluginDir, BindAddr, LogLevel }) {
+}).check(function* ({ Region, Datacenter, DataDir, PluginDir, BindAddr, LogLevel, HTTPAllowedOrigins }) {
   yield* absolutePath("DataDir", DataDir);
   yield* absolutePath("PluginDir", PluginDir);
   yield* bindable("BindAddr", BindAddr);
+  for (const origin of HTTPAllowedOrigins)
+    if (!URL.canParse(origin) || new URL(origin).origin !== origin.replace(/\/$/, "").toLowerCase())
+      yield about(
+        "HTTPAllowedOrigins",
+        `${quote(origin)} is not an origin, such as "https://ops.example.com".`,
+      );
   if (Region.includes("\0")) yield about("Region", "A region's name cannot have null characters.");
   if (/[*\0]/.test(Datacenter))
     yield about("Datacenter", 'A datacenter\'s name cannot have "*" or null characters.');

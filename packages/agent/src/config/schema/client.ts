@@ -20,6 +20,7 @@ import {
 import { ArtifactLimits } from "./artifact.js";
 import { absolutePath, internals, lacking, percentage, period, port } from "./kinds.js";
 import { ClientJoin, dialable } from "./network.js";
+import { TemplateSettings } from "./template.js";
 
 /** What the machine keeps for itself. */
 const Reserved = block("reserved", {
@@ -40,8 +41,6 @@ const HostNetwork = block("host_network", {
   if (CIDR === "" && Interface === "") yield "A host network needs a cidr, an interface or both.";
   if (CIDR !== "" && familyOfRange(CIDR) === 0)
     yield about("CIDR", `${quote(CIDR)} is not a range of addresses, such as "10.0.0.0/8".`);
-  if (Interface.includes("{{"))
-    yield about("Interface", "An interface is named outright, and not by a template.");
 });
 
 /** 4 or 6, or 0 if it is not a range. */
@@ -112,7 +111,9 @@ export const Client = block("client", {
   /** From the host's folders to where an `exec` task sees them. */
   ChrootEnv: stringMap(),
   Artifact: one(ArtifactLimits).default({}),
+  TemplateConfig: one(TemplateSettings).default({}),
   DisableRemoteExec: bool(),
+  NomadServiceDiscovery: bool().default(true),
   GCInterval: period().default("1m"),
   GCMaxAllocs: int({ min: 0 }).default(50).zeroMeansUnset(),
   GCDiskUsageThreshold: percentage().default(80),
@@ -134,7 +135,6 @@ export const Client = block("client", {
     "node_max_allocs",
   ),
   ...lacking("No driver here makes users for its tasks.", "alloc_mounts_dir", "users"),
-  ...lacking("Jobs cannot have templates or services.", "nomad_service_discovery", "template"),
   ...lacking(
     "Host volumes are those of host_volume blocks.",
     "gc_volumes_on_node_gc",

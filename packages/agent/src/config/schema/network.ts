@@ -46,12 +46,14 @@ export function isWildcard(host: string): boolean {
   return /^(0\.0\.0\.0|[0:]*::[0:]*)$/.test(host);
 }
 
+/** It is judged once it has been filled in. */
+export function isTemplate(text: string): boolean {
+  return text.includes("{{");
+}
+
 export function* bindable(key: string, host: string): Iterable<Problem> {
-  if (host === "") return;
-  const flaw = flawIn(host);
+  const flaw = host === "" ? undefined : flawInHost(host);
   if (flaw) yield about(key, flaw);
-  else if (parseAddress(host, -1).port !== -1)
-    yield about(key, `${quote(host)} cannot have a port here. Ports are set in the ports block.`);
 }
 
 export function* dialable(lists: Record<string, readonly string[]>): Iterable<Problem> {
@@ -63,15 +65,20 @@ export function* dialable(lists: Record<string, readonly string[]>): Iterable<Pr
   }
 }
 
-function flawInDestination(address: string): string | undefined {
+export function flawInHost(host: string): string | undefined {
+  const flaw = flawIn(host);
+  if (flaw || isTemplate(host) || parseAddress(host, -1).port === -1) return flaw;
+  return `${quote(host)} cannot have a port here. Ports are set in the ports block.`;
+}
+
+export function flawInDestination(address: string): string | undefined {
   const flaw = flawIn(address);
-  if (flaw || !isWildcard(parseAddress(address, 0).host)) return flaw;
+  if (flaw || isTemplate(address) || !isWildcard(parseAddress(address, 0).host)) return flaw;
   return `${quote(address)} cannot be advertised. Give an address at which other machines can reach this one.`;
 }
 
-function flawIn(address: string): string | undefined {
-  if (address.includes("{{"))
-    return "Address templates are not supported by this version of drover. Write the address itself.";
+export function flawIn(address: string): string | undefined {
+  if (isTemplate(address)) return undefined;
   if (/\b(provider|exec)=/.test(address))
     return "Cloud auto-join is not supported by this version of drover. List the servers' addresses.";
   if (/[\s,]/.test(address.trim())) return `${quote(address)} must be a single address.`;

@@ -45,13 +45,19 @@ export const Server = block("server", {
   BatchEvalGCThreshold: duration().default("24h"),
   DeploymentGCThreshold: duration().default("1h"),
   NodeGCThreshold: duration().default("24h"),
+  ACLTokenGCThreshold: duration().default("1h"),
 
   RootKeyRotationThreshold: duration({ min: seconds(1) }).default("720h"),
   RootKeyGCThreshold: period().default("1h"),
+  /** The URL at which others reach `/.well-known`. */
+  OIDCIssuer: string(),
 
   EnableEventBroker: bool().default(true),
   /** How many log entries' events can be replayed. */
   EventBufferSize: int({ min: 0 }).default(100),
+
+  /** The native catalogue takes the services and templates that jobs mean for Consul. */
+  ServeConsulServices: bool(),
 
   SnapshotSchedule: one(SnapshotSchedule),
   DefaultSchedulerConfig: one(SchedulerConfig).default({}),
@@ -88,7 +94,6 @@ export const Server = block("server", {
   ),
   ...lacking("The leader schedules every type of job.", "enabled_schedulers"),
   ...lacking("There is no fuzzy search.", "search"),
-  ...lacking("Workloads have no signed identities.", "oidc_issuer"),
   ...lacking(
     "The limits on jobs are fixed.",
     "job_default_priority",
@@ -98,12 +103,16 @@ export const Server = block("server", {
     "job_tracked_versions",
   ),
   ...lacking(
-    "There are no ACL tokens or CSI volumes to collect.",
-    "acl_token_gc_threshold",
+    "There are no CSI volumes to collect.",
     "csi_plugin_gc_threshold",
     "csi_volume_claim_gc_threshold",
   ),
-}).check(function* ({ RetryJoin, StartJoin, EncryptKey }) {
+}).check(function* ({ RetryJoin, StartJoin, EncryptKey, OIDCIssuer }) {
+  if (OIDCIssuer !== "" && !(/^https?:\/\/[^?#\s]+$/.test(OIDCIssuer) && URL.canParse(OIDCIssuer)))
+    yield about(
+      "OIDCIssuer",
+      'oidc_issuer must be a URL with no query, such as "https://drover.example.com".',
+    );
   yield* dialable({ RetryJoin, StartJoin });
   const secret = secretIn(EncryptKey);
   if (secret && !(SECRET_BYTES.includes(secret.length) && secret.toString("base64") === EncryptKey.trim()))

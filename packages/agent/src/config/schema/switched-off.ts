@@ -1,51 +1,9 @@
 // Blocks for features that this version lacks. Files often hold them only to turn the feature off, which is
 // accepted. Turning one on is refused, so that nobody believes an agent to be protected when it is not.
-import { block, bool, type Field, int } from "@drover/model";
-import { internals, lacking } from "./kinds.js";
+import { block, bool, type Field } from "@drover/model";
+import { lacking } from "./kinds.js";
 
 const off = (reason: string): Field<boolean, boolean> => bool().refused().because(reason);
-
-const OPEN_API = "Anyone who reaches the API could use it.";
-
-export const Acl = block("acl", {
-  Enabled: off(OPEN_API),
-  ...lacking(
-    OPEN_API,
-    "policy_ttl",
-    "replication_token",
-    "role_ttl",
-    "token_max_expiration_ttl",
-    "token_min_expiration_ttl",
-    "token_ttl",
-  ),
-});
-
-const IN_THE_CLEAR = "Traffic would be in the clear.";
-
-export const Tls = block("tls", {
-  EnableHTTP: off(IN_THE_CLEAR).hcl("http"),
-  EnableRPC: off(IN_THE_CLEAR).hcl("rpc"),
-  VerifyHTTPSClient: off(IN_THE_CLEAR),
-  VerifyServerHostname: off(IN_THE_CLEAR),
-  ...lacking(
-    IN_THE_CLEAR,
-    "ca_file",
-    "cert_file",
-    "key_file",
-    "rpc_upgrade_mode",
-    "tls_cipher_suites",
-    "tls_min_version",
-    "tls_prefer_server_cipher_suites",
-  ),
-});
-
-const UNLIMITED = "Connections are not limited, which is what 0 asks for.";
-
-export const Limits = block("limits", {
-  HTTPMaxConnsPerClient: int().refused().because(UNLIMITED),
-  RPCMaxConnsPerClient: int().refused().because(UNLIMITED),
-  ...internals("https_handshake_timeout", "rpc_handshake_timeout"),
-});
 
 const NO_CONSUL = "It does not talk to Consul.";
 
