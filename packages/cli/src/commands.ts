@@ -1,4 +1,6 @@
+import { aclCommands } from "./acl/commands.js";
 import type { CommandTable } from "./command-line/command.js";
+import { tlsCommands } from "./tls/commands.js";
 
 export const commands: CommandTable = {
   "job run": { summary: "Run a new job, or update one", alias: "run", load: () => import("./jobs/run.js") },
@@ -76,6 +78,10 @@ export const commands: CommandTable = {
     load: () => import("./deployments/unblock.js"),
   },
   "alloc status": { summary: "Describe an allocation", load: () => import("./allocations/status.js") },
+  "alloc checks": {
+    summary: "Show what an allocation's checks last found",
+    load: () => import("./allocations/checks.js"),
+  },
   "alloc logs": {
     summary: "Print a task's logs",
     alias: "logs",
@@ -133,6 +139,12 @@ export const commands: CommandTable = {
   "node pool init": {
     summary: "Write an example node pool file",
     load: () => import("./node-pools/init.js"),
+  },
+  "service list": { summary: "List services", load: () => import("./services/list.js") },
+  "service info": { summary: "List a service's instances", load: () => import("./services/info.js") },
+  "service delete": {
+    summary: "Take an instance out of the catalogue",
+    load: () => import("./services/delete.js"),
   },
   "remote-task list": {
     summary: "List the tasks that run in other systems",
@@ -231,6 +243,9 @@ export const commands: CommandTable = {
     summary: "Run a command while holding a variable's lock",
     load: () => import("./variables/lock.js"),
   },
+
+  ...aclCommands,
+  ...tlsCommands,
 
   status: { summary: "Describe whatever has an ID", load: () => import("./status.js") },
   agent: { summary: "Run a server, a client or both", load: () => import("./agents/agent.js") },

@@ -1,6 +1,7 @@
 // Answers in JSON: one at a time, or followed through blocking queries.
 import { text } from "node:stream/consumers";
 import { Backoff, DroverError, hasCode, systemClock, systemRandom } from "@drover/base";
+import { shown } from "./address.js";
 import type { Answer } from "./drover.js";
 import { ADDRESS_HINT } from "./errors.js";
 import { type Call, exchange } from "./exchange.js";
@@ -19,7 +20,7 @@ export async function ask(call: Call): Promise<Answer<unknown>> {
       nextToken: Buffer.from(String(headers["x-nomad-nexttoken"] ?? ""), "latin1").toString() || undefined,
     };
   } catch (cause) {
-    const message = `The answer from ${call.settings.address.origin} is not JSON.`;
+    const message = `The answer from ${shown(call.settings.address)} is not JSON.`;
     throw new DroverError("internal", message, { hint: ADDRESS_HINT, cause });
   }
 }

@@ -4,7 +4,8 @@ import { pipeline } from "node:stream";
 import { text } from "node:stream/consumers";
 import { changesAnything, type Operation, type OperationName, operations, urlOf } from "@drover/api";
 import { type Dictionary, DroverError, quote } from "@drover/base";
-import { cutOff, refusal, unreachable } from "./errors.js";
+import { baseOf, socketPathOf } from "./address.js";
+import { cutOff, isTlsAlert, refusal, unreachable } from "./errors.js";
 import type { Settings } from "./settings.js";
 
 export const CONNECT_TIMEOUT_MS = 10_000;
@@ -35,7 +36,7 @@ export async function exchange(call: Call): Promise<Response> {
 }
 
 async function send(call: Call): Promise<IncomingMessage> {
-  const { address, token } = call.settings;
+  const { address, token, tls } = call.settings;
   const { method, url, payload } = encode(call);
   const { upload }: Operation = operations[call.name];
   const secure = address.protocol === "https:";
@@ -43,7 +44,8 @@ async function send(call: Call): Promise<IncomingMessage> {
   call.signal?.throwIfAborted();
 
   return new Promise((resolve, reject) => {
-    const outgoing = request(address, {
+    const outgoing = request(baseOf(address), {
+      socketPath: socketPathOf(address),
       method,
       path: pathAt(address, url),
       headers: {
@@ -54,6 +56,7 @@ async function send(call: Call): Promise<IncomingMessage> {
       },
       signal: call.signal,
       timeout: CONNECT_TIMEOUT_MS,
+      ...tls,
     });
     let connected = false;
     let answered = false;
@@ -71,6 +74,7 @@ async function send(call: Call): Promise<IncomingMessage> {
       if (answered) return;
       // The agent may close an idle connection just as it is used again.
       if (outgoing.reusedSocket && !changesAnything(call.name)) resolve(send(call));
+      else if (secure && !outgoing.reusedSocket && isTlsAlert(error)) reject(unreachable(address, error));
       else reject(connected || call.signal?.aborted ? failure(call, error) : unreachable(address, error));
     });
     if (typeof payload === "object" && Symbol.asyncIterator in payload) pour(payload, outgoing, reject);
@@ -80,7 +84,7 @@ async function send(call: Call): Promise<IncomingMessage> {
 
 /** An agent may be behind a proxy, under a path of its own. */
 export function pathAt(address: URL, url: string): string {
-  return address.pathname.replace(/\/+$/, "") + url;
+  return baseOf(address).pathname.replace(/\/+$/, "") + url;
 }
 
 /** A failure to read `chunks` is the caller's own, so it is passed on as it is. */

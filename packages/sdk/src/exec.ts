@@ -1,8 +1,10 @@
 // A command in a task, over a websocket. The library for those is loaded for the first.
+import { connect } from "node:net";
 import { text } from "node:stream/consumers";
 import { type ExecInput, type ExecOutput, HEARTBEAT_FRAME, inputFrames, readOutput } from "@drover/api";
 import { childOf, sleep, systemClock, unlessAborted } from "@drover/base";
 import type { WebSocket } from "ws";
+import { baseOf, socketPathOf } from "./address.js";
 import type { CommandInput } from "./drover.js";
 import { cutOff, refusal, unreachable } from "./errors.js";
 import { type Call, CONNECT_TIMEOUT_MS, encode, pathAt } from "./exchange.js";
@@ -12,8 +14,9 @@ const HEARTBEAT_MS = 10_000;
 
 export async function* execute(call: Call): AsyncIterable<ExecOutput> {
   const { stdin = [], sizes = [], ...input }: CommandInput = call.input;
-  const { address, token } = call.settings;
-  const url = address.origin + pathAt(address, encode({ ...call, input }).url);
+  const { address, token, tls } = call.settings;
+  const url = baseOf(address).origin + pathAt(address, encode({ ...call, input }).url);
+  const socketPath = socketPathOf(address);
   const { WebSocket, createWebSocketStream } = await import("ws");
   call.signal?.throwIfAborted();
 
@@ -21,6 +24,8 @@ export async function* execute(call: Call): AsyncIterable<ExecOutput> {
     headers: token === undefined ? {} : { "X-Nomad-Token": token },
     handshakeTimeout: CONNECT_TIMEOUT_MS,
     perMessageDeflate: false,
+    ...tls,
+    ...(socketPath && { createConnection: () => connect(socketPath) }),
   });
   const frames = createWebSocketStream(socket, { readableObjectMode: true }).on("error", () => {});
   const { controller, release } = childOf(call.signal ?? new AbortController().signal);

@@ -1,18 +1,34 @@
 import { type Dictionary, DroverError, quote } from "@drover/base";
+import { DEFAULT_ADDRESS, parseUrl } from "./address.js";
+import { type TlsOptions, tlsOptionsOf } from "./tls.js";
 
-const DEFAULT_ADDRESS = "http://127.0.0.1:4646";
-
-/** What is left out comes from `DROVER_ADDR`, `_NAMESPACE`, `_REGION` and `_TOKEN`, or else their `NOMAD_` twins. */
+/**
+ * What is left out comes from `DROVER_ADDR`, `_NAMESPACE`, `_REGION`, `_TOKEN`, `_CACERT`, `_CAPATH`, `_CLIENT_CERT`,
+ * `_CLIENT_KEY`, `_TLS_SERVER_NAME` and `_SKIP_VERIFY`, or else their `NOMAD_` twins.
+ */
 export interface ConnectOptions {
-  /** Of any agent. Default: http://127.0.0.1:4646. */
+  /** Of any agent, or a `unix://` socket. Default: `NOMAD_UNIX_ADDR` in a task, or else http://127.0.0.1:4646. */
   readonly address?: string | undefined;
   readonly namespace?: string | undefined;
   readonly region?: string | undefined;
   readonly token?: string | undefined;
+  /** A PEM file of the CAs to trust, instead of the system's. */
+  readonly caCert?: string | undefined;
+  /** A folder of such files. `caCert` wins. */
+  readonly caPath?: string | undefined;
+  /** PEM files, for an agent with `verify_https_client`. */
+  readonly clientCert?: string | undefined;
+  readonly clientKey?: string | undefined;
+  /** The name that the agent's certificate must have, if not the address's host. */
+  readonly tlsServerName?: string | undefined;
+  /** Trusts any certificate, so anyone on the way can read the token. */
+  readonly tlsSkipVerify?: boolean | undefined;
 }
 
-export interface Settings extends Omit<ConnectOptions, "address"> {
+export interface Settings extends Pick<ConnectOptions, "namespace" | "region" | "token"> {
   readonly address: URL;
+  /** Empty unless the address is https. */
+  readonly tls: TlsOptions;
 }
 
 export function settingsOf(options: ConnectOptions, env: Dictionary<string | undefined>): Settings {
@@ -21,18 +37,32 @@ export function settingsOf(options: ConnectOptions, env: Dictionary<string | und
   const token = choose(options.token, "TOKEN");
   if (token !== undefined && /[^ -~]/.test(token))
     throw new DroverError("invalid", "The token holds a character that no token has, such as a line break.");
+  const address = parseUrl(
+    choose(options.address, "ADDR") ?? choose(undefined, "UNIX_ADDR") ?? DEFAULT_ADDRESS,
+  );
+  const tls = (): TlsOptions =>
+    tlsOptionsOf({
+      // A folder that is asked for outranks a file in the environment.
+      caCert: options.caPath ? options.caCert : choose(options.caCert, "CACERT"),
+      caPath: choose(options.caPath, "CAPATH"),
+      clientCert: choose(options.clientCert, "CLIENT_CERT"),
+      clientKey: choose(options.clientKey, "CLIENT_KEY"),
+      serverName: choose(options.tlsServerName, "TLS_SERVER_NAME"),
+      skipsVerify: options.tlsSkipVerify ?? parseSkipVerify(choose(undefined, "SKIP_VERIFY") ?? "false"),
+    });
   return {
-    address: parseUrl(choose(options.address, "ADDR") ?? DEFAULT_ADDRESS),
+    address,
+    tls: address.protocol === "https:" ? tls() : {},
     namespace: choose(options.namespace, "NAMESPACE"),
     region: choose(options.region, "REGION"),
     token,
   };
 }
 
-function parseUrl(text: string): URL {
-  const full = text.includes("://") ? text : `http://${text}`;
-  if (/^https?:/i.test(full) && URL.canParse(full)) return new URL(full);
-  throw new DroverError("invalid", `${quote(text)} is not an agent's address.`, {
-    hint: `Write it as in ${DEFAULT_ADDRESS}.`,
-  });
+function parseSkipVerify(text: string): boolean {
+  if (/^(1|t|true|0|f|false)$/i.test(text)) return /^[1t]/i.test(text);
+  throw new DroverError(
+    "invalid",
+    `DROVER_SKIP_VERIFY and NOMAD_SKIP_VERIFY must be true or false; got ${quote(text)}.`,
+  );
 }

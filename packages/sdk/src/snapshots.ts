@@ -1,4 +1,5 @@
 import { DroverError } from "@drover/base";
+import { shown } from "./address.js";
 import { type Call, exchange } from "./exchange.js";
 
 /** It throws after the last chunk unless they add up to the digest that came before them. */
@@ -10,6 +11,6 @@ export async function* digested(call: Call): AsyncIterable<Uint8Array> {
     yield chunk;
   }
   if (headers.digest === `sha-256=${hash.digest("base64")}`) return;
-  const message = `The snapshot from ${call.settings.address.origin} does not match its Digest header.`;
+  const message = `The snapshot from ${shown(call.settings.address)} does not match its Digest header.`;
   throw new DroverError("unavailable", message, { hint: "It was changed on the way. Save it again." });
 }

@@ -1,4 +1,5 @@
 import {
+  type Agent,
   type AgentAddresses,
   type AgentConfig,
   type AgentFlags,
@@ -6,7 +7,7 @@ import {
   logSettingsOf,
   startAgent,
 } from "@drover/agent";
-import { createLogger, untilAborted, VERSION } from "@drover/base";
+import { createLogger, explain, type Logger, untilAborted, VERSION } from "@drover/base";
 import { defineCommand } from "../command-line/command.js";
 import { type Flag, lacking, repeated, text, toggle } from "../command-line/flags.js";
 import { properties } from "../terminal/layout.js";
@@ -35,8 +36,8 @@ const settings = {
   meta: repeated("key=value", "Client: metadata for constraints."),
   "network-interface": text("name", "Client: the interface whose addresses tasks get."),
   "plugin-dir": text("path", "Client: the folder of plugins' programs."),
+  "acl-enabled": toggle("Hold every request to the ACLs."),
   // The configuration warns of these or refuses them, as it does their settings in a file.
-  "acl-enabled": toggle(""),
   rejoin: toggle(""),
   "retry-interval": text("duration", ""),
   "retry-max": text("n", ""),
@@ -44,7 +45,8 @@ const settings = {
 
 export const command = defineCommand({
   args: [],
-  details: "SIGINT or SIGTERM stops it gracefully, and a second one at once.",
+  details:
+    "SIGINT or SIGTERM stops it gracefully, and a second one at once. SIGHUP reloads its certificates.",
   flags: {
     dev: toggle("Be a server and a client on loopback, keeping nothing afterwards."),
     config: repeated(
@@ -64,16 +66,16 @@ export const command = defineCommand({
     ...lacking("host-volumes-dir", "host-volume-plugin-dir", "acl-replication-token", "consul-*", "vault-*"),
   },
   async run({ flags, terminal }) {
-    const { config, warnings } = loadAgentConfig({ paths: flags.config, dev: flags.dev, flags });
+    const sources = { paths: flags.config, dev: flags.dev, flags };
+    const { config, warnings } = loadAgentConfig(sources);
     const logSettings = logSettingsOf(config);
     const log = (await createLogger(logSettings)).child({ module: "agent" });
     for (const warning of warnings) log.warn(warning);
 
     const interrupted = interruption();
-    process.on("SIGHUP", () =>
-      log.warn("SIGHUP changes nothing: restart the agent to load its configuration again"),
-    );
-    const agent = await startAgent(config);
+    const starting = startAgent(config);
+    reloadOnHangUp(starting, () => loadAgentConfig(sources).config, log);
+    const agent = await starting;
     // Whatever collects JSON logs expects nothing else among them.
     if (!logSettings.json) terminal.print(banner(config, agent));
 
@@ -85,17 +87,31 @@ export const command = defineCommand({
   },
 });
 
+/** One reload at a time, so that the last signal's files are those that stay. */
+function reloadOnHangUp(starting: Promise<Agent>, read: () => AgentConfig, log: Logger): void {
+  let reloading = Promise.resolve();
+  process.on("SIGHUP", () => {
+    log.info("reloading on SIGHUP");
+    reloading = reloading
+      .then(async () => (await starting).reload(read()))
+      .catch((error: unknown) =>
+        log.error({ problem: explain(error) }, "could not reload; nothing has changed"),
+      );
+  });
+}
+
 function banner(
-  { NodeName, Region, Datacenter, Server, Client }: AgentConfig,
-  { addresses: { advertise }, nodeId }: { addresses: AgentAddresses; nodeId: string | undefined },
+  { NodeName, Region, Datacenter, Server, Client, TLSConfig }: AgentConfig,
+  { addresses: { advertise, dns }, nodeId }: { addresses: AgentAddresses; nodeId: string | undefined },
 ): Text[] {
   const roles = [Server.Enabled && "server", Client.Enabled && "client"].filter(Boolean).join(" and ");
   const facts = properties([
     ["Name", `${NodeName} (region ${Region}, datacenter ${Datacenter})`],
     nodeId !== undefined && ["Node ID", nodeId],
-    ["HTTP", `http://${advertise.http}`],
+    ["HTTP", `${TLSConfig.EnableHTTP ? "https" : "http"}://${advertise.http}`],
     Server.Enabled && ["RPC", advertise.rpc],
     Server.Enabled && ["Peers", advertise.serf],
+    dns.length > 0 && ["DNS", dns.join(", ")],
   ]);
   return [bold(`==> drover v${VERSION} has started as a ${roles}`), ...facts.map((line) => `    ${line}`)];
 }

@@ -3,7 +3,7 @@ import { DroverError, quote } from "@drover/base";
 import { groupOf } from "@drover/model";
 import type { Allocation, Drover } from "@drover/sdk";
 import { text, toggle, UsageError, type ValuesOf } from "../command-line/flags.js";
-import { findJob, keyOf } from "../jobs/listing.js";
+import { findJobKey, type JobKey } from "../jobs/listing.js";
 import { type Detail, shortId } from "../terminal/format.js";
 import { findAllocation, newestFirst } from "./listing.js";
 
@@ -19,14 +19,14 @@ export async function chooseAllocation(
 ): Promise<Allocation> {
   if (!job && group !== undefined) throw new UsageError("-group needs -job.");
   return job
-    ? anyAllocationOf(drover, keyOf(await findJob(drover, prefix)), group)
+    ? anyAllocationOf(drover, await findJobKey(drover, prefix), group)
     : findAllocation(drover, prefix);
 }
 
 /** The newest, and one that runs if possible. */
 export async function anyAllocationOf(
   drover: Drover,
-  key: ReturnType<typeof keyOf>,
+  key: JobKey,
   group: string | undefined,
 ): Promise<Allocation> {
   const candidates = newestFirst(await drover.jobs.allocations(key)).filter(

@@ -1,14 +1,15 @@
-import { formatAddress, fromTimestamp, lookUp, quote } from "@drover/base";
+import { type Dictionary, formatAddress, fromTimestamp, lookUp, quote } from "@drover/base";
 import {
   groupOf,
   hasNamespace,
+  hasServices,
   isSidecar,
   phaseOf,
   portRequestsOf,
   type RemoteIdentity,
   type TaskState,
 } from "@drover/model";
-import type { Allocation, Drover } from "@drover/sdk";
+import type { Allocation, AllocationUsage, CallOptions, CheckResult, Drover } from "@drover/sdk";
 import { unlessMissing } from "../cluster/missing.js";
 import { askForUsage } from "../cluster/usage.js";
 import {
@@ -23,6 +24,7 @@ import {
 } from "../terminal/format.js";
 import { properties, section, table, tableOf } from "../terminal/layout.js";
 import type { Text } from "../terminal/text.js";
+import { checkTable } from "./check-results.js";
 import { describeUsage, memoryInUse, type ResourceUsage } from "./usage.js";
 
 export async function describeAllocation(
@@ -36,9 +38,9 @@ export async function describeAllocation(
   const attempts = rescheduleAttempts(allocation);
   const network = groupOf(allocation.Job, allocation.TaskGroup)?.Networks.find(hasNamespace);
   const retry = await nextRescheduling(drover, allocation);
-  const { usage, problem } =
+  const { usage: [usage, checks] = [], problem } =
     allocation.ClientStatus === "running"
-      ? await askForUsage((options) => drover.allocations.stats({ id: allocation.ID }, options))
+      ? await askForUsage((options) => askNode(drover, allocation, options))
       : {};
   return [
     ...properties([
@@ -78,12 +80,25 @@ export async function describeAllocation(
       `Allocation Addresses${network ? ` (mode = ${quote(network.Mode)})` : ""}:`,
       addresses(allocation),
     ),
+    ...section("Nomad Service Checks:", checkTable(checks ?? {})),
     ...inOrder(allocation.TaskStates).flatMap(([name, state]) =>
       describeTask(allocation, name, state, lookUp(usage?.Tasks, name)?.ResourceUsage, detail),
     ),
     ...(problem ? ["", problem] : []),
     ...section("Placement Metrics", verbose ? scores(allocation) : []),
   ];
+}
+
+function askNode(
+  { allocations }: Drover,
+  { ID: id, Job, TaskGroup }: Allocation,
+  options: CallOptions,
+): Promise<[AllocationUsage, Dictionary<CheckResult>]> {
+  const group = groupOf(Job, TaskGroup);
+  return Promise.all([
+    allocations.stats({ id }, options),
+    group && hasServices(group) ? allocations.checks({ id }, options) : {},
+  ]);
 }
 
 export function outlineAllocation(allocation: Allocation, detail: Detail): Text[] {

@@ -1,5 +1,5 @@
 // From the words of a command line to an exit code. Every failure ends here, as one message.
-import { closest, explain, quote } from "@drover/base";
+import { closest, explain, hasCode, quote } from "@drover/base";
 import { type Streams, Terminal } from "../terminal/terminal.js";
 import type { Command, CommandTable, Invocation, Listing } from "./command.js";
 import { type Flags, parseFlags, toggle, UsageError } from "./flags.js";
@@ -60,7 +60,8 @@ async function execute(
     checkArguments(command, args);
     return (await command.run({ flags: values, args, env, terminal })) ?? 0;
   } catch (error) {
-    terminal.complain(explain(error));
+    // Scripts tell a refusal by its status.
+    terminal.complain(`${hasCode(error, "forbidden") ? "403 " : ""}${explain(error)}`);
     if (error instanceof UsageError) terminal.complain(`For help, run: drover ${name} -help`);
     return command.failureCode ?? 1;
   }

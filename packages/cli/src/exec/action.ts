@@ -4,7 +4,7 @@ import { anyAllocationOf } from "../allocations/choose.js";
 import { findAllocation } from "../allocations/listing.js";
 import { clusterCommand } from "../cluster/cluster-command.js";
 import { text, UsageError } from "../command-line/flags.js";
-import { findJob, keyOf } from "../jobs/listing.js";
+import { findJobKey } from "../jobs/listing.js";
 import { attach, attachFlags } from "./attach.js";
 
 export const command = clusterCommand({
@@ -20,7 +20,7 @@ export const command = clusterCommand({
   async run({ drover, terminal, flags, args: [action = ""] }) {
     const named = flags.alloc ? await findAllocation(drover, flags.alloc) : undefined;
     const key = flags.job
-      ? keyOf(await findJob(drover, flags.job))
+      ? await findJobKey(drover, flags.job)
       : named && { id: named.JobID, namespace: named.Namespace };
     if (!key) throw new UsageError("This command needs -job or -alloc.");
     const wanted = { action, group: flags.group || named?.TaskGroup, task: flags.task };

@@ -2,7 +2,7 @@ import { clusterCommand, formatFlags, verboseFlag } from "../cluster/cluster-com
 import { toggle } from "../command-line/flags.js";
 import { printDeployments } from "../deployments/listing.js";
 import { describeDeployment } from "../scheduling/deployments.js";
-import { findJob, keyOf } from "./listing.js";
+import { findJobKey } from "./listing.js";
 
 export const command = clusterCommand({
   args: ["<job>"],
@@ -14,7 +14,7 @@ export const command = clusterCommand({
   },
   async run(invocation) {
     const { drover, terminal, flags, args } = invocation;
-    const key = keyOf(await findJob(drover, args[0] ?? ""));
+    const key = await findJobKey(drover, args[0] ?? "");
     if (!flags.latest)
       return printDeployments(invocation, await drover.jobs.deployments({ ...key, all: flags.all }), flags);
     const latest = await drover.jobs.latestDeployment(key);

@@ -7,7 +7,7 @@ import { followFlags } from "../deployments/steering.js";
 import { followRollout } from "../scheduling/monitor.js";
 import { shortId } from "../terminal/format.js";
 import { properties } from "../terminal/layout.js";
-import { findJob, keyOf } from "./listing.js";
+import { findJobKey } from "./listing.js";
 
 export const command = clusterCommand({
   args: ["<job>", "[payload-path]"],
@@ -26,9 +26,9 @@ export const command = clusterCommand({
     const [prefix = "", path] = args;
     const Meta = metaIn(flags.meta);
     const payload = path === undefined ? undefined : await readSmallInput(path, MOST_PAYLOAD_BYTES, terminal);
-    const job = await findJob(drover, prefix, ({ ParameterizedJob }) => ParameterizedJob);
+    const key = await findJobKey(drover, prefix, ({ ParameterizedJob }) => ParameterizedJob);
     const { DispatchedJobID, EvalID } = await drover.jobs.dispatch({
-      ...keyOf(job),
+      ...key,
       idempotency_token: flags["idempotency-token"],
       Payload: payload?.toString("base64"),
       Meta,

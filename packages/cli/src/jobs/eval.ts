@@ -4,7 +4,7 @@ import { toggle } from "../command-line/flags.js";
 import { followFlags, THEN_FOLLOWS } from "../deployments/steering.js";
 import { followRollout } from "../scheduling/monitor.js";
 import { shortId } from "../terminal/format.js";
-import { findJob, keyOf } from "./listing.js";
+import { findJobKey } from "./listing.js";
 
 export const command = clusterCommand({
   args: ["<job>"],
@@ -15,7 +15,7 @@ export const command = clusterCommand({
   },
   async run(invocation) {
     const { drover, terminal, flags, args } = invocation;
-    const key = keyOf(await findJob(drover, args[0] ?? ""));
+    const key = await findJobKey(drover, args[0] ?? "");
     const { EvalID } = await drover.jobs.evaluate({
       ...key,
       EvalOptions: { ForceReschedule: flags["force-reschedule"] },

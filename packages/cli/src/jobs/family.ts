@@ -2,6 +2,7 @@
 import { systemClock, unixNanos } from "@drover/base";
 import { isParameterized, nextLaunch } from "@drover/model";
 import type { Drover, Job, JobStub } from "@drover/sdk";
+import { unlessForbidden } from "../cluster/missing.js";
 import { relativeTime } from "../terminal/format.js";
 import { properties, section, table, tableOf } from "../terminal/layout.js";
 import type { Text } from "../terminal/text.js";
@@ -21,15 +22,18 @@ export function describeNextLaunch(job: Job): string | undefined {
 }
 
 export async function describeFamily(drover: Drover, stub: JobStub, job: Job): Promise<Text[]> {
-  const namesakes = await drover.jobs.list({ namespace: job.Namespace, prefix: `${job.ID}/` });
-  const children = namesakes.filter(({ ParentID }) => ParentID === job.ID);
+  const namesakes = await unlessForbidden(
+    drover.jobs.list({ namespace: job.Namespace, prefix: `${job.ID}/` }),
+  );
+  const children = namesakes?.filter(({ ParentID }) => ParentID === job.ID);
   const { Pending, Running, Dead } = stub.JobSummary.Children;
   const counts = table([
     ["Pending", "Running", "Dead"],
     [Pending, Running, Dead],
   ]);
-  const list = (title: string, none: string): Text[] =>
-    children.length === 0
+  const list = (title: string, none: string): Text[] => {
+    if (!children) return [];
+    return children.length === 0
       ? ["", none]
       : section(
           title,
@@ -38,6 +42,7 @@ export async function describeFamily(drover: Drover, stub: JobStub, job: Job): P
             ["Status", statusOf],
           ]),
         );
+  };
 
   const rules = isParameterized(job) && job.ParameterizedJob;
   if (!rules)

@@ -2,7 +2,7 @@ import type { Drover, Job } from "@drover/sdk";
 import { clusterCommand, formatFlags } from "../cluster/cluster-command.js";
 import { lacking, toggle, UsageError, whole } from "../command-line/flags.js";
 import { chooseVersion } from "../versions/choose.js";
-import { findJob, type JobKey, keyOf } from "./listing.js";
+import { findJobKey, type JobKey } from "./listing.js";
 
 export const command = clusterCommand({
   args: ["[job]"],
@@ -20,7 +20,7 @@ export const command = clusterCommand({
       if (!flags.json) throw new UsageError("This command needs a job's ID, or -json.");
       return terminal.printJson(await drover.jobs.list());
     }
-    const key = keyOf(await findJob(drover, prefix));
+    const key = await findJobKey(drover, prefix);
     const job = await readVersion(drover, key, flags.version);
     if (!flags.hcl) return terminal.printJson(flags.json ? job : { Job: job });
     const { Source } = await drover.jobs.submission({ ...key, version: job.Version });

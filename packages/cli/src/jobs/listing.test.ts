@@ -1,5 +1,5 @@
 import { expect } from "chai";
-import { findJob } from "./listing.js";
+import { findJob, findJobKey } from "./listing.js";
 
 /** A client of a cluster that has these jobs. `sent` gathers the IDs that it was sent. */
 function clientOf(ids) {
@@ -24,6 +24,6 @@ describe("finding a job", () => {
 
   it("by the start of its ID looks past the first that matches", async () => {
     const { drover } = clientOf(IDS);
-    expect(await findJob(drover, "re", ({ ID }) => ID === "report")).to.eql({ ID: "report" });
+    expect(await findJobKey(drover, "re", ({ ID }) => ID === "report")).to.include({ id: "report" });
   });
 });

@@ -1,4 +1,7 @@
+import { DroverError } from "@drover/base";
+import { isParameterized } from "@drover/model";
 import type { Drover, JobStub } from "@drover/sdk";
+import { unlessForbidden } from "../cluster/missing.js";
 import { findOne } from "../cluster/prefixes.js";
 import { localTime } from "../terminal/format.js";
 import { tableOf } from "../terminal/layout.js";
@@ -11,12 +14,35 @@ export interface JobKey {
 
 export const keyOf = ({ ID, Namespace }: JobStub): JobKey => ({ id: ID, namespace: Namespace });
 
+type IsMeant = (job: JobStub) => boolean;
+
 /** Only jobs that are `isMeant` are found by the start of their ID. */
-export function findJob(
-  drover: Drover,
-  typed: string,
-  isMeant: (job: JobStub) => boolean = () => true,
-): Promise<JobStub> {
+export async function findJobKey(drover: Drover, typed: string, isMeant?: IsMeant): Promise<JobKey> {
+  const job = await unlessForbidden(findListed(drover, typed, isMeant));
+  if (job) return keyOf(job);
+  const key = wholeKey(drover, typed);
+  // Stopping a job that does not exist is no error, so a slip would pass unseen.
+  await unlessForbidden(drover.jobs.summary(key));
+  return key;
+}
+
+export async function findJob(drover: Drover, typed: string): Promise<JobStub> {
+  const listed = await unlessForbidden(findListed(drover, typed));
+  if (listed) return listed;
+  const key = wholeKey(drover, typed);
+  const [job, JobSummary] = await Promise.all([drover.jobs.read(key), drover.jobs.summary(key)]);
+  return { ...job, Periodic: job.Periodic !== null, ParameterizedJob: isParameterized(job), JobSummary };
+}
+
+/** A token that may not list jobs can still act on one that it names in full. */
+function wholeKey({ namespace }: Drover, id: string): JobKey {
+  if (namespace !== "*") return { id, namespace };
+  throw new DroverError("forbidden", "Permission denied", {
+    hint: "Looking in every namespace needs the capability list-jobs. Name the job's with -namespace.",
+  });
+}
+
+function findListed(drover: Drover, typed: string, isMeant: IsMeant = () => true): Promise<JobStub> {
   return findOne(typed, {
     noun: "job",
     search: async (prefix) =>

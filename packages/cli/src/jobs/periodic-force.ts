@@ -1,7 +1,7 @@
 import { clusterCommand } from "../cluster/cluster-command.js";
 import { followFlags } from "../deployments/steering.js";
 import { followRollout } from "../scheduling/monitor.js";
-import { findJob, keyOf } from "./listing.js";
+import { findJobKey } from "./listing.js";
 
 export const command = clusterCommand({
   args: ["<job>"],
@@ -10,8 +10,8 @@ export const command = clusterCommand({
   flags: followFlags,
   async run(invocation) {
     const { drover, terminal, flags, args } = invocation;
-    const job = await findJob(drover, args[0] ?? "", ({ Periodic }) => Periodic);
-    const { EvalID } = await drover.jobs.forceLaunch(keyOf(job));
+    const key = await findJobKey(drover, args[0] ?? "", ({ Periodic }) => Periodic);
+    const { EvalID } = await drover.jobs.forceLaunch(key);
     if (!flags.detach) return followRollout(invocation, EvalID, flags);
     terminal.print(["Force periodic successful", `Evaluation ID: ${EvalID}`]);
     return 0;

@@ -23,6 +23,7 @@ export const command = clusterCommand({
     const { drover, terminal, flags, args } = invocation;
     const file = await loadJobFile(invocation);
     const { warnings } = file.check();
+    await file.checkTemplates();
     const { job } = file;
     const plan = await drover.jobs.plan({
       id: job.ID ?? "",

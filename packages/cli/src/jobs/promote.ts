@@ -1,7 +1,7 @@
 import { DroverError, quote } from "@drover/base";
 import { clusterCommand } from "../cluster/cluster-command.js";
 import { promote, promotionFlags, THEN_FOLLOWS } from "../deployments/steering.js";
-import { findJob, keyOf } from "./listing.js";
+import { findJobKey } from "./listing.js";
 
 export const command = clusterCommand({
   args: ["<job>"],
@@ -9,7 +9,7 @@ export const command = clusterCommand({
   flags: promotionFlags,
   async run(invocation) {
     const { drover, args } = invocation;
-    const key = keyOf(await findJob(drover, args[0] ?? ""));
+    const key = await findJobKey(drover, args[0] ?? "");
     const deployment = await drover.jobs.latestDeployment(key);
     if (!deployment) throw new DroverError("not-found", `Job ${quote(key.id)} has no deployment to promote`);
     return promote(invocation, deployment);

@@ -6,7 +6,7 @@ import { RollingRestart } from "../restarts/rolling.js";
 import { checkNames, targetsAmong } from "../restarts/targets.js";
 import { hurryFlag } from "../scheduling/monitor.js";
 import { confirm } from "../terminal/confirm.js";
-import { findJob, keyOf } from "./listing.js";
+import { findJobKey } from "./listing.js";
 
 export const command = clusterCommand({
   args: ["<job>"],
@@ -38,7 +38,7 @@ export const command = clusterCommand({
     if (flags["batch-wait"] === "ask" && !flags.yes && !terminal.canAsk)
       throw new UsageError("-batch-wait=ask needs a terminal.");
 
-    const key = keyOf(await findJob(drover, prefix));
+    const key = await findJobKey(drover, prefix);
     const question = `Are you sure you want to restart job ${quote(key.id)}?`;
     if (key.id !== prefix && !flags.yes && !(await confirm(terminal, question, "restarted")))
       return terminal.print("Job restart canceled");

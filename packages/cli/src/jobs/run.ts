@@ -28,6 +28,7 @@ export const command = clusterCommand({
     if (flags.output) return terminal.printJson({ Job: spellOut(Job, file.job) });
 
     const { warnings } = file.check();
+    await file.checkTemplates();
     const { EvalID, Warnings } = await drover.jobs.register({
       namespace: file.job.Namespace || undefined,
       Job: file.job,

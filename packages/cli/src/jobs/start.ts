@@ -2,7 +2,7 @@ import { DroverError, quote } from "@drover/base";
 import { clusterCommand, verboseFlag } from "../cluster/cluster-command.js";
 import { unlessMissing } from "../cluster/missing.js";
 import { detachFlag, followRollout } from "../scheduling/monitor.js";
-import { findJob, keyOf } from "./listing.js";
+import { findJobKey } from "./listing.js";
 
 export const command = clusterCommand({
   args: ["<job>"],
@@ -15,7 +15,7 @@ export const command = clusterCommand({
       flags,
       args: [prefix = ""],
     } = invocation;
-    const key = keyOf(await findJob(drover, prefix));
+    const key = await findJobKey(drover, prefix);
     const job = await drover.jobs.read(key);
     if (!job.Stop) throw new DroverError("conflict", `Job ${quote(job.ID)} has not been stopped`);
     const submission = await unlessMissing(drover.jobs.submission({ ...key, version: job.Version }));

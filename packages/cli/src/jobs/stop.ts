@@ -3,7 +3,7 @@ import { clusterCommand, verboseFlag } from "../cluster/cluster-command.js";
 import { lacking, toggle, whole } from "../command-line/flags.js";
 import { detachFlag, followEvaluation, hurryFlag } from "../scheduling/monitor.js";
 import { confirm } from "../terminal/confirm.js";
-import { findJob, keyOf } from "./listing.js";
+import { findJobKey } from "./listing.js";
 
 export const command = clusterCommand({
   args: ["<job>..."],
@@ -20,7 +20,7 @@ export const command = clusterCommand({
   async run(invocation) {
     const { drover, terminal, flags, args } = invocation;
     // All are found before any is stopped, so that a slip in one name changes nothing.
-    const found = await Promise.all(args.map((prefix) => findJob(drover, prefix).then(keyOf)));
+    const found = await Promise.all(args.map((prefix) => findJobKey(drover, prefix)));
     const jobs = [...new Map(found.map((key) => [`${key.namespace}/${key.id}`, key])).values()];
     const guessed = jobs.map(({ id }) => id).filter((id) => !args.includes(id));
     const question = `Are you sure you want to stop job ${guessed.map(quote).join(" and ")}?`;

@@ -11,8 +11,14 @@ export const command = clusterCommand({
     const { drover, terminal } = invocation;
     const file = await loadJobFile(invocation);
     const { warnings } = file.check();
+    await file.checkTemplates();
     const verdict = await drover.jobs.validate({ Job: file.job, stale: true }).catch((error: unknown) => {
-      if (!hasCode(error, "unavailable")) throw error;
+      if (hasCode(error, "forbidden"))
+        terminal.complain(
+          "Only the file was checked: the agent's own check needs a token with read-job.",
+          "yellow",
+        );
+      else if (!hasCode(error, "unavailable")) throw error;
     });
     if (verdict?.Error) throw new DroverError("invalid", verdict.Error);
     showWarnings(terminal, warnings, verdict?.Warnings ?? "");

@@ -1,6 +1,6 @@
 import { newestFirst } from "../allocations/listing.js";
 import { clusterCommand, verboseFlag } from "../cluster/cluster-command.js";
-import { findJob, keyOf } from "../jobs/listing.js";
+import { findJobKey } from "../jobs/listing.js";
 import { inOrder, localTime } from "../terminal/format.js";
 import { tableOf } from "../terminal/layout.js";
 
@@ -8,7 +8,7 @@ export const command = clusterCommand({
   args: ["<job>"],
   flags: verboseFlag,
   async run({ drover, terminal, flags: { verbose }, args: [prefix = ""] }) {
-    const { TaskGroups } = await drover.jobs.scaleStatus(keyOf(await findJob(drover, prefix)));
+    const { TaskGroups } = await drover.jobs.scaleStatus(await findJobKey(drover, prefix));
     const events = inOrder(TaskGroups).flatMap(([group, { Events }]) =>
       (Events ?? []).map((event) => ({ group, ...event })),
     );

@@ -3,7 +3,7 @@ import type { Drover } from "@drover/sdk";
 import { clusterCommand } from "../cluster/cluster-command.js";
 import { UsageError, whole } from "../command-line/flags.js";
 import { followFlags, THEN_FOLLOWS } from "../deployments/steering.js";
-import { findJob, type JobKey, keyOf } from "../jobs/listing.js";
+import { findJobKey, type JobKey } from "../jobs/listing.js";
 import { followRollout } from "../scheduling/monitor.js";
 
 export const command = clusterCommand({
@@ -19,7 +19,7 @@ export const command = clusterCommand({
     const count = rest.pop() ?? "";
     if (!/^\d{1,15}$/.test(count))
       throw new UsageError(`The count must be a whole number, 0 or more; got ${quote(count)}.`);
-    const key = keyOf(await findJob(drover, prefix));
+    const key = await findJobKey(drover, prefix);
     const { EvalID } = await drover.jobs.scale({
       ...key,
       Target: { Group: rest[0] ?? (await onlyGroup(drover, key)) },

@@ -4,6 +4,7 @@ import { isActive } from "@drover/model";
 import type { Deployment, Evaluation } from "@drover/sdk";
 import { allocationTable } from "../allocations/listing.js";
 import type { Session } from "../cluster/cluster-command.js";
+import { unlessForbidden } from "../cluster/missing.js";
 import { toggle } from "../command-line/flags.js";
 import { type Detail, localTime, shortId } from "../terminal/format.js";
 import { section } from "../terminal/layout.js";
@@ -47,7 +48,14 @@ export async function followEvaluation(
 ): Promise<Evaluation> {
   const named = (other: string): string => quote(shortId(other, detail));
   terminal.print(bold(heading(`Monitoring evaluation ${named(id)}`)));
-  const evaluation = await first(drover.evaluations.read.watch({ id }), ({ Status }) => Status !== "pending");
+  const evaluation = await unlessForbidden(
+    first(drover.evaluations.read.watch({ id }), ({ Status }) => Status !== "pending"),
+  );
+  // A bare refusal would read as if the change itself had been refused.
+  if (!evaluation)
+    throw new DroverError("forbidden", `Permission denied to follow evaluation ${named(id)}.`, {
+      hint: "What started it still holds. Following needs the capability read-job; -detach does without.",
+    });
   const { JobID, DeploymentID, Status } = evaluation;
   const allocations = await drover.evaluations.allocations({ id });
   const shortfall = failedToPlace(evaluation) ? " but failed to place all allocations:" : "";

@@ -10,8 +10,8 @@ import { rootKeyOf, withFile } from "./snapshot-file.js";
 export const command = clusterCommand({
   args: ["[file | -]"],
   details:
-    "The file appears only once it is whole and verified; - is standard output. To restore its variables on " +
-    "new servers you also need the cluster's root key, which is not in it.",
+    "The file appears only once it is whole and verified; - is standard output. To restore its variables and " +
+    "signing keys on new servers you also need the cluster's root key, which is not in it.",
   flags: {
     stale: toggle("Take whatever one server holds, even with no leader. It may lack recent writes."),
     ...lacking("redact"),
@@ -27,12 +27,12 @@ export const command = clusterCommand({
       ? pipeOut(terminal, archive)
       : withFile("write", path, () => saveFile(path, archive)));
 
-    const advice = `To restore its variables on new servers, also keep a copy of ${rootKeyOf(meta)}, from any server.`;
+    const advice = `To restore its variables and signing keys on new servers, also keep a copy of ${rootKeyOf(meta)}, from any server.`;
     if (isPiped) terminal.complain(advice, "yellow");
     else terminal.print([`State file written to ${path}`, advice]);
     if (!meta.Drover.HadRootKey)
       terminal.complain(
-        "The server that saved it lacks that key. Without a copy, its variables cannot be restored.",
+        "The server that saved it lacks that key. Without a copy, they cannot be restored.",
         "yellow",
       );
   },

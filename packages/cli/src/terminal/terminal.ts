@@ -18,6 +18,7 @@ export class Terminal {
   readonly #streams: Streams;
   readonly #colour: boolean;
   readonly #redraws: boolean;
+  #takeJson: ((value: unknown) => void) | undefined;
 
   constructor(streams: Streams, { colour = false, redraws = false } = {}) {
     this.#streams = streams;
@@ -60,7 +61,15 @@ export class Terminal {
   }
 
   printJson(value: unknown): void {
-    this.print(JSON.stringify(value, null, 4).split("\n"));
+    if (this.#takeJson) this.#takeJson(value);
+    else this.print(JSON.stringify(value, null, 4).split("\n"));
+  }
+
+  /** The same terminal, but what it would print as JSON is handed over instead. */
+  withJsonTo(take: (value: unknown) => void): Terminal {
+    const other = new Terminal(this.#streams, { colour: this.#colour, redraws: this.#redraws });
+    other.#takeJson = take;
+    return other;
   }
 
   /** To standard error. The message may have several lines. */

@@ -3,6 +3,7 @@ import { clusterCommand } from "../cluster/cluster-command.js";
 import { unlessMissing } from "../cluster/missing.js";
 import { choice, lacking, text } from "../command-line/flags.js";
 import { describeVariable, FORMS } from "./describe.js";
+import { templateFlag, templateOf } from "./template-flag.js";
 
 export const command = clusterCommand({
   args: ["<path>"],
@@ -11,14 +12,22 @@ export const command = clusterCommand({
       "key",
       "Print only this item's value. Into a pipe or a file it goes as it is, with no newline added.",
     ),
-    out: choice(FORMS, "How to print it. Default: table on a terminal, and otherwise json."),
-    ...lacking("template", "ui"),
+    out: choice(
+      [...FORMS, "go-template"],
+      "How to print it. Default: table on a terminal, and otherwise json.",
+    ),
+    ...templateFlag,
+    ...lacking("ui"),
   },
   async run({ args: [path = ""], flags, drover, terminal }) {
+    const throughTemplate = await templateOf(flags, terminal);
     const variable = await unlessMissing(drover.variables.read({ path }));
     if (!variable) throw new DroverError("not-found", "Variable not found");
+    const form = flags.out ?? (terminal.isScreen ? "table" : "json");
     if (flags.item === undefined)
-      return terminal.print(describeVariable(variable, flags.out ?? (terminal.isScreen ? "table" : "json")));
+      return form === "go-template"
+        ? throughTemplate?.(variable)
+        : terminal.print(describeVariable(variable, form));
 
     const value = lookUp(variable.Items, flags.item);
     if (value === undefined)

@@ -3,18 +3,21 @@ import { pageParams, pagingFlags } from "../cluster/paging.js";
 import { choice, lacking } from "../command-line/flags.js";
 import { localTime } from "../terminal/format.js";
 import { table, tableOf } from "../terminal/layout.js";
+import { templateFlag, templateOf } from "./template-flag.js";
 
 export const command = clusterCommand({
   args: ["[prefix]"],
   flags: {
     out: choice(
-      ["table", "terse", "json"],
+      ["table", "terse", "json", "go-template"],
       "How to print them. Default: table on a terminal, and otherwise json.",
     ),
     ...pagingFlags,
-    ...lacking("template", "ui"),
+    ...templateFlag,
+    ...lacking("ui"),
   },
   async run({ args: [prefix], flags, drover, terminal }) {
+    const throughTemplate = await templateOf(flags, terminal);
     const {
       value: variables,
       index,
@@ -26,7 +29,9 @@ export const command = clusterCommand({
       return terminal.printJson(flags["per-page"] ? { Data: variables, QueryMeta } : variables);
     }
 
-    if (form === "terse") {
+    if (throughTemplate) {
+      await throughTemplate(variables);
+    } else if (form === "terse") {
       terminal.print(
         table(
           variables.map(({ Namespace, Path }) => (drover.namespace === "*" ? [Namespace, Path] : [Path])),

@@ -4,6 +4,7 @@ import { choice, lacking, toggle, UsageError, whole } from "../command-line/flag
 import { itemsFrom, requireOneStdin, takeSpec } from "./arguments.js";
 import { explainConflict } from "./conflict.js";
 import { describeVariable, FORMS } from "./describe.js";
+import { templateFlag, templateOf } from "./template-flag.js";
 
 export const command = clusterCommand({
   args: ["<path | @spec | ->", "[@spec | - | key=value]..."],
@@ -16,12 +17,17 @@ export const command = clusterCommand({
     ),
     force: toggle("Write whatever the variable's index is."),
     in: choice(["hcl", "json"], "The specification's format. Default: json if it starts with {."),
-    out: choice(FORMS, "How to print the result. Default: none on a terminal, and otherwise json."),
+    out: choice(
+      [...FORMS, "go-template"],
+      "How to print the result. Default: none on a terminal, and otherwise json.",
+    ),
     verbose: toggle("Say what was written, on standard error."),
-    ...lacking("template", "ui"),
+    ...templateFlag,
+    ...lacking("ui"),
   },
   async run(session) {
     const { args, flags, drover, terminal } = session;
+    const throughTemplate = await templateOf(flags, terminal);
     requireOneStdin(args);
     const { spec, rest } = await takeSpec(args, flags, terminal);
     const Items = await itemsFrom(spec.Items, rest, terminal);
@@ -36,6 +42,7 @@ export const command = clusterCommand({
     const said = `${CreateIndex === ModifyIndex ? "Created" : "Updated"} variable ${quote(Path)} with modify index ${ModifyIndex}`;
     const form = flags.out ?? (terminal.isScreen ? "none" : "json");
     if (flags.verbose) terminal.complain(said, "yellow");
+    if (form === "go-template") return throughTemplate?.(variable);
     terminal.print(form === "none" ? said : describeVariable(variable, form));
   },
 });

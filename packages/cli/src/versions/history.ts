@@ -3,7 +3,7 @@ import type { Job } from "@drover/sdk";
 import { clusterCommand, formatFlags } from "../cluster/cluster-command.js";
 import { text, toggle, UsageError, whole } from "../command-line/flags.js";
 import { describeDiff } from "../jobs/diff.js";
-import { findJob, keyOf } from "../jobs/listing.js";
+import { findJobKey } from "../jobs/listing.js";
 import { localTime } from "../terminal/format.js";
 import { properties } from "../terminal/layout.js";
 import type { Text } from "../terminal/text.js";
@@ -27,7 +27,7 @@ export const command = clusterCommand({
     if (baselines > 1) throw new UsageError("Give -diff-tag or -diff-version, not both.");
     if (flags.json && (diffs || flags.full)) throw new UsageError("-json cannot be used with -p or -full.");
 
-    const key = keyOf(await findJob(drover, prefix));
+    const key = await findJobKey(drover, prefix);
     const { Versions, Diffs } = await drover.jobs.versions({ ...key, diffs, diff_tag, diff_version });
     const chosen = flags.version === undefined ? undefined : chooseVersion(key, Versions, flags.version);
     if (flags.json) return terminal.printJson(chosen ?? Versions);

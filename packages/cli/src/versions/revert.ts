@@ -1,6 +1,7 @@
 import { clusterCommand } from "../cluster/cluster-command.js";
+import { unlessForbidden } from "../cluster/missing.js";
 import { followFlags, followUnlessDetached, THEN_FOLLOWS } from "../deployments/steering.js";
-import { findJob, keyOf } from "../jobs/listing.js";
+import { findJobKey } from "../jobs/listing.js";
 import { chooseVersion } from "./choose.js";
 
 export const command = clusterCommand({
@@ -12,8 +13,11 @@ export const command = clusterCommand({
       drover,
       args: [prefix = "", wanted = ""],
     } = invocation;
-    const key = keyOf(await findJob(drover, prefix));
-    const { Version } = chooseVersion(key, (await drover.jobs.versions(key)).Versions, wanted);
+    const key = await findJobKey(drover, prefix);
+    const reading = drover.jobs.versions(key);
+    // A number needs no looking up, and the right to revert does not bring the right to read.
+    const history = await (/^\d+$/.test(wanted) ? unlessForbidden(reading) : reading);
+    const Version = history ? chooseVersion(key, history.Versions, wanted).Version : Number(wanted);
     const { EvalID } = await drover.jobs.revert({ ...key, JobVersion: Version });
     return followUnlessDetached(invocation, EvalID);
   },

@@ -1,7 +1,7 @@
 import { quote } from "@drover/base";
 import { clusterCommand } from "../cluster/cluster-command.js";
 import { text, UsageError, whole } from "../command-line/flags.js";
-import { findJob, keyOf } from "../jobs/listing.js";
+import { findJobKey } from "../jobs/listing.js";
 
 export const command = clusterCommand({
   args: ["<job>"],
@@ -13,7 +13,7 @@ export const command = clusterCommand({
   },
   async run({ drover, terminal, flags: { name, description, version }, args: [prefix = ""] }) {
     if (!name) throw new UsageError("This command needs -name.");
-    const key = keyOf(await findJob(drover, prefix));
+    const key = await findJobKey(drover, prefix);
     const Version = version ?? (await drover.jobs.read(key)).Version;
     await drover.jobs.tag({ ...key, name, Version, Description: description });
     terminal.print(`Job version ${Version} tagged with name ${quote(name)}`);

@@ -1,7 +1,7 @@
 import { quote } from "@drover/base";
 import { clusterCommand } from "../cluster/cluster-command.js";
 import { text, UsageError } from "../command-line/flags.js";
-import { findJob, keyOf } from "../jobs/listing.js";
+import { findJobKey } from "../jobs/listing.js";
 
 export const command = clusterCommand({
   args: ["<job>"],
@@ -9,7 +9,7 @@ export const command = clusterCommand({
   flags: { name: text("name", "The tag. Required.") },
   async run({ drover, terminal, flags: { name }, args: [prefix = ""] }) {
     if (!name) throw new UsageError("This command needs -name.");
-    const key = keyOf(await findJob(drover, prefix));
+    const key = await findJobKey(drover, prefix);
     await drover.jobs.untag({ ...key, name });
     terminal.print(`Tag ${quote(name)} removed from job ${quote(key.id)}`);
   },

@@ -7,6 +7,6 @@ export function keyTable(keys: readonly DataKey[], detail: Detail): string[] {
     ["Key", ({ KeyID }) => shortId(KeyID, detail)],
     ["State", ({ State }) => State],
     ["Create Time", ({ CreateTime }) => localTime(CreateTime)],
-    ["Publish Time", () => ""],
+    ["Publish Time", ({ PublishTime }) => (PublishTime ? localTime(PublishTime) : "")],
   ]);
 }
