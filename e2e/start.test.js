@@ -92,7 +92,7 @@ describe("npm start", () => {
       code: 1,
       stdout: "",
       stderr:
-        `Port ${port + 4} is in use, and the cluster needs ${port} to ${port + 10}. ` +
+        `Port ${port + 4} is in use, and the cluster needs ${port} to ${port + 13}. ` +
         "Free it, or choose others: npm start -- --port 5646\n",
     });
     expect(leftovers()).to.eql([]);

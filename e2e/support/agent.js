@@ -1,9 +1,10 @@
 // One agent process, with a folder and loopback ports of its own.
 import { equal } from "node:assert/strict";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { drover, launch } from "./drover.js";
-import { until } from "./waiting.js";
+import { fetchTls } from "./fetch-tls.js";
+import { isAlive, until } from "./waiting.js";
 
 /** So that finished tasks keep their logs however full this machine's disk is. A test's own settings come after. */
 const ROOMY = "client {\ngc_disk_usage_threshold = 100\ngc_inode_usage_threshold = 100\n}";
@@ -12,18 +13,21 @@ export class Agent {
   #run;
   #flags;
 
-  /** `config` is HCL, added to the name, data folder and addresses. `host` is where it runs, if not here. */
-  constructor({ name, root, ports, config = "", flags = [], host = { address: "127.0.0.1" } }) {
+  /**
+   * `config` is HCL, added to the name, data folder and addresses. `host` is where it runs, if not here. `access` is
+   * what callers need, if anything: `tls`, the paths `{ca, cert, key}`, and a `token`. It may change later.
+   */
+  constructor({ name, root, ports, config = "", flags = [], host = { address: "127.0.0.1" }, access = {} }) {
+    this.access = access;
     this.host = host;
     this.name = name;
     this.ports = ports;
-    this.url = `http://${host.address}:${ports.http}`;
     this.serfAddress = `${host.address}:${ports.serf}`;
     this.dataDir = join(root, name, "data");
-    const path = join(root, name, "agent.hcl");
+    this.configFile = join(root, name, "agent.hcl");
     mkdirSync(join(root, name), { recursive: true });
     writeFileSync(
-      path,
+      this.configFile,
       `name      = "${name}"
        data_dir  = ${JSON.stringify(this.dataDir)}
        bind_addr = "${host.address}"
@@ -36,7 +40,24 @@ export class Agent {
     );
     const defaults = join(root, name, "defaults.hcl");
     writeFileSync(defaults, ROOMY);
-    this.#flags = [`-config=${defaults}`, `-config=${path}`, ...flags];
+    this.#flags = [`-config=${defaults}`, `-config=${this.configFile}`, ...flags];
+  }
+
+  get url() {
+    return `${this.access.tls ? "https" : "http"}://${this.host.address}:${this.ports.http}`;
+  }
+
+  /** What points a CLI at it. `prefix` is DROVER or NOMAD. */
+  environment(prefix) {
+    const { tls, token } = this.access;
+    const settings = {
+      ADDR: this.url,
+      TOKEN: token,
+      CACERT: tls?.ca,
+      CLIENT_CERT: tls?.cert,
+      CLIENT_KEY: tls?.key,
+    };
+    return Object.fromEntries(Object.entries(settings).map(([name, value]) => [`${prefix}_${name}`, value]));
   }
 
   get isRunning() {
@@ -60,7 +81,7 @@ export class Agent {
     const exited = this.launch();
     await until(
       `${this.name} to start`,
-      async () => !this.isRunning || (await this.fetch("/v1/agent/self")).ok,
+      async () => !this.isRunning || (await this.fetch("/v1/agent/health")).json(),
     );
     if (!this.isRunning) throw new Error(`${this.name} exited with ${(await exited).code}:\n${this.output}`);
   }
@@ -75,8 +96,23 @@ export class Agent {
     return this.#run?.exited;
   }
 
+  /** They outlive the agent. */
+  killPlugins() {
+    const plugins = join(this.dataDir, "client/plugins");
+    const records = existsSync(plugins)
+      ? readdirSync(plugins).map((name) => join(plugins, name, "process.json"))
+      : [];
+    const pids = records
+      .filter(existsSync)
+      .map((path) => JSON.parse(readFileSync(path, "utf8")).identity.pid);
+    for (const pid of pids.filter(isAlive)) process.kill(pid, "SIGKILL");
+  }
+
   fetch(path, options) {
-    return fetch(this.url + path, { signal: AbortSignal.timeout(20_000), ...options });
+    const { tls, token } = this.access;
+    const headers = { ...(token && { "X-Nomad-Token": token }), ...options?.headers };
+    const all = { signal: AbortSignal.timeout(20_000), ...options, headers };
+    return tls ? fetchTls(this.url + path, tls, all) : fetch(this.url + path, all);
   }
 
   /** Gives the parsed body, and throws on anything but 200. */
@@ -93,7 +129,7 @@ export class Agent {
 
   /** Runs the CLI against this agent. */
   drover(args, options = {}) {
-    return drover(args, { ...options, env: { DROVER_ADDR: this.url, ...options.env } });
+    return drover(args, { ...options, env: { ...this.environment("DROVER"), ...options.env } });
   }
 
   /** Runs a command line that must end with `code`. A `job` is its standard input. */

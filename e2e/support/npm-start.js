@@ -5,7 +5,7 @@ import { freePort } from "./ports.js";
 import { until } from "./waiting.js";
 
 export const CHECKOUT = fileURLToPath(new URL("../..", import.meta.url));
-const PORTS_NEEDED = 11;
+const PORTS_NEEDED = 14;
 
 /** The first of as many consecutive free ports as it needs. */
 export async function freePortRange() {

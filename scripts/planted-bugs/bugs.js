@@ -3,6 +3,7 @@
 export const bugs = [
   {
     name: "a follower acknowledges before it syncs",
+    seed: 1,
     file: "raft/src/core/follower.ts",
     right: "Math.min(this.#agreedIndex, this.#context.log.syncedIndex)",
     wrong: "this.#agreedIndex",
@@ -35,12 +36,14 @@ export const bugs = [
   },
   {
     name: "a vote is sent before it is synced",
+    seed: 1,
     file: "raft/src/core/core.ts",
     right: "this.#vote === this.#syncedVote ? this.#messages.splice(0) : []",
     wrong: "this.#messages.splice(0)",
   },
   {
     name: "a vote goes to a shorter log",
+    seed: 2,
     file: "raft/src/core/core.ts",
     right: "(lastTerm - this.log.lastTerm || lastIndex - this.log.lastIndex) < 0",
     wrong: "lastTerm < this.log.lastTerm",
@@ -54,6 +57,7 @@ export const bugs = [
   },
   {
     name: "a new leader reads before it has committed",
+    seed: 1,
     file: "raft/src/core/leader.ts",
     right: "this.#reads.length === 0 || commitIndex < this.firstIndex",
     wrong: "this.#reads.length === 0",
@@ -67,6 +71,7 @@ export const bugs = [
   },
   {
     name: "a follower takes entries without comparing terms",
+    seed: 2,
     file: "raft/src/core/follower.ts",
     right: "log.termAt(previousIndex) !== previousTerm",
     wrong: "previousIndex > log.lastIndex",
@@ -80,45 +85,49 @@ export const bugs = [
   },
   {
     name: "a retried write is applied again",
+    seed: 1,
     file: "fsm/src/apply.ts",
     right: "if (request === null) return run(tx, entry);",
     wrong: "return run(tx, entry);",
   },
   {
     name: "a follower reads without catching up",
+    seed: 2,
     file: "server/src/operations/reads.ts",
     right: "raft.readBarrier(inTime)",
     wrong: "Promise.resolve()",
   },
   {
     name: "an update does not wait for health",
-    seed: 4,
+    seed: 3,
     file: "scheduler/src/reconciler/rollout.ts",
     right: "strategy.MaxParallel - undecided",
     wrong: "strategy.MaxParallel",
   },
   {
     name: "an update keeps an index that is shared",
-    seed: 22,
+    seed: 10,
     file: "scheduler/src/reconciler/safeguards/indexes.ts",
     right: "live.has(wanted.index) ? (free.next().value ?? wanted.index) : wanted.index",
     wrong: "wanted.index",
   },
   {
     name: "a drain does not count what is down already",
+    seed: 1,
     file: "scheduler/src/drain/pace.ts",
     right: "limit - countDown(tables, job, group, own)",
     wrong: "limit",
   },
   {
     name: "prohibit_overlap overlooks a child that runs",
+    seed: 1,
     file: "fsm/src/commands/children.ts",
     right: "Pending + Running > 0",
     wrong: "Pending > 0",
   },
   {
     name: "a dispatch forgets its idempotency token",
-    seed: 5,
+    seed: 1,
     file: "fsm/src/commands/children.ts",
     right: 'if (earlier) return birthOf(earlier, "");',
     wrong: "",
@@ -132,15 +141,35 @@ export const bugs = [
   },
   {
     name: "a remote task is forgotten with its allocation",
+    seed: 3,
     file: "fsm/src/derived/remote-tasks.ts",
     right: "if (Status !== task.Status) change(tx, task, { Status });",
     wrong: 'if (Status === "orphaned") tx.remoteTasks.delete(task); else change(tx, task, { Status });',
   },
   {
     name: "a remote task waits for a successor that is not coming",
-    seed: 15,
+    seed: 3,
     file: "fsm/src/commands/plans.ts",
     right: "return abandon(tx, allocation.ID);",
     wrong: "return;",
+  },
+  {
+    name: "a node that goes down keeps its services",
+    seed: 23,
+    file: "fsm/src/derived/services.ts",
+    right: 'isClientTerminal(allocation) || node.Status === "down"',
+    wrong: "isClientTerminal(allocation)",
+  },
+  {
+    name: "a listing of services is sent only when its length changes",
+    file: "client/src/session/revisions.ts",
+    right: "isEqual(content, this.#content)",
+    wrong: "Object.values(content).flat().length === Object.values(this.#content ?? {}).flat().length",
+  },
+  {
+    name: "a rolling template is written without a turn",
+    file: "client/src/templates/template-file.ts",
+    right: "if (next && this.#awaitsTurn)",
+    wrong: "if (false)",
   },
 ];

@@ -27,7 +27,7 @@ export class LocalAgent {
 
   constructor({ name, folder, flags = [], config }) {
     this.name = name;
-    this.ports = config.ports;
+    this.ports = { ...config.ports, dns: config.dns.port };
     this.url = `http://127.0.0.1:${config.ports.http}`;
     this.#logPath = join(folder, `${name}.log`);
     const path = join(folder, `${name}.json`);

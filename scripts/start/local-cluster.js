@@ -8,7 +8,7 @@ import { LocalAgent } from "./local-agent.js";
 import { waitFor } from "./patience.js";
 
 const [SERVERS, CLIENTS] = [3, 2];
-export const PORT_COUNT = 3 * SERVERS + CLIENTS;
+export const PORT_COUNT = 4 * SERVERS + CLIENTS;
 
 /** The clients share an address, so each hands out its own range of ports. */
 const DYNAMIC_PORTS = { first: 20_000, each: 6000 };
@@ -37,21 +37,23 @@ export class LocalCluster {
     // Tasks that run as other users pass through it.
     chmodSync(this.folder, 0o711);
     const serverPorts = times(SERVERS, (i) => {
-      const http = firstPort + 3 * i;
+      const http = firstPort + 4 * i;
       return { http, rpc: http + 1, serf: http + 2 };
     });
     const addresses = (kind) => serverPorts.map((ports) => `127.0.0.1:${ports[kind]}`);
 
     this.servers = serverPorts.map((ports, i) => {
       const server_join = { retry_join: addresses("serf"), retry_interval: "1s" };
-      const config = { ports, server: { enabled: true, bootstrap_expect: SERVERS, server_join } };
+      const server = { enabled: true, bootstrap_expect: SERVERS, serve_consul_services: true, server_join };
+      const config = { ports, server, dns: { port: ports.http + 3 } };
       return new LocalAgent({ name: `server${i + 1}`, folder: this.folder, config });
     });
     this.clients = times(CLIENTS, (i) => {
       const min_dynamic_port = DYNAMIC_PORTS.first + i * DYNAMIC_PORTS.each;
       const max_dynamic_port = min_dynamic_port + DYNAMIC_PORTS.each - 1;
       const config = {
-        ports: { http: firstPort + 3 * SERVERS + i },
+        ports: { http: firstPort + 4 * SERVERS + i },
+        dns: { enabled: false },
         server: { enabled: false },
         client: { servers: addresses("rpc"), min_dynamic_port, max_dynamic_port },
       };

@@ -70,12 +70,9 @@ describe("plugins, with real agents", () => {
   });
 
   after(async () => {
-    // Plugins outlive their agent.
-    const pids = client ? ["remote-process", "cards"].map((name) => pidOf(name)) : [];
     try {
       await cluster.stop();
     } finally {
-      for (const pid of pids.filter(isAlive)) process.kill(pid, "SIGKILL");
       service.child.kill();
       await service.exited;
       rmSync(cluster.root, { recursive: true, force: true });

@@ -45,6 +45,9 @@ describe("the commands for variables", () => {
       ["piped", "\x1b[0m"],
     ]);
     expect((await run("var get -item=file app/db")).stdout).to.equal("\uFEFFone\r\ntwo\n");
+    expect((await run("var get -out=go-template -template={{.Items.file}} app/db")).stdout).to.equal(
+      "\uFEFFone\r\ntwo\n\n",
+    );
     expect((await run("var get -out=table app/db")).stdout).to.match(
       /^Path += app\/db$[^]*^piped += \\u001b\[0m$/m,
     );

@@ -1,13 +1,11 @@
 // moto's emulation of AWS on loopback, behind a proxy that notes each call to ECS.
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
 import { createServer, request } from "node:http";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { launchProgram } from "../../support/drover.js";
 import { freePort } from "../../support/ports.js";
 import { until } from "../../support/waiting.js";
-import { succeed } from "../workbench.js";
+import { fromCondaForge } from "../conda.js";
 
 export const REGION = "us-east-1";
 const PACKAGES = ["moto=5", "flask", "flask-cors"];
@@ -17,22 +15,7 @@ let installation;
 
 /** Once for all the tests of a run. Resolves with the server's path. */
 function install() {
-  return (installation ??= (async () => {
-    const root = mkdtempSync(join(tmpdir(), "drover-moto-"));
-    process.once("exit", () => rmSync(root, { recursive: true, force: true }));
-    await succeed(
-      root,
-      "micromamba",
-      "create",
-      "-qy",
-      "-p",
-      join(root, "env"),
-      "-c",
-      "conda-forge",
-      ...PACKAGES,
-    );
-    return join(root, "env/bin/moto_server");
-  })());
+  return (installation ??= fromCondaForge(...PACKAGES).then((bin) => join(bin, "moto_server")));
 }
 
 export class Moto {

@@ -191,4 +191,103 @@ describe("docker tasks", () => {
       .to.have.length(2)
       .and.include(`main-${id}`);
   });
+
+  describe("with services", () => {
+    const timing = { Interval: "1s", Timeout: "5s" };
+    const page = { Name: "page", Type: "http", Path: "/", ...timing };
+    const service = (Name, more) => ({ Name, Provider: "nomad", PortLabel: "http", ...more });
+    const passing = (name) =>
+      until(`${name} to pass`, async () => {
+        const [found] = await cluster.get(`/v1/service/${name}?passing=true`);
+        return `${found.Address} ${found.Port}`;
+      });
+
+    it("give their own address under address_mode driver, and run script checks inside", async () => {
+      const script = {
+        Name: "inside",
+        Type: "script",
+        Command: "cat",
+        Args: ["/local/index.html"],
+        ...timing,
+      };
+      const Services = [
+        service("inner", { AddressMode: "driver", Checks: [script] }),
+        service("outer", { Checks: [page] }),
+      ];
+      const parts = { config: { ports: ["http"] }, group: { Networks: [HTTP] }, task: { Services } };
+      const id = await run(dockerJob("found", SERVE, parts));
+      const { NetworkSettings, Config } = await docker.inspect(`main-${id}`);
+      const [{ HostIP, Value }] = (await cluster.get(`/v1/allocation/${id}`)).AllocatedResources.Shared.Ports;
+      expect(await passing("inner")).to.equal(`${NetworkSettings.IPAddress} 8080`);
+      expect(await passing("outer")).to.equal(`${HostIP} ${Value}`);
+      const results = Object.values(await cluster.get(`/v1/client/allocation/${id}/checks`));
+      expect(results.find(({ Check }) => Check === "inside").Output).to.equal(`${Config.Hostname}\n`);
+    });
+
+    it("advertise their address on a network of the user's, by IPv6 if they ask", async () => {
+      await docker.cli(
+        "network",
+        "create",
+        "--subnet=172.30.0.0/24",
+        "--ipv6",
+        "--subnet=fd00:30::/64",
+        "own",
+      );
+      try {
+        const on = (name, config) =>
+          dockerJob(name, SERVE, {
+            config: { network_mode: "own", ports: ["http"], ...config },
+            group: { Networks: [HTTP] },
+            task: { Services: [service(name)] },
+          });
+        await run(on("four", { ipv4_address: "172.30.0.9", port_map: { http: 81 } }));
+        await run(on("six", { ipv6_address: "fd00:30::9", advertise_ipv6_address: true }));
+        expect([await passing("four"), await passing("six")]).to.eql(["172.30.0.9 81", "fd00:30::9 8080"]);
+      } finally {
+        for (const id of ["four", "six"]) await cluster.server.api("DELETE", `/v1/job/${id}`);
+        await until("the network to go", () => docker.cli("network", "rm", "own"));
+      }
+    });
+
+    it("are found and checked inside their group's network under address_mode alloc", async () => {
+      const Services = [
+        service("near", { AddressMode: "alloc", Checks: [{ ...page, AddressMode: "alloc" }] }),
+      ];
+      const id = await run(
+        dockerJob("near", SERVE, { group: { Networks: [{ ...HTTP, Mode: "bridge" }], Services } }),
+      );
+      const { NetworkStatus } = await cluster.get(`/v1/allocation/${id}`);
+      expect(await passing("near")).to.equal(`${NetworkStatus.Address} 8080`);
+    });
+  });
+
+  it("have their templates inside the container, and are signalled and run scripts there", async () => {
+    const put = (k) => cluster.server.api("PUT", "/v1/var/nomad/jobs/rendered", { Items: { k } });
+    const text = '{{ with nomadVar "nomad/jobs/rendered" }}{{ .k }}{{ end }}';
+    const quick = { EmbeddedTmpl: text, Splay: 0, Wait: { Min: 1e6 } };
+    const ChangeScript = { Command: "cp", Args: ["/alloc/b", "/local/copy"] };
+    const Templates = [
+      { ...quick, DestPath: "${NOMAD_SECRETS_DIR}/a", Perms: "400", Uid: 1234, ChangeMode: "signal" },
+      { ...quick, DestPath: "${NOMAD_ALLOC_DIR}/b", ChangeMode: "script", ChangeScript },
+      { DestPath: "local/env", EmbeddedTmpl: 'FIRST={{ file "/secrets/a" }}', Envvars: true, Once: true },
+    ];
+    await put("one");
+    const script =
+      "trap 'echo $FIRST $(cat /secrets/a)' HUP; stat -c '%u %a' /secrets/a; sleep 600 & while :; do wait; done";
+    const id = await run(
+      dockerJob("rendered", script, { task: { User: "1234", KillTimeout: 1e8, Templates } }),
+    );
+    await until("its start", () => logOf(id, "stdout") === "1234 400\n");
+    await put("two");
+    await until("the signal", () => logOf(id, "stdout") === "1234 400\none two\n");
+    await until("the script", () => readFileSync(folderOf(id, "main/local/copy"), "utf8") === "two");
+  });
+
+  it("have their token and the API's socket inside the container", async () => {
+    const script = `echo $NOMAD_UNIX_ADDR; stat -c '%u %a %F' /secrets/nomad_token /secrets/api.sock
+      test "$NOMAD_TOKEN" = "$(cat /secrets/nomad_token)"`;
+    const task = { User: "1234", Identity: { Env: true, File: true } };
+    const id = await run(dockerJob("known", script, { type: "batch", group: ONCE, task }), "complete");
+    expect(logOf(id, "stdout")).to.equal("unix:///secrets/api.sock\n1234 600 regular file\n0 666 socket\n");
+  });
 });

@@ -51,6 +51,33 @@ describe("exec jobs on a real agent", () => {
     });
   });
 
+  it("shows a task its templates, also among the host's folders, with their owners", async () => {
+    const Templates = [
+      { DestPath: "/etc/drover-test.conf", EmbeddedTmpl: '{{ env "NOMAD_TASK_DIR" }}\n' },
+      { DestPath: "${NOMAD_ALLOC_DIR}/key", EmbeddedTmpl: "k", Perms: "600", Uid: 65534, Gid: 65534 },
+    ];
+    await run("rendered", "cat /etc/drover-test.conf; stat -c '%U %a' /alloc/key", { Templates });
+    expect(await logOf((await cluster.allocations("rendered", "complete"))[0])).to.equal(
+      "/local\nnobody 600\n",
+    );
+  });
+
+  it("gives a task of any user its token, for it alone, and a socket that takes it", async () => {
+    const script = `stat -c '%U %a' $NOMAD_SECRETS_DIR/nomad_token
+      echo $(basename $NOMAD_UNIX_ADDR) $(curl -s --unix-socket $NOMAD_SECRETS_DIR/api.sock \\
+        -H "X-Nomad-Token: $(cat $NOMAD_SECRETS_DIR/nomad_token)" http://localhost/v1/regions)`;
+    for (const Driver of ["exec", "raw_exec"]) {
+      await run(`known-${Driver}`, script, {
+        Driver,
+        User: "daemon",
+        Identity: { Env: true, File: true },
+        Resources: { CPU: 10, MemoryMB: 64 },
+      });
+      const [allocation] = await cluster.allocations(`known-${Driver}`, "complete");
+      expect(await logOf(allocation)).to.equal('daemon 600\napi.sock ["global"]\n');
+    }
+  });
+
   it("reports a task that the kernel killed for its memory", async () => {
     await run("greedy", "exec dd if=/dev/zero of=/dev/null bs=200M count=1");
     const { Details, DisplayMessage } = (await eventsOfFailed("greedy")).find(

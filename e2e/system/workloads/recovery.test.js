@@ -70,7 +70,7 @@ describe("a client whose machine reboots", () => {
 
     await cluster.allocations("gone", "complete");
     await until("the other to serve again", async () => (await starts()) === "started\nstarted\n");
-    expect([fileOf(gone, "starts"), fileOf(kept, "secrets")]).to.eql(["started\n", ""]);
+    expect([fileOf(gone, "starts"), fileOf(kept, "secrets")]).to.eql(["started\n", "api.sock\n"]);
     expect(networkTraces().namespaces).to.eql([kept.ID]);
     const [{ ID, TaskStates }] = await cluster.allocations("kept");
     expect([ID, TaskStates.main.Restarts]).to.eql([kept.ID, 0]);

@@ -8,6 +8,7 @@ await install(
   "bubblewrap",
   "busybox-static",
   "containernetworking-plugins",
+  "curl",
   "docker-registry",
   "docker.io",
   "iproute2",

@@ -3,7 +3,7 @@ import { explain, pack, unpack } from "@drover/base";
 import { rejection } from "@drover/base/testing";
 import { writtenJob } from "@drover/model/testing";
 import { expect } from "chai";
-import { copyRootKeys, restoreBackup, saveBackup } from "./backups.js";
+import { copyRootKeys, restoreBackup, saveBackup, wipeServers } from "./backups.js";
 import { SimulatedCluster } from "./cluster.js";
 import { story } from "./story.js";
 
@@ -21,12 +21,6 @@ async function run(cluster, id, parts = { group: QUICK }) {
   await cluster.advance("3s");
   const [{ ID }] = cluster.allocations(id);
   return cluster.tasks.find(({ spec }) => spec.allocationId === ID);
-}
-
-async function wipeServers(cluster) {
-  for (const server of cluster.servers) server.wipe();
-  for (const server of cluster.servers) server.start();
-  await cluster.until("a new cluster", () => cluster.servers.every(({ isUp }) => isUp));
 }
 
 function expectOneState({ servers }) {

@@ -8,6 +8,7 @@ import { ProcessClock } from "@drover/raft/testing";
 /** A host whose tasks go on while one client process after another runs. */
 export interface ClientSettings extends MachineSettings {
   readonly nodePool?: string;
+  readonly templates?: ClientOptions["templates"];
   readonly hostVolumes?: readonly HostVolume[];
 }
 
@@ -15,6 +16,7 @@ export class ClientMachine {
   readonly name: string;
   /** What has made its processes fail. */
   readonly faults: unknown[] = [];
+  hasLostPower = false;
   readonly #surroundings: Surroundings;
   readonly #options: ClientOptions;
   readonly #machine: MemoryMachine;
@@ -30,7 +32,8 @@ export class ClientMachine {
   ) {
     this.name = name;
     this.#surroundings = surroundings;
-    this.#options = { name, servers, nodePool: settings.nodePool, hostVolumes: settings.hostVolumes };
+    const { nodePool, hostVolumes, templates } = settings;
+    this.#options = { name, servers, nodePool, hostVolumes, templates };
     this.#machine = new MemoryMachine(surroundings.clock, settings);
   }
 
@@ -46,8 +49,16 @@ export class ClientMachine {
     return this.#machine.disk;
   }
 
+  get store(): MemoryMachine["store"] {
+    return this.#machine.store;
+  }
+
   get driver(): ScriptedDriver {
     return this.#machine.driver;
+  }
+
+  get prober(): MemoryMachine["prober"] {
+    return this.#machine.prober;
   }
 
   /** Does nothing if a process is running already. */
@@ -86,5 +97,6 @@ export class ClientMachine {
   cutPower(): void {
     this.crash();
     this.#machine.cutPower();
+    this.hasLostPower = true;
   }
 }

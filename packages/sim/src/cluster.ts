@@ -15,7 +15,7 @@ import {
   toMillis,
   VERSION,
 } from "@drover/base";
-import { type MachineSettings, RemoteSystem, type ScriptedRun } from "@drover/client/testing";
+import { RemoteSystem, type ScriptedRun } from "@drover/client/testing";
 import type { ReplicatedState, Tables, Verdict } from "@drover/fsm";
 import {
   type Allocation,
@@ -58,7 +58,7 @@ export interface ClusterShape extends StagePlan {
   readonly servers?: number;
   readonly clients?: number;
   /** Of each client. */
-  readonly machine?: MachineSettings;
+  readonly machine?: ClientSettings;
   readonly settings?: Partial<ServerSettings>;
   /** Is shown every entry that any server applies. */
   readonly replicas?: Replicas;
@@ -69,10 +69,14 @@ export interface Asking {
   readonly body?: unknown;
   /** By default, any server that is up. */
   readonly at?: ServerMachine;
+  /** By default, the cluster's own. */
+  readonly token?: string;
 }
 
 export class SimulatedCluster extends Stage<ServerMachine> {
   readonly settings: ServerSettings;
+  /** For requests that name none. */
+  token = "";
   readonly clients: ClientMachine[] = [];
   /** Every client has a driver for it, unless its settings list others. */
   readonly remote = new RemoteSystem(this.clock);
@@ -160,9 +164,10 @@ export class SimulatedCluster extends Stage<ServerMachine> {
   }
 
   /** Sends a request, and lets no time pass. A conflict or a missing record is an answer like any other. */
-  answer(name: OperationName, { params = {}, body, at }: Asking = {}): Promise<Answer> {
+  answer(name: OperationName, { params = {}, body, at, token = this.token }: Asking = {}): Promise<Answer> {
     const server = present(at ?? this.servers.find(({ isUp }) => isUp), "a server is up");
-    const request = { name, params, body: Buffer.from(JSON.stringify(body) ?? "") };
+    const credentials = { Token: token, Source: "operator" };
+    const request = { name, params, body: Buffer.from(JSON.stringify(body) ?? ""), credentials };
     return server.serve((gateway) => gateway.answer(request, new AbortController().signal));
   }
 

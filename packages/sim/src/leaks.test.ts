@@ -4,7 +4,7 @@ import { getEventListeners, setMaxListeners } from "node:events";
 import { countWaiting } from "@drover/base";
 import { rejection } from "@drover/base/testing";
 import { writtenJob } from "@drover/model/testing";
-import { forwardOperation, sharedCaller, streamFrom } from "@drover/rpc";
+import { forwardOperation, sharedCaller, streamFrom, streamOperation } from "@drover/rpc";
 import { expect } from "chai";
 import { story } from "./story.js";
 
@@ -157,8 +157,7 @@ describe("nothing is left of", () => {
         clock: cluster.clock,
         signal: connection,
       });
-      const list = (Params, signal) =>
-        forward({ Name: "jobs.list", Params, Body: new Uint8Array(), RequestID: "", Deadline: 0 }, signal);
+      const list = (Params, signal) => forward({ Name: "jobs.list", Params, Body: new Uint8Array() }, signal);
       return async () => {
         await cluster.clock.run(Promise.all(times(15, () => list({}, connection))));
         await hangUpOn(cluster, (_, signal) => list(waiting(cluster), signal));
@@ -181,7 +180,8 @@ describe("nothing is left of", () => {
         gateway.stream({ name: "files.logs", params: Params }, connection),
         streamFrom(
           network.connect(`${name}:4647`),
-          { Name: "files.logs", Params, Direct: false },
+          streamOperation,
+          { Name: "files.logs", Params },
           connection,
         ),
       ];

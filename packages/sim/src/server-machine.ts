@@ -5,16 +5,22 @@ import type { ReplicatedState, Verdict } from "@drover/fsm";
 import type { RaftOptions, StateMachine } from "@drover/raft";
 import { type MainThread, RaftHost, type Surroundings } from "@drover/raft/simulation";
 import type { ProcessClock } from "@drover/raft/testing";
-import { type Server, type ServerOptions, startServer } from "@drover/server";
+import { sealedNetwork } from "@drover/rpc";
+import { type AclOptions, type Server, type ServerOptions, startServer } from "@drover/server";
+import { simulatedAcl } from "./acl/surroundings.js";
 import { awake, pausable } from "./pausable-network.js";
+import { instantRsa } from "./rsa.js";
 
 /** zlib finishes its work in real time, which no seed could replay. */
 const uncompressed: Compression = { compress: (chunks) => chunks, decompress: (chunks) => chunks };
 
 export type ServerSettings = Pick<
   ServerOptions,
-  "heartbeats" | "eventBufferSize" | "autopilot" | "scheduler" | "keyring" | "garbage"
->;
+  "heartbeats" | "eventBufferSize" | "autopilot" | "scheduler" | "keyring" | "garbage" | "servesConsul"
+> & {
+  /** Without it, ACLs are off. */
+  readonly acl?: Partial<AclOptions>;
+};
 
 export interface ServerSurroundings extends Surroundings {
   readonly settings: ServerSettings;
@@ -110,14 +116,16 @@ export class ServerMachine extends RaftHost<Verdict> {
 
   protected async run({ world, startRaft }: MainThread<Verdict>): Promise<void> {
     const { clock } = world;
-    const { self } = this.options;
+    const { self, secret } = this.options;
     this.#clock = clock;
     clock.skewMs = this.#skewMs;
-    const network = pausable(this.#surroundings.network.host(this.name), clock);
+    const host = pausable(this.#surroundings.network.host(this.name), clock);
+    const network = sealedNetwork(host, world.random, { secret, ownAddress: self.rpcAddress });
     let replica: Pick<Running, "state" | "machine"> | undefined;
+    const { acl, ...settings } = this.#surroundings.settings;
     const server = await startServer(
-      { network, compression: uncompressed, ...world },
-      { self, bindAddress: self.rpcAddress, ...this.#surroundings.settings },
+      { network, compression: uncompressed, rsa: instantRsa, ...world },
+      { self, bindAddress: self.rpcAddress, acl: acl && { ...simulatedAcl(this), ...acl }, ...settings },
       (state) => {
         replica = { state, machine: this.#surroundings.machineFor(this.name, state) };
         return startRaft(replica.machine);

@@ -1,16 +1,16 @@
 import { after, seconds } from "@drover/base";
 import { rejection } from "@drover/base/testing";
-import { forwardOperation, sharedCaller } from "@drover/rpc";
+import { forwardWrite, sharedCaller } from "@drover/rpc";
 import { expect } from "chai";
 import { story } from "./story.js";
 
 /** As a follower sends it, but with no retry to hide a refusal. */
-function forwardWrite({ network, clock }, server) {
+function sendWrite({ network, clock }, server) {
   const { signal } = new AbortController();
   const connection = network.host("sender").connect(server.options.self.rpcAddress);
   const write = { Name: "variables.delete", Params: { path: "a" }, Body: new Uint8Array() };
   const tag = { RequestID: "once", Deadline: after(clock.now(), seconds(8)) };
-  return sharedCaller({ connection, clock, signal, method: forwardOperation })({ ...write, ...tag }, signal);
+  return sharedCaller({ connection, clock, signal, method: forwardWrite })({ ...write, ...tag }, signal);
 }
 
 /** Gives a server that has won an election, and cannot commit its first entry until its voter's disk resumes. */
@@ -31,7 +31,7 @@ describe("a forwarded write", () => {
     "is held by a new leader until it is ready, and then made",
     story({ clients: 0 }, async (cluster) => {
       const { heir, voter } = await electUnready(cluster);
-      const answer = forwardWrite(cluster, heir);
+      const answer = sendWrite(cluster, heir);
       await cluster.advance("100ms");
       expect(heir.leads).to.equal(false);
       voter.disk.resume();
@@ -44,7 +44,7 @@ describe("a forwarded write", () => {
     story({ clients: 0 }, async (cluster) => {
       const { heir, voter } = await electUnready(cluster);
       voter.crash();
-      expect(await rejection(cluster.clock.run(forwardWrite(cluster, heir), 5000))).to.include({
+      expect(await rejection(cluster.clock.run(sendWrite(cluster, heir), 5000))).to.include({
         code: "unavailable",
       });
       expect(heir.raft.status.role).not.to.equal("leader");
@@ -55,7 +55,7 @@ describe("a forwarded write", () => {
     "is turned away at once by a follower",
     story({ clients: 0 }, async (cluster) => {
       const follower = cluster.servers.find(({ leads }) => !leads);
-      expect(await rejection(cluster.clock.run(forwardWrite(cluster, follower), 100))).to.include({
+      expect(await rejection(cluster.clock.run(sendWrite(cluster, follower), 100))).to.include({
         code: "unavailable",
       });
     }),

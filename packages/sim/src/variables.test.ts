@@ -230,7 +230,10 @@ describe("a check-and-set write", () => {
     "goes through when a rotation overtakes it",
     story(SERVERS_ONLY, async (cluster) => {
       const first = await put(cluster, "a", { n: "1" });
-      const both = [send(cluster.leader, "keyring.rotate", {}), race(cluster.leader, first)];
+      const rotating = send(cluster.leader, "keyring.rotate", {});
+      // So that it has made its key, and proposed it.
+      await cluster.clock.advance(0);
+      const both = [rotating, race(cluster.leader, first)];
       const [rotated, written] = await cluster.clock.run(Promise.all(both));
       expect(written.status).to.equal(200);
       expect(cluster.tables.variables.count("key", rotated.body.Key.KeyID)).to.equal(1);
@@ -366,8 +369,10 @@ describe("the keyring", () => {
     "replaces a key that has grown old, and removes it once nothing uses it",
     story(SERVERS_ONLY, async (cluster) => {
       await put(cluster, "a", { k: "v" });
-      await cluster.advance("9m");
+      await cluster.advance("4m");
       expect(await states(cluster)).to.eql(["active"]);
+      await cluster.advance("5m");
+      expect(await states(cluster)).to.eql(["active", "prepublished"]);
       await cluster.advance("4m");
       expect(await states(cluster)).to.eql(["inactive", "active"]);
       await put(cluster, "a", (await read(cluster, "a")).Items);

@@ -9,7 +9,7 @@ import { CONFLICT, NOT_FOUND } from "./users.js";
 /** A request waits 8 s for a leader, and a removal is then repeated for some more. */
 const REMOVAL_MS = 20_000;
 /** Beyond every lease and deadline. A retry is due by the clock, so settling can take as long as clocks differ. */
-const SKEWS_MS = [-60_000, -10_000, -200, 0, 200, 10_000, 60_000];
+export const SKEWS_MS = [-60_000, -10_000, -200, 0, 200, 10_000, 60_000];
 
 export const FAULTS: Faults<Scene> = {
   ...(COMMON_FAULTS as Faults<Scene>),

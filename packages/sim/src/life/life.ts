@@ -6,11 +6,13 @@ import type { Tables } from "@drover/fsm";
 import { Autopilot, complete } from "@drover/model";
 import { type Faults, type Outcome, pick, planFor, Storm } from "@drover/raft/simulation";
 import { breaches, Replicas } from "../replicas.js";
+import { CATALOGUE_AFTER_EVERY_ENTRY, CATALOGUE_ONCE_SETTLED } from "./catalogue.js";
 import { AFTER_EVERY_ENTRY, AFTER_EVERY_TASK_START, ONCE_SETTLED } from "./invariants.js";
 import { everyNodeLimits, ON_EVERY_NODE_ONCE_SETTLED } from "./every-node.js";
 import { onlyOnce } from "./once.js";
 import { paceLimits } from "./pace.js";
 import { REMOTE_AFTER_EVERY_ENTRY, REMOTE_ONCE_SETTLED } from "./remote.js";
+import { ROLLED_MIB, rollLimits, ROLLS_ONCE_SETTLED } from "./rolls.js";
 import { Scene } from "./scene.js";
 import { type Theme, themeOf } from "./themes.js";
 import { OK } from "./users.js";
@@ -21,7 +23,13 @@ import { EVERY_NODE_MIB } from "./workloads/system.js";
 const FAULTS_PER_SEED = 40;
 /** Long enough for streams that were cut to time out, and for failed work to be tried again. */
 const CALM_MS = 300_000;
-const SETTLED = { ...ONCE_SETTLED, ...ON_EVERY_NODE_ONCE_SETTLED, ...REMOTE_ONCE_SETTLED };
+const SETTLED = {
+  ...ONCE_SETTLED,
+  ...ON_EVERY_NODE_ONCE_SETTLED,
+  ...REMOTE_ONCE_SETTLED,
+  ...CATALOGUE_ONCE_SETTLED,
+  ...ROLLS_ONCE_SETTLED,
+};
 
 export async function simulateCluster(seed: number): Promise<Outcome> {
   const scene = sceneFor(seed);
@@ -82,9 +90,11 @@ function someFaults(scene: Scene, { faults }: Theme): Faults<Scene> {
 /** Raft's bounds are those of its own simulation. Leases are short, so that nodes and keys come and go. */
 function sceneFor(seed: number): Scene {
   const { servers, options, tuning, autopilot } = planFor(seed);
+  const rolled = rollLimits();
+  const afterEveryStart = { ...AFTER_EVERY_TASK_START, ...rolled.afterEveryTaskStart };
   const behave: Script = (spec) => {
     // The task that is starting is counted only once this has returned.
-    queueMicrotask(() => scene.referee.violations.push(...breaches(AFTER_EVERY_TASK_START, scene)));
+    queueMicrotask(() => scene.referee.violations.push(...breaches(afterEveryStart, scene)));
     return behaviourOf(scene, spec);
   };
   const scene: Scene = new Scene({
@@ -94,13 +104,17 @@ function sceneFor(seed: number): Scene {
     tuning,
     clients: JOB_IDS.length,
     machine: {
-      memoryMiB: TASK_MIB * TASKS_PER_NODE + BATCH_MIB + EVERY_NODE_MIB + REMOTE_MIB * TASKS_PER_NODE,
+      memoryMiB:
+        TASK_MIB * TASKS_PER_NODE + BATCH_MIB + EVERY_NODE_MIB + REMOTE_MIB * TASKS_PER_NODE + ROLLED_MIB,
       script: behave,
+      responder: (_, { spec }) => ({ statusCode: scene.ailing.has(spec.allocationId) ? 500 : 200 }),
     },
     replicas: new Replicas({
       ...AFTER_EVERY_ENTRY,
       ...REMOTE_AFTER_EVERY_ENTRY,
+      ...CATALOGUE_AFTER_EVERY_ENTRY,
       ...paceLimits(),
+      ...rolled.afterEveryEntry,
       ...onlyOnce(() => scene.era),
       ...everyNodeLimits(),
     }),

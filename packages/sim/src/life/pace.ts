@@ -43,6 +43,9 @@ function drainLimit(): (tables: Tables) => string[] {
   return (tables) => {
     const live = [...tables.allocations.scan()].filter((one) => !isTerminal(one));
     for (const { ID, DeploymentStatus } of live) if (DeploymentStatus?.Healthy !== undefined) judged.add(ID);
+    // A restore can take a mark back.
+    for (const { ID, DesiredTransition } of live)
+      if (!DesiredTransition.Migrate) for (const known of [marked, paced]) known.delete(ID);
     const leavers = live.filter(({ ID, DesiredTransition }) => DesiredTransition.Migrate && !marked.has(ID));
     for (const { ID } of leavers) marked.add(ID);
     // One that was replaced while away holds no slot, though it may report before its mark is committed.

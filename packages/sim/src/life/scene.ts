@@ -6,6 +6,8 @@ import { Users } from "./users.js";
 export class Scene extends SimulatedCluster {
   readonly users = new Users(this);
   readonly replicas: Replicas;
+  /** The allocations whose checks fail. */
+  readonly ailing = new Set<string>();
 
   constructor(shape: ClusterShape & { readonly replicas: Replicas }) {
     super(shape);

@@ -1,6 +1,8 @@
 // What a life is mostly about. Servers go wrong within milliseconds, and rollouts and drains over minutes.
 import type { Faults } from "@drover/raft/simulation";
+import { ailments } from "./catalogue.js";
 import { FAULTS } from "./faults.js";
+import { rolls } from "./rolls.js";
 import type { Scene } from "./scene.js";
 import { backups } from "./workloads/backups.js";
 import { batch } from "./workloads/batch.js";
@@ -25,6 +27,8 @@ export interface Theme {
 
 const SCHEDULING_WORKLOADS = [
   jobs,
+  ailments,
+  rolls,
   remoteJobs,
   batch,
   system,

@@ -4,7 +4,9 @@ import { currentJob, latestDeployment, type Tables } from "@drover/fsm";
 import { DEFAULT_NAMESPACE, isActive, isTerminal } from "@drover/model";
 import { type JobParts, writtenJob } from "@drover/model/testing";
 import { pick } from "@drover/raft/simulation";
+import { someGroupServices, TASK_SERVICES } from "../catalogue.js";
 import type { Scene } from "../scene.js";
+import { IDENTITIES_BY_RELEASE, reviewTokens } from "../tokens.js";
 import { CONFLICT, INVALID, NOT_FOUND } from "../users.js";
 import type { Workload } from "./workload.js";
 
@@ -38,7 +40,10 @@ interface Wish {
   readonly policies: object;
 }
 
-export const jobs: Workload = (scene) => services(scene, JOB_IDS, { Resources: { MemoryMB: TASK_MIB } });
+export const jobs: Workload = (scene) => ({
+  ...services(scene, JOB_IDS, { Resources: { MemoryMB: TASK_MIB }, ...TASK_SERVICES }),
+  review: () => reviewTokens(scene, JOB_IDS),
+});
 
 export const remoteJobs: Workload = (scene) => {
   scene.remote.latencyMs = () => pick(scene, [5, 5, 200, 3000]);
@@ -55,8 +60,17 @@ function services(scene: Scene, ids: readonly string[], traits: JobParts["task"]
     const wish = { Count: 3, release: "1", policies: policies(scene), ...wishes.get(id), ...changes };
     wishes.set(id, wish);
     const Migrate = { ...HEALTH, MaxParallel: id === JOB_IDS[0] ? 2 : 1 };
-    const group = { Count: wish.Count, Migrate, ...wish.policies };
-    const task = { Env: { RELEASE: wish.release }, ...traits };
+    const group = {
+      Count: wish.Count,
+      Migrate,
+      ...wish.policies,
+      ...(traits?.Services && someGroupServices(scene)),
+    };
+    const task = {
+      Env: { RELEASE: wish.release },
+      ...lookUp(IDENTITIES_BY_RELEASE, wish.release),
+      ...traits,
+    };
     return users.ask("jobs.register", { body: { Job: writtenJob(id, { group, task }) } });
   };
   const update = (id: string): Promise<unknown> => submit(id, { release: pick(scene, ["1", "2", "3", BAD]) });

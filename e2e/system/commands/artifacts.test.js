@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { expect } from "chai";
-import { DevCluster } from "./support/dev-cluster.js";
-import { shellJob } from "./support/jobs.js";
-import { until } from "./support/waiting.js";
+import { DevCluster } from "../../support/dev-cluster.js";
+import { shellJob } from "../../support/jobs.js";
+import { until } from "../../support/waiting.js";
 
 describe("a task with artifacts", () => {
   const requests = [];
