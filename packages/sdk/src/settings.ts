@@ -1,6 +1,5 @@
-import { type Dictionary, DroverError, quote } from "@drover/base";
+import { type Dictionary, DroverError, quote, type TlsOptions, tlsOptionsOf } from "@drover/base";
 import { DEFAULT_ADDRESS, parseUrl } from "./address.js";
-import { type TlsOptions, tlsOptionsOf } from "./tls.js";
 
 /**
  * What is left out comes from `DROVER_ADDR`, `_NAMESPACE`, `_REGION`, `_TOKEN`, `_CACERT`, `_CAPATH`, `_CLIENT_CERT`,

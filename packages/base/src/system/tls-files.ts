@@ -1,7 +1,8 @@
 // From the names of PEM files to what Node's TLS takes.
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { DroverError, messageOf, readCertificates, readKeyPair } from "@drover/base";
+import { DroverError, messageOf } from "../errors.js";
+import { readCertificates, readKeyPair } from "./pem-files.js";
 
 /** Not a ready context, which Node's pool of connections would not tell from another client's. */
 export interface TlsOptions {
@@ -13,7 +14,7 @@ export interface TlsOptions {
   readonly allowPartialTrustChain?: boolean;
 }
 
-interface TlsChoices {
+export interface TlsChoices {
   readonly caCert: string | undefined;
   readonly caPath: string | undefined;
   readonly clientCert: string | undefined;
