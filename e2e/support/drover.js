@@ -4,13 +4,17 @@ import { once } from "node:events";
 import { fileURLToPath } from "node:url";
 
 const BIN = fileURLToPath(new URL("../../bin/drover.cjs", import.meta.url));
+/** A client looks for Consul, and must not find one that this machine happens to run. */
+const NO_CONSUL = { CONSUL_HTTP_ADDR: "unix:///dev/null" };
 
 /** `stdout` and `stderr` grow as it runs. `exited` gives `{code, signal, stdout, stderr}`. */
 export function launchProgram(command, args, { env = {}, input, ...options } = {}) {
-  const inherited = Object.entries(process.env).filter(([name]) => !/^(DROVER|NOMAD)_/.test(name));
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !/^(CONSUL|DROVER|NOMAD|VAULT)_/.test(name),
+  );
   const child = spawn(command, args, {
     ...options,
-    env: { ...Object.fromEntries(inherited), ...env },
+    env: { ...Object.fromEntries(inherited), ...NO_CONSUL, ...env },
     stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
   });
   child.stdin?.end(input);

@@ -1,0 +1,100 @@
+// A real Consul agent, which is its own server, on loopback ports of its own.
+import { randomUUID } from "node:crypto";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { launchProgram } from "../../support/drover.js";
+import { freePort } from "../../support/ports.js";
+import { until } from "../../support/waiting.js";
+import { fromCondaForge } from "../conda.js";
+
+let installed;
+
+/** The folder that has the program. */
+export function installConsul() {
+  return (installed ??= fromCondaForge("consul"));
+}
+
+export class ConsulAgent {
+  #root = mkdtempSync(join(tmpdir(), "drover-consul-"));
+  #run;
+
+  /**
+   * With `acl`, all that no policy allows is denied, and `token` is the management token. It forgets everything
+   * when it stops unless it is `durable`, which is slower to start. `config` is more settings, as in Consul's JSON.
+   */
+  async start({ acl = false, durable = false, config = {} } = {}) {
+    this.bin = await installConsul();
+    this.ports = { dns: -1, serf_wan: -1 };
+    for (const name of ["http", "grpc", "server", "serf_lan"]) this.ports[name] = await freePort();
+    this.address = `127.0.0.1:${this.ports.http}`;
+    this.token = acl ? randomUUID() : undefined;
+    const settings = {
+      node_name: "consul",
+      bind_addr: "127.0.0.1",
+      ports: this.ports,
+      log_level: "warn",
+      disable_update_check: true,
+      connect: { enabled: true },
+      ...(durable && { server: true, bootstrap: true, data_dir: join(this.#root, "data") }),
+      ...(durable && { performance: { raft_multiplier: 1 } }),
+      ...(acl && {
+        primary_datacenter: "dc1",
+        acl: { enabled: true, default_policy: "deny", tokens: { master: this.token, agent: this.token } },
+      }),
+      ...config,
+    };
+    const file = join(this.#root, "consul.json");
+    writeFileSync(file, JSON.stringify(settings));
+    this.flags = [`-config-file=${file}`, ...(durable ? [] : ["-dev"])];
+    await this.resume();
+    return this;
+  }
+
+  /** Starts it again after `kill`. */
+  async resume() {
+    this.#run = launchProgram(join(this.bin, "consul"), ["agent", ...this.flags]);
+    const isReady = async () =>
+      (await this.get("/v1/catalog/nodes")).length === 1 && (!this.token || this.get("/v1/acl/token/self"));
+    await until("Consul to start", isReady).catch((error) => {
+      throw new Error(`${error.message}\n${this.#run.stdout}${this.#run.stderr}`);
+    });
+  }
+
+  async kill() {
+    this.#run?.child.kill("SIGKILL");
+    await this.#run?.exited;
+  }
+
+  async stop() {
+    await this.kill();
+    rmSync(this.#root, { recursive: true, force: true });
+  }
+
+  /** As the management token. A body that is text goes as it is. Throws on anything but 200. */
+  async api(method, path, body) {
+    const response = await fetch(`http://${this.address}${path}`, {
+      method,
+      headers: this.token && { "X-Consul-Token": this.token },
+      ...(body !== undefined && { body: typeof body === "string" ? body : JSON.stringify(body) }),
+      signal: AbortSignal.timeout(20_000),
+    });
+    const text = await response.text();
+    if (!response.ok) throw new Error(`Consul answered ${path} with ${response.status}: ${text}`);
+    return text ? JSON.parse(text) : undefined;
+  }
+
+  get(path) {
+    return this.api("GET", path);
+  }
+
+  addPolicy(Rules) {
+    return this.api("PUT", "/v1/acl/policy", { Name: `policy-${randomUUID()}`, Rules });
+  }
+
+  /** Gives the secret of a new token with those rules. */
+  async addToken(rules) {
+    const { ID } = await this.addPolicy(rules);
+    return (await this.api("PUT", "/v1/acl/token", { Policies: [{ ID }] })).SecretID;
+  }
+}

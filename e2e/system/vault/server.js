@@ -1,0 +1,76 @@
+// A real Vault server on a loopback port of its own. What it holds outlasts `kill`.
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { launchProgram } from "../../support/drover.js";
+import { freePort } from "../../support/ports.js";
+import { until } from "../../support/waiting.js";
+import { fromCondaForge } from "../conda.js";
+
+let installed;
+
+export class VaultServer {
+  #root = mkdtempSync(join(tmpdir(), "drover-vault-"));
+  #run;
+  #key;
+
+  /** `token` is then the root token. */
+  async start() {
+    this.bin = await (installed ??= fromCondaForge("vault"));
+    const address = `127.0.0.1:${await freePort()}`;
+    this.url = `http://${address}`;
+    const settings = {
+      api_addr: this.url,
+      disable_mlock: true,
+      disable_clustering: true,
+      log_level: "warn",
+      storage: { file: { path: join(this.#root, "data") } },
+      listener: { tcp: { address, tls_disable: true } },
+    };
+    writeFileSync(join(this.#root, "vault.json"), JSON.stringify(settings));
+    await this.resume();
+    return this;
+  }
+
+  /** Starts it again after `kill`, and unseals it. */
+  async resume() {
+    const args = ["server", `-config=${join(this.#root, "vault.json")}`];
+    this.#run = launchProgram(join(this.bin, "vault"), args, { env: { HOME: this.#root } });
+    await until("Vault to start", () => this.get("sys/seal-status")).catch((error) => {
+      throw new Error(`${error.message}\n${this.#run.stdout}${this.#run.stderr}`);
+    });
+    if (!this.#key) {
+      const made = await this.api("PUT", "sys/init", { secret_shares: 1, secret_threshold: 1 });
+      [this.#key, this.token] = [made.keys[0], made.root_token];
+    }
+    await this.api("PUT", "sys/unseal", { key: this.#key });
+    await until("Vault to be unsealed", () => this.get("auth/token/lookup-self"));
+  }
+
+  async kill() {
+    this.#run?.child.kill("SIGKILL");
+    await this.#run?.exited;
+  }
+
+  async stop() {
+    await this.kill();
+    rmSync(this.#root, { recursive: true, force: true });
+  }
+
+  /** `path` is what follows `/v1/`. Throws on anything but success. */
+  async api(method, path, body, token = this.token) {
+    const response = await fetch(`${this.url}/v1/${path}`, {
+      method,
+      headers: token ? { "X-Vault-Token": token } : {},
+      ...(body && { body: JSON.stringify(body) }),
+      signal: AbortSignal.timeout(20_000),
+    });
+    const text = await response.text();
+    if (!response.ok) throw new Error(`Vault answered ${path} with ${response.status}: ${text}`);
+    return text ? JSON.parse(text) : undefined;
+  }
+
+  get(path) {
+    return this.api("GET", path);
+  }
+}
