@@ -14,6 +14,7 @@ import {
   addressesOf,
   type AgentAddresses,
   type AgentConfig,
+  consulOf,
   exposuresOf,
   logSettingsOf,
   secretIn,
@@ -22,7 +23,7 @@ import { handlersOf } from "./http/handlers.js";
 import { listenHttp } from "./http/listener.js";
 import { metricsOnDemand } from "./metrics/on-demand.js";
 import { openClientHost, type Roles, startClientRole, startServerRole } from "./roles.js";
-import { networked, realWorld, type SystemWorld } from "./system-world.js";
+import { type AgentWorld, networked, realWorld } from "./system-world.js";
 import { TaskApi } from "./task-api/task-api.js";
 import { warnOfExpiry } from "./tls/expiry.js";
 import { protect } from "./tls/protection.js";
@@ -51,8 +52,11 @@ export async function startAgent(config: AgentConfig): Promise<Agent> {
   const bare = await realWorld(logSettingsOf(config));
   const protection = await protect(bare, config);
   const sealing = { secret: secretIn(config.Server.EncryptKey), ownAddress: addresses.advertise.rpc };
-  const world = await networked(bare, protection.rpc, config.Server.Enabled ? sealing : undefined);
-  const teardown: Teardown = [];
+  const world: AgentWorld = {
+    consul: consulOf(bare.clock, config, process.env),
+    ...(await networked(bare, protection.rpc, config.Server.Enabled ? sealing : undefined)),
+  };
+  const teardown: Teardown = [() => world.consul.close()];
   const tearDown = async (): Promise<void> => {
     for (const step of teardown.splice(0).reverse())
       await (async () => step())().catch((err: unknown) => world.log.warn({ err }, "could not stop cleanly"));
@@ -107,7 +111,7 @@ export async function startAgent(config: AgentConfig): Promise<Agent> {
 }
 
 async function startRoles(
-  world: SystemWorld,
+  world: AgentWorld,
   config: AgentConfig,
   taskApi: TaskApi,
   teardown: Teardown,
@@ -156,7 +160,7 @@ async function startRoles(
 
 /** Resolves with where it listens. */
 async function startDns(
-  world: SystemWorld,
+  world: AgentWorld,
   config: AgentConfig,
   gateway: Gateway,
   teardown: Teardown,

@@ -18,7 +18,7 @@ import {
   templateSettingsOf,
 } from "./config/index.js";
 import type { MetricsOnDemand } from "./metrics/on-demand.js";
-import type { SystemWorld } from "./system-world.js";
+import type { AgentWorld } from "./system-world.js";
 
 export interface Roles {
   readonly config: AgentConfig;
@@ -34,7 +34,7 @@ export interface Roles {
 // Each role's code is loaded only by an agent that has it.
 
 export async function startServerRole(
-  world: SystemWorld,
+  world: AgentWorld,
   config: AgentConfig,
   audit: AuditLog | undefined,
 ): Promise<Server> {
@@ -126,7 +126,7 @@ export async function startServerRole(
 }
 
 export async function openClientHost(
-  world: ServerWorld,
+  world: AgentWorld,
   config: AgentConfig,
   dataDir: string,
   serveTaskApi: TaskApiServer,
@@ -136,6 +136,7 @@ export async function openClientHost(
   return openHost(world, {
     dataDir,
     serveTaskApi,
+    consul: world.consul,
     stateDir: settings.StateDir,
     allocDir: settings.AllocDir,
     networkInterface: settings.NetworkInterface,

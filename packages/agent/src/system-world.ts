@@ -1,11 +1,16 @@
 import { gzip } from "@drover/archive";
 import { createLogger, type LogSettings, systemClock, systemRandom, type World } from "@drover/base";
+import type { Consul } from "@drover/consul";
 import { grpcNetwork, type Sealing, sealedNetwork, type Transport } from "@drover/rpc";
 import type { ServerWorld } from "@drover/server";
 
 export interface SystemWorld extends ServerWorld {
   /** What `network` was made with. Raft's thread makes its own from it. */
   readonly transport: Transport;
+}
+
+export interface AgentWorld extends SystemWorld {
+  readonly consul: Consul;
 }
 
 /** The real clock, randomness and log. */

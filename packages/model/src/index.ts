@@ -27,6 +27,7 @@ export * from "./job/artifact.js";
 export * from "./drivers/raw-exec.js";
 export * from "./job/check.js";
 export * from "./job/constraint.js";
+export * from "./job/consul.js";
 export * from "./job/disconnect.js";
 export * from "./job/family.js";
 export * from "./job/group-services.js";

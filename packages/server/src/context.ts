@@ -1,6 +1,7 @@
 import type { Compression } from "@drover/archive";
 import type { AuditLog } from "@drover/api";
 import type { Duration, Meter, World } from "@drover/base";
+import type { Consul } from "@drover/consul";
 import type { ReplicatedState, Retention, Verdict } from "@drover/fsm";
 import type { Autopilot, SchedulerConfig } from "@drover/model";
 import type { Raft, RaftOptions } from "@drover/raft";
@@ -14,6 +15,7 @@ import type { Rsa } from "./keyring/rsa.js";
 export interface ServerWorld extends World {
   readonly network: Network;
   readonly compression: Compression;
+  readonly consul?: Consul;
   /** By default, the real one. */
   readonly rsa?: Rsa;
 }

@@ -4,6 +4,7 @@ import { explain, hasCode, isDictionary, mapValues, type NetworkDevice, once, qu
 import type { Problem } from "@drover/model";
 import { fillAddressTemplate } from "@drover/template/sockaddr";
 import type { AgentConfig } from "./schema/agent.js";
+import { flawInPeerAddress } from "./schema/consul.js";
 import { flawIn, flawInDestination, flawInHost, isTemplate } from "./schema/network.js";
 
 type Judge = (filled: string) => string | undefined;
@@ -16,6 +17,8 @@ const SETTINGS: readonly (readonly [path: string, judge: Judge])[] = [
   ["Addresses.*", flawInHost],
   ["AdvertiseAddrs.*", flawInDestination],
   ["DNS.Addresses.*", flawInHost],
+  ["Consul.Addr", flawInPeerAddress],
+  ["Consul.GRPCAddr", anyName],
   ["Client.NetworkInterface", anyName],
   ["Client.HostNetworks.*.Interface", anyName],
   ["Client.Servers.*", flawIn],

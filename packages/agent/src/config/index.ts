@@ -1,4 +1,5 @@
 export { addressesOf, type AgentAddresses, type Endpoints } from "./addresses.js";
+export { consulOf } from "./consul.js";
 export { driverSettingsOf } from "./drivers.js";
 export { exposuresOf } from "./exposure.js";
 export type { AgentFlags } from "./flags.js";

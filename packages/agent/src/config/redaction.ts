@@ -5,14 +5,15 @@ import { isBuiltIn } from "./schema/plugins.js";
 
 const REDACTED = "<redacted>";
 const QUOTED_LINE = /^ +\d+ \| .*$/gm;
-const SECRET_SETTING = /((?:token|encrypt|password|secret)[\w-]*"?\s*[=:]\s*"?)([^"\s]*)/gi;
+const SECRET_SETTING = /((?:token|auth\b|encrypt|password|secret)[\w-]*"?\s*[=:]\s*"?)([^"\s]*)/gi;
 
 export function withoutSecrets(config: AgentConfig): AgentConfig {
-  const { Server, DNS, Plugins } = config;
+  const { Server, DNS, Consul, Plugins } = config;
   return {
     ...config,
     Server: { ...Server, EncryptKey: Server.EncryptKey && REDACTED },
     DNS: DNS && { ...DNS, Token: DNS.Token && REDACTED },
+    Consul: Consul && { ...Consul, Token: Consul.Token && REDACTED, Auth: Consul.Auth && REDACTED },
     // Only a plugin's own program knows which of its settings are secret.
     Plugins: Plugins.map(({ Name, Args, Config }) =>
       isBuiltIn(Name)

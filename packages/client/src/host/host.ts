@@ -1,4 +1,5 @@
 import type { Dictionary, KeyValueStore } from "@drover/base";
+import type { Consul } from "@drover/consul";
 import type { AllocatedDevices, NodeDevices } from "@drover/model";
 import type { NodeContext } from "../allocations/context.js";
 import type { ArtifactFetcher } from "../artifacts/fetcher.js";
@@ -24,6 +25,8 @@ export interface Host {
   /** There are none without root, or away from Linux. */
   readonly networks?: GroupNetworks | undefined;
   readonly taskSockets?: TaskSockets | undefined;
+  /** Undefined if the client is told to leave it alone. Otherwise it may or may not be running. */
+  readonly consul?: Consul | undefined;
   readonly checkUser?: UserCheck;
   readonly facts: HostFacts;
   /** The agent's variables that tasks may inherit. */

@@ -2,6 +2,7 @@
 import { accessSync, constants, existsSync, mkdirSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { type Dictionary, DroverError, messageOf, openLevelStore, type World } from "@drover/base";
+import type { Consul } from "@drover/consul";
 import { artifactFetcher, type ArtifactSettings } from "../artifacts/fetcher.js";
 import type { PluginSet, PluginSettings } from "../drivers/plugins/plugins.js";
 import type { PluginProgram } from "../drivers/plugins/program.js";
@@ -26,6 +27,7 @@ export interface HostSettings extends DriverSettings, Omit<ProbeSettings, "alloc
   readonly artifacts?: ArtifactSettings;
   readonly networks?: NetworkSettings;
   readonly plugins?: readonly PluginProgram[];
+  readonly consul?: Consul;
   /** Without it, tasks have no API socket. */
   readonly serveTaskApi?: TaskApiServer;
   /** Otherwise they outlive the agent. */
@@ -61,6 +63,7 @@ export async function openHost(world: World, settings: HostSettings): Promise<Ho
   const allocDir = writableFolder(settings.allocDir || join(dataDir, "alloc"), 0o711);
   const env = process.env as Dictionary<string>;
   const facts = await fingerprintHost(hostProbes(clock, env, { ...settings, allocDir }), options);
+  const isProbed = (name: string): boolean => allowed("fingerprint", options, [{ name }]).length > 0;
   const builtIn = builtInDrivers(world, settings, stateDir);
   const drivers = allowed("driver", options, builtIn);
   const disk = localDisk(clock, allocDir, world.log);
@@ -89,12 +92,13 @@ export async function openHost(world: World, settings: HostSettings): Promise<Ho
       ...settings.artifacts,
       stagingDir: join(stateDir, "artifacts"),
       env,
-      isMetadataDenied: allowed("fingerprint", options, [{ name: "env_aws" }]).length === 0,
+      isMetadataDenied: !isProbed("env_aws"),
     }),
     networks:
       settings.networks && process.platform === "linux" && isRoot()
         ? new CniNetworks(settings.networks, join(stateDir, "networks"), world.log)
         : undefined,
+    consul: isProbed("consul") ? settings.consul : undefined,
     checkUser: userCheck(options),
     facts,
     environment: inheritable(options),

@@ -14,6 +14,7 @@ import {
   unsupported,
 } from "../schema/index.js";
 import { Affinity, Constraint } from "./constraint.js";
+import { Consul } from "./consul.js";
 import { Disconnect, disconnectsOneWay } from "./disconnect.js";
 import { servicesFitTheirGroup } from "./group-services.js";
 import { jobTypeIs } from "./job-type.js";
@@ -59,7 +60,7 @@ export const TaskGroup = block("group", {
   MaxClientDisconnect: duration({ min: -Infinity }).optional(),
   Tasks: many(Task).required().diffAs(false),
   PreventRescheduleOnLost: unsupported().because("Set lost_after and replace = false in a disconnect block."),
-  Consul: unsupported(),
+  Consul: one(Consul).replacesTask(),
   Vault: unsupported(),
 }).check(
   disconnectsOneWay,

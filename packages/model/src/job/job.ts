@@ -59,6 +59,10 @@ export const Job = block("job", {
   Stop: bool().default(false).hcl(false),
   Periodic: one(Periodic),
   ParameterizedJob: one(Parameterized),
+  ConsulNamespace: string().hcl(false),
+  /** The submitter's. Servers take them out of the job before anything else, so neither is ever stored. */
+  ConsulToken: string().onlyInherited(),
+  VaultToken: string().onlyInherited(),
   /** In base64. Only a dispatch can set it. */
   Payload: string().optional().hcl(false).diffAs(false),
   /**
@@ -86,8 +90,6 @@ export const Job = block("job", {
 
   Multiregion: unsupported(),
   Vault: unsupported(),
-  ConsulToken: unsupported(),
-  VaultToken: unsupported(),
   UI: obsolete(),
   NomadTokenID: obsolete(false),
 }).check(

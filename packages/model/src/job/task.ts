@@ -23,6 +23,7 @@ import {
 import { Action } from "./action.js";
 import { Artifact } from "./artifact.js";
 import { Affinity, Constraint } from "./constraint.js";
+import { Consul } from "./consul.js";
 import { Identity, signableIdentities, tokenFileOf } from "./identity.js";
 import { Lifecycle } from "./lifecycle.js";
 import { DispatchPayload } from "./parameterized.js";
@@ -69,7 +70,7 @@ export const Task = block("task", {
   ShutdownDelay: duration(),
   Kind: unsupported(),
   Vault: unsupported(),
-  Consul: unsupported(),
+  Consul: one(Consul).replacesTask(),
   Identities: many(Identity).diffAs("Identity").replacesTask(),
   /** The default one, which every task has. */
   Identity: one(Identity).default({}).replacesTask(),

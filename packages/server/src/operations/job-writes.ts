@@ -10,8 +10,9 @@ import { DroverError, quote } from "@drover/base";
 import type { CommandResult } from "@drover/fsm";
 import { withTemplatesChecked } from "@drover/jobspec/templates";
 import { accepted, type Job, type JobRef } from "@drover/model";
+import { withImplied } from "../admission/implied.js";
 import { ignoredMemoryLimits, requireOpenForWork } from "../scheduler-config/in-force.js";
-import { consulAdvice, withServiceConstraints } from "../services/admission.js";
+import { consulAdvice } from "../services/admission.js";
 import { missingDrivers } from "./job-advice.js";
 import { type JobParams, refOf } from "./reading.js";
 import type { WriteContext, Written } from "./writing.js";
@@ -63,7 +64,7 @@ export function admit(
   { params, body }: CarriesJob,
 ): { spec: Job; text: string; Warnings: string } {
   const parsed = withTemplatesChecked(parseCarriedJob(body), context.options);
-  const job = withServiceConstraints(accepted("The job", parsed), context.options.servesConsul ?? false);
+  const job = withImplied(context, accepted("The job", parsed));
   if ("id" in params) addressee(params, job.ID);
 
   const Namespace = params.namespace || body.Namespace || job.Namespace;

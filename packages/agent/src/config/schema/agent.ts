@@ -16,13 +16,14 @@ import {
 import { Acl } from "./acl.js";
 import { Audit } from "./audit.js";
 import { Client } from "./client.js";
+import { Consul } from "./consul.js";
 import { Dns } from "./dns.js";
 import { absolutePath, internals, lacking } from "./kinds.js";
 import { Limits } from "./limits.js";
 import { Addresses, Advertise, bindable, Ports } from "./network.js";
 import { Plugin } from "./plugins.js";
 import { Server } from "./server.js";
-import { Consul, Ui, Vault } from "./switched-off.js";
+import { Ui, Vault } from "./switched-off.js";
 import { Telemetry } from "./telemetry.js";
 import { Tls } from "./tls.js";
 

@@ -5,38 +5,6 @@ import { lacking } from "./kinds.js";
 
 const off = (reason: string): Field<boolean, boolean> => bool().refused().because(reason);
 
-const NO_CONSUL = "It does not talk to Consul.";
-
-export const Consul = block("consul", {
-  AutoAdvertise: off(NO_CONSUL),
-  ClientAutoJoin: off(NO_CONSUL),
-  ServerAutoJoin: off(NO_CONSUL),
-  ...lacking(
-    NO_CONSUL,
-    "address",
-    "allow_unauthenticated",
-    "auth",
-    "ca_file",
-    "cert_file",
-    "checks_use_advertise",
-    "client_service_name",
-    "grpc_address",
-    "grpc_ca_file",
-    "key_file",
-    "name",
-    "namespace",
-    "server_service_name",
-    "service_identity",
-    "share_ssl",
-    "ssl",
-    "tags",
-    "task_identity",
-    "timeout",
-    "token",
-    "verify_ssl",
-  ),
-});
-
 const NO_VAULT = "It does not talk to Vault.";
 
 export const Vault = block("vault", {

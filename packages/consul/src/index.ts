@@ -1,0 +1,2 @@
+export * from "./consul.js";
+export * from "./settings.js";
