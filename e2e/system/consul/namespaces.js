@@ -57,9 +57,11 @@ function idsIn({ ID, Check, Checks, Connect }) {
   return [ID, ...sidecar, ...[Check, ...(Checks ?? [])].flatMap((one) => one?.CheckID ?? [])];
 }
 
-function withoutNamespace({ query: { ns: _, ...query }, body, ...rest }) {
-  const strip = (key, value) => (key === "Namespace" || key === "DestinationNamespace" ? undefined : value);
-  return { ...rest, query, body: typeof body === "string" ? body : JSON.parse(JSON.stringify(body, strip)) };
+function withoutNamespace(call) {
+  const strip = (key, value) =>
+    ["ns", "Namespace", "DestinationNamespace"].includes(key) ? undefined : value;
+  const [query, body] = [call.query, call.body].map((part) => JSON.parse(JSON.stringify(part, strip)));
+  return { ...call, query, body };
 }
 
 /** A namespace's keys are those under `<name>:` in the real store. */

@@ -10,8 +10,8 @@ export class ConsulProxy {
   calls = [];
   #consul;
   #layers;
-  #server = createServer((incoming, outgoing) =>
-    this.#serve(incoming, outgoing).catch(() => outgoing.destroy()),
+  #server = createServer(
+    (incoming, outgoing) => void this.#serve(incoming, outgoing).catch(() => outgoing.destroy()),
   );
 
   /**
