@@ -7,7 +7,7 @@ const layers = {
   archive: ["base"],
   hcl: ["base"],
   template: ["base"],
-  consul: ["base"],
+  consul: ["base", "hcl"],
   vault: ["base"],
   model: ["base"],
   acl: ["base", "model"],

@@ -114,6 +114,7 @@ export async function startServerRole(
       garbage,
       keyring,
       servesConsul: settings.ServeConsulServices,
+      checksConsulTokens: config.Consul?.AllowUnauthenticated === false,
       oidcIssuer: settings.OIDCIssuer || undefined,
     },
     (machine) =>

@@ -1,6 +1,7 @@
 export * from "./access/audit.js";
 export * from "./access/authorize.js";
 export type * from "./access/permission.js";
+export * from "./consultation.js";
 export * from "./exec-frames.js";
 export type * from "./views/acl.js";
 export type * from "./views/identity.js";

@@ -48,6 +48,8 @@ export interface ServerOptions {
   };
   /** Whether the native catalogue takes what jobs mean for Consul. */
   readonly servesConsul?: boolean;
+  /** Whether a job that uses Consul must come with a token that has the same rights. */
+  readonly checksConsulTokens?: boolean;
   /** The `iss` of workloads' tokens. Without it there is no OIDC discovery. */
   readonly oidcIssuer?: string | undefined;
   readonly keyring: {

@@ -1,8 +1,10 @@
 // Where operations enter a server, from its own agent or from another.
 import {
   type Backup,
+  CONSULTATION_MS,
   type Gateway,
   isOperation,
+  NEEDS_PATIENCE,
   type OperationName,
   parseParams,
   type Request,
@@ -14,7 +16,7 @@ import type { RestoreRoute } from "./backups/restore-route.js";
 import { saveBackup } from "./backups/saving.js";
 import type { EventBuffer } from "./events/buffer.js";
 import { streamEvents } from "./events/stream.js";
-import { PATIENCE_MS } from "./leader-route.js";
+import { type Leader, PATIENCE_MS } from "./leader-route.js";
 import { autopilotHandlers } from "./membership/autopilot.js";
 import { schedulerConfigHandlers } from "./scheduler-config/operations.js";
 import { peerHandlers } from "./membership/peers.js";
@@ -51,7 +53,10 @@ export class ServerGateway implements Gateway {
   async answer(request: Request, signal: AbortSignal): Promise<OperationAnswer> {
     const context = this.#context;
     const { name } = request;
-    if (isOperation(name, "write")) return this.#write(request, signal);
+    if (isOperation(name, "write")) {
+      const answer = await this.#write(request, false, signal);
+      return answer.Status === NEEDS_PATIENCE ? this.#write(request, true, signal) : answer;
+    }
     if (isOperation(name, "read"))
       return context.guard.audited(request, () =>
         runRead(context, context.route, { ...request, name }, signal),
@@ -90,19 +95,22 @@ export class ServerGateway implements Gateway {
   /** The leader admits it, and records it. */
   #write(
     { name: Name, params: Params, body: Body, credentials: Credentials }: Request,
+    IsPatient: boolean,
     signal: AbortSignal,
   ): Promise<OperationAnswer> {
     const { route, random, guard } = this.#context;
     const RequestID = random.uuid();
+    const patienceMs = PATIENCE_MS + (IsPatient ? CONSULTATION_MS : 0);
     let Deadline: UnixNanos;
-    return route.reach(signal, (leader, inTime, isInDoubt) => {
+    const attempt = (leader: Leader, inTime: AbortSignal, isInDoubt: boolean): Promise<OperationAnswer> => {
       // The leader's clock may be past the last deadline. But that names the write, once it may have been made.
-      if (!isInDoubt) Deadline = after(this.#clusterTime(), millis(PATIENCE_MS));
+      if (!isInDoubt) Deadline = after(this.#clusterTime(), millis(patienceMs));
       return leader.write(
-        { Name, Params, Body, Credentials, RequestID, Deadline, IsGuarded: guard.isOn },
+        { Name, Params, Body, Credentials, RequestID, Deadline, IsGuarded: guard.isOn, IsPatient },
         inTime,
       );
-    });
+    };
+    return route.reach(signal, attempt, patienceMs);
   }
 
   async #admit(request: Request, signal: AbortSignal): Promise<void> {

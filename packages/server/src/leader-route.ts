@@ -75,6 +75,7 @@ export class LeaderRoute {
   async reach<T>(
     signal: AbortSignal,
     attempt: (leader: Leader, signal: AbortSignal, isInDoubt: boolean) => Promise<T>,
+    patienceMs = PATIENCE_MS,
   ): Promise<T> {
     const { clock } = this.#world;
     const startMs = clock.monotonicMs();
@@ -87,7 +88,7 @@ export class LeaderRoute {
         tries.failed(error);
       }
     }
-    const timeoutMs = startMs + PATIENCE_MS - clock.monotonicMs();
+    const timeoutMs = startMs + patienceMs - clock.monotonicMs();
     return withDeadline({ clock, signal, timeoutMs, reason: () => tries.surrender() }, async (inTime) => {
       const backoff = new Backoff(this.#world, { firstMs: 20, maxMs: 250 });
       for (;;) {

@@ -1,6 +1,7 @@
 // What the audit log is told: who asked for what, and what came of it.
 import type { Bearer } from "@drover/acl";
 import { type Dictionary, DroverError, type ErrorCode, hasCode, mapValues } from "@drover/base";
+import { NEEDS_PATIENCE } from "../consultation.js";
 import { nestsDeeperThan } from "../nesting.js";
 import type { Operation } from "../operation.js";
 import { DEEPEST_BODY, isOpenToStrangers, MOST_STRANGERS_BYTES, type Request } from "../request.js";
@@ -55,7 +56,7 @@ export async function audited<T>(
   };
   try {
     const answer = await work();
-    if (isAlwaysRecorded)
+    if (isAlwaysRecorded && fieldOf(answer, "Status") !== NEEDS_PATIENCE)
       record(
         fieldOf(answer, "Status") === 409 ? { outcome: "failed", code: "conflict" } : { outcome: "done" },
         answer,

@@ -48,6 +48,7 @@ const registers = {
   kind: "write",
   permission: "job:register-job",
   body: Registration,
+  consults: true,
   returns: json<JobReceipt>(),
 } as const;
 

@@ -25,7 +25,13 @@ export const versionOperations = {
     ...writes,
     route: "PUT /v1/job/*id/revert",
     permission: "namespace:revert-job",
-    body: requestBody({ ...ofVersion, EnforcePriorVersion: int({ min: 0 }).optional() }),
+    body: requestBody({
+      ...ofVersion,
+      EnforcePriorVersion: int({ min: 0 }).optional(),
+      ConsulToken: string(),
+      VaultToken: string(),
+    }),
+    consults: true,
     returns: json<JobReceipt>(),
   },
   "jobs.setStable": {

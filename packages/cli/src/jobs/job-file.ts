@@ -3,16 +3,19 @@ import { dirname } from "node:path";
 import { quote } from "@drover/base";
 import { filesIn, type JobFile, readJobFile } from "@drover/jobspec";
 import type { Invocation } from "../command-line/command.js";
-import { lacking, repeated, toggle, UsageError } from "../command-line/flags.js";
+import { lacking, repeated, text, toggle, UsageError } from "../command-line/flags.js";
 import { readFile, readFileOrStdin } from "../command-line/input-file.js";
 import type { Terminal } from "../terminal/terminal.js";
+import { submitterFlags } from "./submitter.js";
 
 export const jobFileFlags = {
   var: repeated("name=value", "Set one of the job's variables."),
   "var-file": repeated("path", "Set variables from a file, in HCL or JSON."),
   "hcl2-strict": toggle("Refuse to set a variable that the job does not declare. Default: true.", true),
   json: toggle("Read the file as JSON. One that starts with { needs no flag."),
-  ...lacking("hcl1", "policy-override", "consul-*", "vault-*"),
+  "consul-namespace": text("name", "The Consul namespace of groups that name none."),
+  ...submitterFlags,
+  ...lacking("hcl1", "policy-override", "vault-*"),
 };
 
 export async function loadJobFile({
@@ -28,7 +31,9 @@ export async function loadJobFile({
     env,
   };
   const file = await readFileOrStdin(path, terminal);
-  return readJobFile({ ...file, json: flags.json, variables, files: filesIn(dirname(path)) });
+  const read = readJobFile({ ...file, json: flags.json, variables, files: filesIn(dirname(path)) });
+  const { "consul-namespace": ConsulNamespace } = flags;
+  return { ...read, job: { ...read.job, ...(ConsulNamespace && { ConsulNamespace }) } };
 }
 
 /** An agent finds again what the file's own check found, but cannot say where. Its warnings only fill in. */

@@ -4,6 +4,7 @@ import { lacking, toggle, whole } from "../command-line/flags.js";
 import { detachFlag, followRollout } from "../scheduling/monitor.js";
 import { describeNextLaunch } from "./family.js";
 import { jobFileFlags, loadJobFile, showWarnings } from "./job-file.js";
+import { submitterTokens } from "./submitter.js";
 
 export const command = clusterCommand({
   args: ["<path>"],
@@ -31,7 +32,7 @@ export const command = clusterCommand({
     await file.checkTemplates();
     const { EvalID, Warnings } = await drover.jobs.register({
       namespace: file.job.Namespace || undefined,
-      Job: file.job,
+      Job: { ...file.job, ...submitterTokens(invocation, file.job) },
       Submission: file.submission,
       EnforceIndex: flags["check-index"] !== undefined,
       JobModifyIndex: flags["check-index"],

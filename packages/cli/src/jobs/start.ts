@@ -3,11 +3,12 @@ import { clusterCommand, verboseFlag } from "../cluster/cluster-command.js";
 import { unlessMissing } from "../cluster/missing.js";
 import { detachFlag, followRollout } from "../scheduling/monitor.js";
 import { findJobKey } from "./listing.js";
+import { submitterFlags, submitterTokens } from "./submitter.js";
 
 export const command = clusterCommand({
   args: ["<job>"],
   details: "It then follows the job, and exits, as `job run` does.",
-  flags: { ...detachFlag, ...verboseFlag },
+  flags: { ...detachFlag, ...submitterFlags, ...verboseFlag },
   async run(invocation) {
     const {
       drover,
@@ -21,7 +22,7 @@ export const command = clusterCommand({
     const submission = await unlessMissing(drover.jobs.submission({ ...key, version: job.Version }));
     const { EvalID } = await drover.jobs.register({
       namespace: key.namespace,
-      Job: { ...job, Stop: false },
+      Job: { ...job, Stop: false, ...submitterTokens(invocation, job) },
       Submission: submission,
       // Otherwise this could undo a change made since the job was read.
       EnforceIndex: true,

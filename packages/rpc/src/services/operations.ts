@@ -45,6 +45,8 @@ export interface ForwardedWrite extends ForwardedOperation {
   readonly Deadline: UnixNanos;
   /** That server has ACLs on, so the leader must apply them even if it has not. */
   readonly IsGuarded: boolean;
+  /** Its deadline leaves time to consult other programs. */
+  readonly IsPatient?: boolean;
 }
 
 export interface OperationAnswer {

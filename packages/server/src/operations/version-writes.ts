@@ -2,6 +2,7 @@ import { authorizeVolumes, type InputOf } from "@drover/api";
 import { DroverError } from "@drover/base";
 import { numberedVersion, versionOf } from "@drover/fsm";
 import type { JobRef } from "@drover/model";
+import { vet } from "../admission/vetting.js";
 import { addressee, jobReceipt } from "./job-writes.js";
 import { headOf, refOf } from "./reading.js";
 import { indexed, type WriteHandlers } from "./writing.js";
@@ -10,13 +11,16 @@ import { indexed, type WriteHandlers } from "./writing.js";
 const MOST_TAG_BYTES = 4 << 10;
 
 export const versionWrites: WriteHandlers<`jobs.${"revert" | "setStable" | "tag" | "untag"}`> = {
-  async "jobs.revert"({ commit, principal, state: { tables } }, input) {
+  async "jobs.revert"(context, input) {
+    const { commit, principal, state, isDecided } = context;
     const target = versionIn(input);
-    if (!principal.IsManagement)
-      authorizeVolumes(
-        principal,
-        numberedVersion(tables, versionOf(tables, headOf(tables, input.params)), target.Version),
-      );
+    // By now the version may have been pruned, to make room for the one that this very write made.
+    if (!isDecided()) {
+      const { tables } = state;
+      const job = numberedVersion(tables, versionOf(tables, headOf(tables, input.params)), target.Version);
+      authorizeVolumes(principal, job);
+      await vet(context, job, input.body);
+    }
     return jobReceipt(
       await commit("version.revert", { ...target, PriorVersion: input.body.EnforcePriorVersion }),
     );

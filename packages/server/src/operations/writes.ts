@@ -1,8 +1,8 @@
 // Runs a write on the leader.
 import type { Principal } from "@drover/acl";
-import { isOperation, type OperationName, parseRequest, type Request } from "@drover/api";
+import { isOperation, NEEDS_PATIENCE, type OperationName, parseRequest, type Request } from "@drover/api";
 import { DroverError, hasCode, once, quote } from "@drover/base";
-import type { ForwardedWrite, OperationAnswer } from "@drover/rpc";
+import { type ForwardedWrite, type OperationAnswer, PLAIN_ANSWER } from "@drover/rpc";
 import { aclWrites } from "../acl/index.js";
 import { housekeepingWrites } from "../housekeeping/operations.js";
 import { keyringWrites } from "../keyring/operations.js";
@@ -23,7 +23,7 @@ import { nodeWrites } from "./node-writes.js";
 import { remoteTaskWrites } from "./remote-tasks.js";
 import { scalingWrites } from "./scaling.js";
 import { versionWrites } from "./version-writes.js";
-import type { WriteContext, WriteHandlers, WritingTerm } from "./writing.js";
+import { ShortOfTime, type WriteContext, type WriteHandlers, type WritingTerm } from "./writing.js";
 
 const handlers: WriteHandlers = {
   ...jobWrites,
@@ -62,7 +62,7 @@ export function runWrite(
 async function run<N extends OperationName<"write">>(
   term: WritingTerm,
   request: Request<N>,
-  { RequestID: ID, Deadline, IsGuarded }: ForwardedWrite,
+  { RequestID: ID, Deadline, IsGuarded, IsPatient = false }: ForwardedWrite,
   wanted: AbortSignal,
 ): Promise<OperationAnswer> {
   const { guard, raft } = term;
@@ -80,10 +80,16 @@ async function run<N extends OperationName<"write">>(
   const context: WriteContext = {
     principal,
     isDecided: () => term.state.verdictOn({ ID, Deadline }) !== undefined,
+    isPatient: IsPatient,
     ...term,
     signal: wanted,
     commit: (type, command) => term.commit(type, command, { ID, Deadline }),
   };
-  const { index, result } = await handlers[request.name](context, input());
-  return { ...answerWith(result), Index: index };
+  try {
+    const { index, result } = await handlers[request.name](context, input());
+    return { ...answerWith(result), Index: index };
+  } catch (error) {
+    if (error instanceof ShortOfTime) return { ...PLAIN_ANSWER, Status: NEEDS_PATIENCE };
+    throw error;
+  }
 }

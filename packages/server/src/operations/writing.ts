@@ -19,7 +19,12 @@ export interface WriteContext extends WritingTerm {
   readonly principal: Principal;
   /** Whether an earlier attempt has been applied, so that `commit` will only repeat its outcome. */
   readonly isDecided: () => boolean;
+  /** Whether its deadline leaves time to consult other programs. If not, throw `ShortOfTime` before doing anything. */
+  readonly isPatient: boolean;
 }
+
+/** Has the write sent again, with patience. */
+export class ShortOfTime extends Error {}
 
 export interface Written<T> {
   readonly index: number;
