@@ -1,3 +1,4 @@
+export * from "./blocking.js";
 export * from "./consul.js";
 export * from "./rights/judge.js";
 export * from "./rights/read.js";

@@ -82,7 +82,7 @@ export class Pass {
   /** For a reason that is not of our own wording, and so might quote a secret that was read. */
   fault(reason: string): Fault {
     const secrets = [...this.used.values()]
-      .filter(({ kind }) => kind === "nomad.var" || kind.startsWith("vault."))
+      .filter(({ kind }) => kind === "nomad.var" || kind === "connect.caleaf" || kind.startsWith("vault."))
       .flatMap(({ kind, key }) => secretsIn(kind, this.#answers.get(key)));
     return new Fault(redacted(reason, secrets).replace(/(?!\n)\p{Cc}/gu, "\uFFFD"));
   }

@@ -96,7 +96,7 @@ describe("a pass over a template", () => {
         "list.exportedServices(p) list.importedServices(p) vault.read(kv/a) vault.list(kv) vault.write(pki/a) vault.pki(pki/b)",
     );
     expect(missing.at(-2).data).to.eql({ name: "x=y" });
-    const lookUp = () => ({ Data: { data: { password: "é" } } });
+    const lookUp = () => ({ data: { data: { password: "é" } } });
     expect(await textOf(`{{ with secret "kv/a" }}{{ .Data.data.password }}{{ end }}`, { lookUp })).to.equal(
       "é",
     );

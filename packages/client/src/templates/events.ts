@@ -18,7 +18,12 @@ export function missing(lacks: readonly Lack[]): Happening {
   const names = [...new Set(lacks.map(({ what }) => what))].sort();
   const more = names.length > MOST_NAMED ? [`and ${names.length - MOST_NAMED} more`] : [];
   const denied = lacks.find(({ denial }) => denial);
-  const why = denied ? `. Permission denied for ${denied.what}: ${denied.denial}` : "";
+  const held = lacks.find(({ obstacle }) => obstacle);
+  const why = denied
+    ? `. Permission denied for ${denied.what}: ${denied.denial}`
+    : held
+      ? `. For ${held.what}: ${held.obstacle}`
+      : "";
   return event("Template", `Missing: ${[...names.slice(0, MOST_NAMED), ...more].join(", ")}${why}`);
 }
 

@@ -1,6 +1,6 @@
 // All that one template reads: the answers to its queries, files and variables. It watches what the last pass used.
 import { childOf, DroverError, isAbort, quote, type Scope } from "@drover/base";
-import type { Query, Variable } from "@drover/template";
+import type { Query, Secret, Variable } from "@drover/template";
 import { ChangeFlag } from "../files/changes.js";
 import { redacted, secretsIn } from "./conceal.js";
 import { digestOf } from "./digest.js";
@@ -23,13 +23,14 @@ export interface Lack {
   /** In Nomad's words. */
   readonly what: string;
   readonly denial?: string | undefined;
+  readonly obstacle?: string | undefined;
 }
 
 interface Watched {
   readonly end: () => void;
   /** Of a query. */
   news?: News;
-  /** Of a query: the values of variables that it may have been made from. */
+  /** Of a query: the values of variables and secrets that it may have been made from. */
   secrets?: readonly string[];
   /** Of a file. Empty while there is none. */
   stamp?: string;
@@ -41,8 +42,8 @@ export class Inputs {
   /** Each with its digest, in the present pass. */
   #used = new Map<string, string>();
   #variables = new Map<string, string | undefined>();
-  /** Those that the pass has read so far. */
-  #items: Variable["Items"][] = [];
+  /** The variables and secrets that the pass has read so far. */
+  #items: unknown[] = [];
   #index = 0;
   #unanswered = 0;
 
@@ -95,17 +96,20 @@ export class Inputs {
   answerTo(query: Query): Reading["answer"] | undefined {
     const { news } = this.#watched.get(query.key) ?? this.#subscribe(query);
     if (news && "refusal" in news) throw new DroverError("invalid", news.refusal);
-    if (!news || "denial" in news) return void this.#used.set(query.key, "");
+    if (!news || !("answer" in news)) return void this.#used.set(query.key, "");
     this.#used.set(query.key, news.digest);
     this.#index = Math.max(this.#index, news.index);
     if (query.kind === "nomad.var" && news.answer) this.#items.push((news.answer as Variable).Items);
+    if (query.kind === "vault.read" || query.kind === "vault.write")
+      this.#items.push((news.answer as Secret).data);
     return news.answer;
   }
 
   lackOf({ key, description }: Query): Lack {
     const { news, secrets = [] } = this.#watched.get(key) ?? {};
     const denial = news && "denial" in news ? redacted(news.denial, secrets) : undefined;
-    return { what: redacted(description, secrets), denial };
+    const obstacle = news && "obstacle" in news ? redacted(news.obstacle, secrets) : undefined;
+    return { what: redacted(description, secrets), denial, obstacle };
   }
 
   lackOfFile(path: string): Lack {
@@ -141,7 +145,7 @@ export class Inputs {
   }
 
   #secretsIn(name: string): string[] {
-    return this.#items.flatMap((items) => secretsIn(name, Object.values(items)));
+    return this.#items.flatMap((items) => secretsIn(name, textsIn(items)));
   }
 
   #watchFile(key: string, place: Place): Watched {
@@ -188,5 +192,10 @@ export class Inputs {
 }
 
 function gistOf(news: News): string {
-  return "digest" in news ? news.digest : "denial" in news ? news.denial : news.refusal;
+  return "digest" in news ? news.digest : JSON.stringify(news);
+}
+
+function textsIn(json: unknown): string[] {
+  if (typeof json === "string") return [json];
+  return typeof json === "object" && json ? Object.values(json).flatMap(textsIn) : [];
 }

@@ -32,6 +32,8 @@ export type News =
   | Reading
   /** Why the task may not read it. That can change. */
   | { readonly denial: string }
+  /** Why else it cannot be read for now. */
+  | { readonly obstacle: string }
   /** Why it can never be read. */
   | { readonly refusal: string };
 

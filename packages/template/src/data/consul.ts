@@ -16,9 +16,11 @@ import type { Work } from "../values/meter.js";
 import { sorted } from "../values/order.js";
 import { List, uint64, type Value } from "../values/value.js";
 import { marked, partsOf, TAGGED_NAME } from "./arguments.js";
-import { healthService, statusOf } from "./instances.js";
-import type { ConsulScope, KeyValue, ServiceInstance } from "./queries.js";
-import { fromJson, record, recordsOf } from "./records.js";
+import type { HealthEntry, KeyValue } from "./consul-answers.js";
+import { caLeaf, caRoots, nodeRecord, nodeWithServices } from "./consul-records.js";
+import { entryOf, healthService, statusOf } from "./instances.js";
+import type { ConsulScope } from "./queries.js";
+import { fromJson, record, recordsOf, stringsOf } from "./records.js";
 import { stepsToSift, summariesOf } from "./services.js";
 
 const SCOPE = String.raw`(?:\?(?<options>[\w=&-]+))?(?:@(?<datacenter>[\w.-]+))?(?:~(?<near>[\w.-]+))?`;
@@ -53,18 +55,27 @@ export const consulFunctions: Functions<PassContext> = {
   safeTree: keyLister({ deep: true, least: 1 }),
 
   datacenters: variadic([], bool, ([reachableOnly = false], { pass, meter }) =>
-    fromJson(pass.ask("catalog.datacenters", { reachableOnly }, "catalog.datacenters") ?? [], meter),
+    stringsOf(
+      pass.ask("catalog.datacenters", { reachableOnly }, "catalog.datacenters")?.toSorted() ?? [],
+      meter,
+    ),
   ),
   node: variadic([], string, (args, { pass, meter }) => {
     const { name = "", ...parts } = partsOf(joined(args, ""), NODE, '"[name][@datacenter]"');
     const { scope, place } = scopeOf(parts);
-    return fromJson(
-      pass.ask("catalog.node", { ...scope, name }, called("catalog.node", name + place)) ?? null,
-      meter,
-    );
+    const found = pass.ask("catalog.node", { ...scope, name }, called("catalog.node", name + place));
+    return found === undefined ? null : nodeWithServices(found, meter);
   }),
-  nodes: scopedLister("catalog.nodes"),
-  peerings: scopedLister("list.peerings"),
+  nodes: variadic([], string, function* (args, { pass, meter }) {
+    const { scope, place } = scopeIn(args);
+    const nodes = pass.ask("catalog.nodes", scope, called("catalog.nodes", place)) ?? [];
+    const inOrder = scope.near ? nodes : yield* sorted(nodes, (one) => `${one.Node}\0${one.Address}`, meter);
+    return yield* recordsOf("Node", inOrder, meter, (one) => nodeRecord(one, meter));
+  }),
+  peerings: variadic([], string, (args, { pass, meter }) => {
+    const { scope, place } = scopeIn(args);
+    return fromJson(pass.ask("list.peerings", scope, called("list.peerings", place)) ?? [], meter);
+  }),
   partitions: fixed([], ({ pass, meter }) =>
     fromJson(pass.ask("list.partitions", {}, "list.partitions") ?? [], meter),
   ),
@@ -75,13 +86,12 @@ export const consulFunctions: Functions<PassContext> = {
     sharedServices("list.importedServices", partition, context),
   ),
   caRoots: variadic([], string, (_, { pass, meter }) =>
-    fromJson(pass.ask("connect.caroots", {}, "connect.caroots") ?? [], meter),
+    caRoots(pass.ask("connect.caroots", {}, "connect.caroots") ?? [], meter),
   ),
   caLeaf: variadic([], string, ([name = ""], { pass, meter }) => {
     const service = toText(name);
-    return name
-      ? fromJson(pass.ask("connect.caleaf", { service }, `connect.caleaf(${service})`) ?? null, meter)
-      : null;
+    const leaf = name && pass.ask("connect.caleaf", { service }, `connect.caleaf(${service})`);
+    return leaf ? caLeaf(leaf, meter) : null;
   }),
 };
 
@@ -94,6 +104,10 @@ function scopeOf(parts: ReturnType<typeof partsOf>): { scope: ConsulScope; place
     scope: { datacenter, near, options: Object.fromEntries(options) },
     place: marked("@", datacenter) + shown + marked("~", near),
   };
+}
+
+function scopeIn(args: readonly Bytes[]): ReturnType<typeof scopeOf> {
+  return scopeOf(partsOf(joined(args, ""), ONLY_SCOPE, '"[@datacenter][~near]"'));
 }
 
 function called(name: string, argument: string): string {
@@ -113,15 +127,16 @@ function instanceLister(kind: "health.service" | "health.connect"): TemplateFunc
     const question = { ...scope, name, namespace: pass.surroundings.namespace };
     const instances = pass.ask(kind, question, description) ?? [];
     // Consul ignores the case of a tag, where Nomad does not.
-    const isWanted = (one: ServiceInstance): boolean =>
-      (tag === undefined || one.Tags.some((own) => own.toLowerCase() === tag.toLowerCase())) &&
+    const isWanted = (one: HealthEntry): boolean =>
+      (tag === undefined || !!one.Service.Tags?.some((own) => own.toLowerCase() === tag.toLowerCase())) &&
       (statuses.includes("any") || statuses.includes(statusOf(one)));
     return pass.once(description, function* () {
-      meter.spend(stepsToSift(instances));
-      const wanted = instances.filter(isWanted);
+      const entries = instances.map(entryOf);
+      meter.spend(stepsToSift(entries.map(({ Service }) => Service)));
+      const wanted = entries.filter(isWanted);
       const inOrder = scope.near
         ? wanted
-        : yield* sorted(wanted, ({ NodeName, ID }) => `${NodeName}\0${ID}`, meter);
+        : yield* sorted(wanted, ({ Node, Service }) => `${Node.Node}\0${Service.ID}`, meter);
       return yield* recordsOf("HealthService", inOrder, meter, (one) => healthService(one, meter));
     });
   });
@@ -170,13 +185,6 @@ function keyLister({ deep, least }: { deep: boolean; least: number }): TemplateF
     );
   });
   return selfMetered(list);
-}
-
-function scopedLister(kind: "catalog.nodes" | "list.peerings"): TemplateFunction<PassContext> {
-  return variadic([], string, (args, { pass, meter }) => {
-    const { scope, place } = scopeOf(partsOf(joined(args, ""), ONLY_SCOPE, '"[@datacenter][~near]"'));
-    return fromJson(pass.ask(kind, scope, called(kind, place)) ?? [], meter);
-  });
 }
 
 function sharedServices(

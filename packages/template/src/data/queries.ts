@@ -1,5 +1,13 @@
 // What a template can ask for, and what answers it. All of it is ordinary text, not bytes.
 import type { Dictionary } from "@drover/base";
+import type {
+  CaRoot,
+  ConsulNode,
+  HealthEntry,
+  KeyValue,
+  LeafCertificate,
+  NodeServices,
+} from "./consul-answers.js";
 
 /** Where Consul is asked. What a template does not say is empty. */
 export interface ConsulScope {
@@ -95,29 +103,45 @@ export interface Variable extends VariableMetadata {
   readonly Items: Dictionary<string>;
 }
 
-/** As Consul's API gives it: `Value` is in base64. */
-export interface KeyValue {
-  readonly Key: string;
-  readonly Value: string | null;
-  readonly CreateIndex: number;
-  readonly ModifyIndex: number;
-  readonly LockIndex: number;
-  readonly Flags: number;
-  readonly Session?: string;
-}
-
 export type Json = null | boolean | number | string | readonly Json[] | { readonly [key: string]: Json };
+
+/** As Vault's API gives it. */
+export interface Secret {
+  readonly request_id?: string;
+  readonly lease_id?: string;
+  readonly lease_duration?: number;
+  readonly renewable?: boolean;
+  readonly data?: Dictionary<unknown> | null;
+  readonly warnings?: readonly string[] | null;
+  readonly auth?: {
+    readonly client_token: string;
+    readonly accessor: string;
+    readonly policies: readonly string[] | null;
+    readonly metadata: Dictionary<string> | null;
+    readonly lease_duration: number;
+    readonly renewable: boolean;
+  } | null;
+}
 
 interface ShapedAnswers {
   "nomad.service": readonly ServiceInstance[];
   "nomad.services": readonly ServiceSummary[];
   "nomad.var": Variable | null;
   "nomad.var.list": readonly VariableMetadata[];
-  "health.service": readonly ServiceInstance[];
-  "health.connect": readonly ServiceInstance[];
+  "health.service": readonly (HealthEntry | ServiceInstance)[];
+  "health.connect": readonly HealthEntry[];
+  "catalog.datacenters": readonly string[];
+  "catalog.node": NodeServices | null;
+  "catalog.nodes": readonly ConsulNode[];
+  "connect.caleaf": LeafCertificate;
+  "connect.caroots": readonly CaRoot[];
   "catalog.services": readonly ServiceSummary[];
   "kv.get": KeyValue | null;
   "kv.list": readonly KeyValue[];
+  "vault.read": Secret;
+  "vault.write": Secret;
+  "vault.list": readonly string[];
+  "vault.pki": Secret;
 }
 
 /** `null` says that there is no such thing. A template sees the answers that have no shape here as they come. */

@@ -8,7 +8,7 @@ import type { Meter, Work } from "../values/meter.js";
 import { sorted } from "../values/order.js";
 import type { List, Value } from "../values/value.js";
 import { partsOf, TAGGED_NAME } from "./arguments.js";
-import type { Questions, ServiceInstance, ServiceSummary } from "./queries.js";
+import type { Questions, ServiceSummary } from "./queries.js";
 import { record, recordsOf, tagsOf } from "./records.js";
 
 const REGION = String.raw`(?:@(?<region>[\w.-]+))?`;
@@ -53,8 +53,8 @@ function nomadService(args: readonly Value[], { pass, meter }: PassContext): Wor
 }
 
 /** What it costs to pick out those with a tag. */
-export function stepsToSift(instances: readonly ServiceInstance[]): number {
-  return instances.reduce((steps, { Tags }) => steps + 1 + Tags.length / 4, 0);
+export function stepsToSift(instances: readonly { readonly Tags?: readonly string[] | null }[]): number {
+  return instances.reduce((steps, { Tags }) => steps + 1 + (Tags?.length ?? 0) / 4, 0);
 }
 
 function readArguments(

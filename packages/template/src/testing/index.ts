@@ -1,7 +1,8 @@
 // Renders templates in the cluster of ../recorded/cluster.json, which is also the one that Nomad was recorded in.
 import { readFileSync } from "node:fs";
 import { type Dictionary, lookUp, seededRandom, systemClock } from "@drover/base";
-import type { Answer, KeyValue, Query, ServiceInstance, Variable } from "../data/queries.js";
+import type { KeyValue } from "../data/consul-answers.js";
+import type { Answer, Query, ServiceInstance, Variable } from "../data/queries.js";
 import { render, type Rendering } from "../render.js";
 import type { Surroundings } from "../surroundings.js";
 import { parseTemplate, type Template } from "../syntax/index.js";
