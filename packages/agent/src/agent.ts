@@ -18,6 +18,7 @@ import {
   exposuresOf,
   logSettingsOf,
   secretIn,
+  vaultOf,
 } from "./config/index.js";
 import { handlersOf } from "./http/handlers.js";
 import { listenHttp } from "./http/listener.js";
@@ -54,9 +55,10 @@ export async function startAgent(config: AgentConfig): Promise<Agent> {
   const sealing = { secret: secretIn(config.Server.EncryptKey), ownAddress: addresses.advertise.rpc };
   const world: AgentWorld = {
     consul: consulOf(bare.clock, config, process.env),
+    vault: vaultOf(bare.clock, config),
     ...(await networked(bare, protection.rpc, config.Server.Enabled ? sealing : undefined)),
   };
-  const teardown: Teardown = [() => world.consul.close()];
+  const teardown: Teardown = [() => world.consul.close(), () => world.vault?.close()];
   const tearDown = async (): Promise<void> => {
     for (const step of teardown.splice(0).reverse())
       await (async () => step())().catch((err: unknown) => world.log.warn({ err }, "could not stop cleanly"));
@@ -77,12 +79,17 @@ export async function startAgent(config: AgentConfig): Promise<Agent> {
     await Promise.all([http.close(), tearDown()]);
     throw error;
   };
-  const { server, client, gateway } = await starting.catch(giveUp);
+  const roles = await starting.catch(giveUp);
+  const { server, client, gateway } = roles;
   const dns = await startDns(world, config, gateway, teardown).catch(giveUp);
   teardown.push(
     () => http.close(),
     () => server?.handOver(),
   );
+  if (config.Consul) {
+    const { appearInConsul } = await import("./consul/presence.js");
+    teardown.push(appearInConsul(world, roles, config.Consul));
+  }
 
   let stopping: Promise<void> | undefined;
   const stop = (): Promise<void> => (stopping ??= tearDown());

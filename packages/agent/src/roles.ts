@@ -16,6 +16,7 @@ import {
   pluginProgramsOf,
   secretIn,
   templateSettingsOf,
+  vaultOptionsOf,
 } from "./config/index.js";
 import type { MetricsOnDemand } from "./metrics/on-demand.js";
 import type { AgentWorld } from "./system-world.js";
@@ -113,8 +114,10 @@ export async function startServerRole(
       eventBufferSize,
       garbage,
       keyring,
-      servesConsul: settings.ServeConsulServices,
+      servesConsul: servesConsulOf(config),
+      consulIdentities: { service: config.Consul?.ServiceIdentity, task: config.Consul?.TaskIdentity },
       checksConsulTokens: config.Consul?.AllowUnauthenticated === false,
+      vault: vaultOptionsOf(config, process.env),
       oidcIssuer: settings.OIDCIssuer || undefined,
     },
     (machine) =>
@@ -138,6 +141,7 @@ export async function openClientHost(
     dataDir,
     serveTaskApi,
     consul: world.consul,
+    vault: world.vault,
     stateDir: settings.StateDir,
     allocDir: settings.AllocDir,
     networkInterface: settings.NetworkInterface,
@@ -196,6 +200,7 @@ export async function startClientRole(world: ServerWorld, config: AgentConfig, h
     maxKillTimeout: settings.MaxKillTimeout,
     stopTasksOnExit: config.DevMode,
     disableRemoteExec: settings.DisableRemoteExec,
+    expectsConsul: config.Consul !== null,
     takesServices: settings.NomadServiceDiscovery,
     publishes: {
       host: config.Telemetry.PublishNodeMetrics,
@@ -209,6 +214,11 @@ export async function startClientRole(world: ServerWorld, config: AgentConfig, h
       inodePercent: settings.GCInodeUsageThreshold,
     },
   });
+}
+
+/** Whoever writes a `consul` block means the real one, even while it is down. */
+function servesConsulOf({ Server: { ServeConsulServices: setting }, Consul }: AgentConfig): boolean | "auto" {
+  return setting === "auto" && !Consul ? "auto" : setting === "true";
 }
 
 function reservableCoresOf({ Client: { ReservableCores } }: AgentConfig): number[] | undefined {

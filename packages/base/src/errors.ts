@@ -58,3 +58,12 @@ export function explain(error: unknown): string {
   const hint = error instanceof DroverError ? error.hint : undefined;
   return hint === undefined ? messageOf(error) : `${messageOf(error)}\n${hint}`;
 }
+
+/** For `catch`: says what was being done, before what went wrong. The code stays. */
+export function failing(what: string, hintIfForbidden?: string): (cause: unknown) => never {
+  return (cause) => {
+    if (!(cause instanceof DroverError)) throw cause;
+    const hint = cause.code === "forbidden" ? hintIfForbidden : undefined;
+    throw new DroverError(cause.code, `${what}: ${cause.message}`, { hint, cause });
+  };
+}

@@ -58,3 +58,17 @@ export function decodeText(content: Uint8Array): { text: string; lossy: boolean 
   }
   return { text: (bigEndian ? bytes.swap16() : bytes).toString("utf16le"), lossy: false };
 }
+
+/** Whether a text is those parts in order, with anything between them. */
+export function hasInOrder(text: string, [first = "", ...rest]: readonly string[]): boolean {
+  const last = rest.pop();
+  if (last === undefined) return text === first;
+  if (!text.startsWith(first)) return false;
+  let at = first.length;
+  for (const part of rest) {
+    at = text.indexOf(part, at);
+    if (at < 0) return false;
+    at += part.length;
+  }
+  return text.slice(at).endsWith(last);
+}

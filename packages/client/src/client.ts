@@ -29,9 +29,11 @@ import { SharedCores } from "./allocations/shared-cores.js";
 import { snapshotHandlers } from "./allocations/sticky-disk.js";
 import { clearStrays } from "./allocations/strays.js";
 import { usageHandlers } from "./allocations/usage.js";
+import { NodeConsul } from "./consul/node-consul.js";
 import { DynamicMeta } from "./dynamic-meta.js";
 import { fileHandlers } from "./files/handlers.js";
 import { Equipment } from "./fingerprint/equipment.js";
+import { together } from "./fingerprint/host.js";
 import { describeNode } from "./fingerprint/node.js";
 import type { Host } from "./host/host.js";
 import { Latch } from "./latch.js";
@@ -45,6 +47,7 @@ import type { Member } from "./session/conversation.js";
 import { ClientGateway } from "./session/gateway.js";
 import { type ClientWorld, Session } from "./session/session.js";
 import { ClientStore } from "./store/client-store.js";
+import { NodeVault } from "./vault/node-vault.js";
 
 /** How long an agent that has just started counts as connected. */
 const FIRST_CONTACT_MS = 10_000;
@@ -64,6 +67,8 @@ export interface Client {
   isGuarded(): boolean;
   /** Each server's `host:port`, as the cluster last listed them, or else as configured. */
   servers(): readonly string[];
+  /** More servers to try, each `host:port`. */
+  hearOf(servers: readonly string[]): void;
   /** Whether it holds a lease that has not run out. */
   isConnected(): boolean;
   /** The `client` section of `agent-info`. */
@@ -87,11 +92,26 @@ export async function startClient(outer: ClientWorld, host: Host, options: Clien
   ]);
   const { nodeId, secret } = store.identity;
   const meta = new DynamicMeta(options.meta ?? {}, store);
+  const consul: NodeConsul | undefined =
+    host.consul &&
+    new NodeConsul({
+      world,
+      store,
+      api: host.consul,
+      isExpected: options.expectsConsul ?? false,
+      tenantOf: (id) => (allocations.has(id) ? allocations.find(id).consul : undefined),
+    });
+  const vault = host.vault && new NodeVault(world, store, host.vault);
+  await consul?.presence.survey(found.some(({ record }) => !record.ended));
   const describe = (): Fingerprint =>
     describeNode(
       nodeId,
       { ...options, meta: meta.view.Meta },
-      { ...host.facts, devices: equipment.devices, networkModes: host.networks?.modes },
+      {
+        ...[consul?.presence.facts, vault?.facts].reduce(together, host.facts),
+        devices: equipment.devices,
+        networkModes: host.networks?.modes,
+      },
       equipment.drivers,
     );
   let fingerprint = describe();
@@ -105,6 +125,8 @@ export async function startClient(outer: ClientWorld, host: Host, options: Clien
     world,
     host,
     store,
+    consul,
+    vault,
     region: options.region || "global",
     maxKillTimeout: options.maxKillTimeout || DEFAULT_MAX_KILL_TIMEOUT,
     sharedCores: new SharedCores(host.facts.cpu?.cores ?? [], options.reserved?.cores ?? []),
@@ -118,6 +140,7 @@ export async function startClient(outer: ClientWorld, host: Host, options: Clien
     credentialsFor: (ward) => ({ Token: nodeToken(nodeId, secret, ward), Source: "" }),
     templating: once(() => host.templating(node, options.templates ?? {})),
     sign: (request, signal) => session.sign(request, signal),
+    derive: (request, signal) => session.derive(request, signal),
     report: (report) => session.report(report),
     awaitReceipt: (id, patienceMs, signal) =>
       leaving.interrupts(signal, (staying) => session.awaitReceipt(id, patienceMs, staying)),
@@ -128,7 +151,7 @@ export async function startClient(outer: ClientWorld, host: Host, options: Clien
       return ruling ?? { IsGranted: true, Task: null };
     },
   };
-  const allocations = new Allocations(node, { ...DEFAULT_LIMITS, ...options.garbage });
+  const allocations: Allocations = new Allocations(node, { ...DEFAULT_LIMITS, ...options.garbage });
   const reaper = new Reaper(node);
   const find = (id: string): AllocationRunner => allocations.find(id);
   const findKept = (id: string): AllocationRunner => allocations.findKept(id);
@@ -175,6 +198,11 @@ export async function startClient(outer: ClientWorld, host: Host, options: Clien
   async function serve(scope: Scope): Promise<void> {
     allocations.resume(scope, found);
     equipment.watch(scope, announce);
+    consul?.start(scope, {
+      isBusy: () => [...allocations.runners].some(({ ended }) => !ended.isSet),
+      announce,
+    });
+    vault?.start(scope, (id) => allocations.has(id) && !find(id).ended.isSet, announce);
     clearStrays(scope, node, allocations);
     scope.spawn("orphans", (signal) => reaper.run(signal));
     scope.spawn("contact", watchContact);
@@ -220,6 +248,7 @@ export async function startClient(outer: ClientWorld, host: Host, options: Clien
     },
     isGuarded: () => session.lastContact?.lease.IsGuarded ?? false,
     servers: () => session.servers,
+    hearOf: (servers) => session.hearOf(servers),
     isConnected: () => millis(silentMs()) < (session.lastContact?.lease.TTL ?? 0),
     stats: () => ({
       node_id: nodeId,

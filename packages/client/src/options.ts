@@ -5,7 +5,7 @@ import type { TemplateSettings } from "./templates/settings.js";
 
 /** What is left out takes Nomad's default. */
 export interface ClientOptions {
-  /** Each `host` or `host:port`. The rest of the servers are learnt from whichever answers. */
+  /** Each `host` or `host:port`. The rest of the servers are learnt from whichever answers. With none, it waits to hear of one. */
   readonly servers: readonly string[];
   readonly name?: string;
   readonly region?: string;
@@ -33,6 +33,8 @@ export interface ClientOptions {
   /** Caps each task's `kill_timeout`. */
   readonly maxKillTimeout?: Duration;
   readonly disableRemoteExec?: boolean;
+  /** Whether finding no Consul is worth a warning. */
+  readonly expectsConsul?: boolean;
   /** Whether it takes allocations with native services, as it does by default. */
   readonly takesServices?: boolean;
   /** Whether metrics say what the machine uses, and each task. Unlike in Nomad, they do by default. */

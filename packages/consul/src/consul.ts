@@ -13,6 +13,9 @@ import type { ConsulSettings } from "./settings.js";
 /** A licence can be added while Consul runs. */
 const ABILITIES_LAST_MS = 60_000;
 
+/** The secret of the token that a call with none is given. */
+export const ANONYMOUS_TOKEN = "anonymous";
+
 /** Whom a call is made as, and where. What is empty or left out is the agent's own. */
 export interface ConsulCaller {
   readonly token?: string | undefined;

@@ -8,10 +8,13 @@ export {
   requireBootstrappable,
 } from "./commands/acl/tokens.js";
 export type { CommandBody, CommandResult, CommandType } from "./commands/commands.js";
+export { mayHoldTokens, spentTokens } from "./commands/derived-tokens.js";
+export { requireRegistrable } from "./commands/jobs.js";
 export { activeKey, isInUse, type Reencrypted, tokenHolder } from "./commands/keyring.js";
 export { isOwner, requireOwner } from "./commands/nodes.js";
 export { planRefusal } from "./commands/plans.js";
 export { lockedVariable, type VariableOutcome } from "./commands/variables.js";
+export { revertedTo } from "./commands/versions.js";
 export { activeDeployment, healthyCanaries } from "./deployments.js";
 export { yetToLeave } from "./drains.js";
 export { encodeEntry, type RequestTag, resultOf, type Verdict } from "./entry.js";

@@ -18,6 +18,7 @@ import type { VariableInputs } from "./inputs/assignments.js";
 import { resolveLocals } from "./inputs/locals.js";
 import { resolveVariables, type Variables } from "./inputs/variables.js";
 import { jobQuirks } from "./job-quirks.js";
+import { withVaultHandedDown } from "./vault-blocks.js";
 
 const TOP_LEVEL = ["job", "variable", "variables", "locals"];
 
@@ -35,7 +36,11 @@ export function readHclJob(
   const withVariables = root.with([["var", variables.values]], { functions, keepsUnknownNames: true });
   const scope = withVariables.with([["local", resolveLocals(body.blocks, withVariables, block.span)]]);
   const decoded = decode(Job, { block, scope }, { quirks: jobQuirks });
-  return { ...decoded, variables, warnings: [...variables.warnings, ...decoded.warnings] };
+  return {
+    ...withVaultHandedDown(decoded),
+    variables,
+    warnings: [...variables.warnings, ...decoded.warnings],
+  };
 }
 
 function jobBlockOf({ attributes, blocks }: Body, source: Source): Block {

@@ -6,16 +6,22 @@ import type { ReplicatedState, Retention, Verdict } from "@drover/fsm";
 import type { Autopilot, SchedulerConfig } from "@drover/model";
 import type { Raft, RaftOptions } from "@drover/raft";
 import type { Network } from "@drover/rpc";
+import type { Vault } from "@drover/vault";
 import type { Guard } from "./access/guard.js";
 import type { AclOptions } from "./acl/options.js";
 import type { SnapshotSchedule } from "./backups/schedule.js";
+import type { ConsulIdentities } from "./consul/implied.js";
 import type { Keyring } from "./keyring/keyring.js";
 import type { Rsa } from "./keyring/rsa.js";
+import type { VaultOptions } from "./vault/options.js";
+import type { OwnVaultToken } from "./vault/own-token.js";
 
 export interface ServerWorld extends World {
   readonly network: Network;
   readonly compression: Compression;
   readonly consul?: Consul;
+  /** Undefined unless it is enabled. */
+  readonly vault?: Vault | undefined;
   /** By default, the real one. */
   readonly rsa?: Rsa;
 }
@@ -46,10 +52,13 @@ export interface ServerOptions {
     readonly jobInterval: Duration;
     readonly retention: Retention;
   };
-  /** Whether the native catalogue takes what jobs mean for Consul. */
-  readonly servesConsul?: boolean;
+  /** Whether the native catalogue takes what jobs mean for Consul. With "auto", while no node has Consul. */
+  readonly servesConsul?: boolean | "auto";
+  readonly consulIdentities?: ConsulIdentities;
   /** Whether a job that uses Consul must come with a token that has the same rights. */
   readonly checksConsulTokens?: boolean;
+  /** Without it, jobs cannot use Vault. */
+  readonly vault?: VaultOptions | undefined;
   /** The `iss` of workloads' tokens. Without it there is no OIDC discovery. */
   readonly oidcIssuer?: string | undefined;
   readonly keyring: {
@@ -68,4 +77,6 @@ export interface ServerContext extends ServerWorld {
   readonly keyring: Keyring;
   readonly guard: Guard;
   readonly meter: Meter;
+  /** Undefined unless it is configured with one. */
+  readonly vaultToken?: OwnVaultToken | undefined;
 }

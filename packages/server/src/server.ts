@@ -21,6 +21,7 @@ import { serverMetrics } from "./metrics/source.js";
 import { ownMember, serverStats } from "./operations/status.js";
 import { NodeCalls } from "./sessions/node-calls.js";
 import { Sessions } from "./sessions/sessions.js";
+import { OwnVaultToken } from "./vault/own-token.js";
 
 export interface Server {
   readonly gateway: Gateway;
@@ -28,6 +29,8 @@ export interface Server {
   hasLeader(): boolean;
   member(): ServerMember;
   stats(): Promise<Dictionary<Dictionary<string>>>;
+  /** Greets the servers at these serf addresses, unless it has been removed from its cluster. */
+  meet(addresses: readonly string[], signal: AbortSignal): Promise<void>;
   /** If it leads, has another server take over, so that stopping it costs no election. */
   handOver(): Promise<void>;
   /** Gives up its membership, unless the cluster could not do without it. */
@@ -44,9 +47,15 @@ export async function startServer(
 ): Promise<Server> {
   const state = new ReplicatedState();
   const raft = await startRaft(state);
+  const log = world.log.child({ module: "server" });
+  const vaultToken =
+    world.vault && options.vault?.token
+      ? new OwnVaultToken({ ...world, log }, world.vault, options.vault)
+      : undefined;
   const context: ServerContext = {
     ...world,
-    log: world.log.child({ module: "server" }),
+    log,
+    vaultToken,
     options,
     state,
     raft,
@@ -86,6 +95,7 @@ export async function startServer(
       const scheduled = { ...context, ...options.snapshotSchedule, serverId: raft.status.selfId, capture };
       scope.spawn("snapshots", (signal) => keepSchedule(scheduled, signal));
     }
+    if (vaultToken) scope.spawn("vault", (signal) => vaultToken.run(signal));
     scope.spawn("raft", () => raft.ended);
     const close = (): void => {
       listener.close();
@@ -101,6 +111,11 @@ export async function startServer(
     hasLeader: () => route.leader !== undefined,
     member: () => ownMember(context),
     stats: () => serverStats(context),
+    async meet(addresses, signal) {
+      if (raft.status.hasLeft) return;
+      for (const { address, failure } of await raft.join(addresses, signal))
+        if (failure) context.log.debug({ address, failure }, "could not meet a server");
+    },
     handOver: () => raft.transferLeadership(running.signal).catch(() => {}),
     leave: () => leave(context, running.signal),
     stop() {

@@ -1,6 +1,7 @@
 // Vault's HTTP API. The other files of this package are its endpoints, by topic.
 import {
   type Dictionary,
+  DroverError,
   escapePath,
   type HttpPeer,
   isDictionary,
@@ -47,13 +48,42 @@ export interface VaultAuth {
   readonly renewable: boolean;
 }
 
-export class Vault {
-  readonly #peer: HttpPeer;
-  readonly #namespace: string;
+/** Of an agent's `vault` block. */
+export interface VaultSettings {
+  /** For whatever names none. */
+  readonly namespace: string;
+  /** Where the JWT auth method is mounted. */
+  readonly loginPath: string;
+  /** For a login that names none. Empty for the auth method's default. */
+  readonly loginRole: string;
+}
 
-  constructor(peer: HttpPeer, namespace: string) {
+/** What is used of `sys/health`. */
+export interface VaultHealth {
+  readonly version: string;
+  readonly cluster_id?: string;
+  readonly cluster_name?: string;
+}
+
+export class Vault {
+  readonly settings: VaultSettings;
+  readonly #peer: HttpPeer;
+
+  constructor(peer: HttpPeer, settings: VaultSettings) {
+    this.settings = settings;
     this.#peer = peer;
-    this.#namespace = namespace;
+  }
+
+  /** It answers whether or not it is sealed or on standby, and only outside any namespace. */
+  async health(signal: AbortSignal): Promise<VaultHealth> {
+    const reply = await this.#peer.send(
+      { method: "GET", path: "/v1/sys/health", timeoutMs: TIMEOUT_MS },
+      signal,
+    );
+    const health = jsonIn("Vault", reply);
+    if (isDictionary(health) && typeof health["version"] === "string")
+      return health as unknown as VaultHealth;
+    throw new PeerRefusal("Vault", reply, errorsIn(reply) || "it has no version");
   }
 
   /** Null for a reply with no body. Throws a `PeerRefusal` for anything but success. */
@@ -62,10 +92,13 @@ export class Vault {
     const headers = {
       "x-vault-request": "true",
       "x-vault-token": call.token || undefined,
-      "x-vault-namespace": call.namespace || this.#namespace || undefined,
+      "x-vault-namespace": call.namespace || this.settings.namespace || undefined,
     };
     const path = `/v1/${escapePath(call.path)}`;
     const reply = await this.#peer.send({ method, path, query, headers, body, timeoutMs }, signal);
+    // A standby sends callers on only if it is told not to forward. The next try may reach the active one.
+    if (reply.status === 307)
+      throw new DroverError("unavailable", "Vault is on standby and does not forward requests");
     if (reply.status >= 300) throw new PeerRefusal("Vault", reply, errorsIn(reply));
     return jsonIn("Vault", reply) as T | null;
   }

@@ -39,6 +39,9 @@ export function consulSettingsOf(config: AgentConfig, env: Environment): ConsulS
   const flag = (own: boolean | null, variable: string, usual: boolean): boolean =>
     own ?? /^(1|t|true)$/i.test(text("", variable) || String(usual));
   const usesTls = flag(block.EnableSSL, "HTTP_SSL", false);
+  const grpcAddress = text(block.GRPCAddr, "GRPC_ADDR");
+  // One from the environment has not been judged yet, and is first used long after the start.
+  if (grpcAddress !== "") parsePeerAddress(grpcAddress, { port: CONSUL_PORT, usesTls });
   return {
     address: parsePeerAddress(text(block.Addr, "HTTP_ADDR") || "127.0.0.1", { port: CONSUL_PORT, usesTls }),
     token: block.Token || tokenIn(text("", "HTTP_TOKEN_FILE")) || text("", "HTTP_TOKEN"),
@@ -50,7 +53,7 @@ export function consulSettingsOf(config: AgentConfig, env: Environment): ConsulS
     keyFile: text(block.KeyFile, "CLIENT_KEY"),
     verifiesTls: flag(block.VerifySSL, "HTTP_SSL_VERIFY", true),
     sharesTls: block.ShareSSL,
-    grpcAddress: text(block.GRPCAddr, "GRPC_ADDR"),
+    grpcAddress,
     grpcCaFile: text(block.GRPCCAFile, "GRPC_CACERT"),
     serviceAuthMethod: block.ServiceIdentityAuthMethod,
     taskAuthMethod: block.TaskIdentityAuthMethod,

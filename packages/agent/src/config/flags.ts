@@ -1,5 +1,6 @@
 // The flags of `drover agent`. Each stands for one setting, and is decoded and judged as a file's would be.
 import { type Body, type Expression, fail, Source, type Span } from "@drover/hcl";
+import { INTEGRATION_FLAGS, type IntegrationFlag, settingOf } from "./integration-flags.js";
 import { blockOf, type Layer, layerOf } from "./layer.js";
 
 const SETTINGS = {
@@ -30,13 +31,16 @@ const SETTINGS = {
   "state-dir": "client.state_dir",
 } as const;
 
-type Flag = keyof typeof SETTINGS;
+type Plain = keyof typeof SETTINGS;
+type Flag = Plain | IntegrationFlag;
 type Repeatable = "join" | "retry-join" | "meta";
 type Switch = "acl-enabled" | "client" | "log-json" | "rejoin" | "server";
 
 /** By their names on the command line. `servers` has commas between its addresses, and `meta` is `key=value`. */
-export type AgentFlags = {
-  readonly [F in Flag]?:
+export type AgentFlags = PlainFlags & { readonly [F in IntegrationFlag]?: string | boolean | undefined };
+
+export type PlainFlags = {
+  readonly [F in Plain]?:
     | (F extends Repeatable ? readonly string[] : F extends Switch ? boolean : string | number)
     | undefined;
 };
@@ -45,10 +49,17 @@ type Given = NonNullable<AgentFlags[Flag]>;
 
 /** The flags that say something. A parser's `false`, `""` or `[]` for one that was left out must not undo a file. */
 export function givenFlags(flags: AgentFlags): [Flag, Given][] {
-  return (Object.keys(SETTINGS) as Flag[]).flatMap((flag): [Flag, Given][] => {
+  const { texts, switches } = INTEGRATION_FLAGS;
+  return [...(Object.keys(SETTINGS) as Plain[]), ...texts, ...switches].flatMap((flag): [Flag, Given][] => {
     const given = flags[flag];
+    // Many of these are on by default, and their parser gives undefined for one that was left out.
+    if (given === false && !isPlain(flag)) return [[flag, given]];
     return !given || (typeof given === "object" && given.length === 0) ? [] : [[flag, given]];
   });
+}
+
+function isPlain(flag: Flag): flag is Plain {
+  return Object.hasOwn(SETTINGS, flag);
 }
 
 export function flagLayer(flag: Flag, given: Given): Layer {
@@ -56,7 +67,7 @@ export function flagLayer(flag: Flag, given: Given): Layer {
   const typed = given === true ? `-${flag}` : texts.map((text) => `-${flag}=${text}`).join(" ");
   const source = new Source("command line", typed);
   const span = { source, start: 0, end: source.text.length };
-  const [name = "", ...outwards] = SETTINGS[flag].split(".").reverse();
+  const [name = "", ...outwards] = (isPlain(flag) ? SETTINGS[flag] : settingOf(flag)).split(".").reverse();
   const body = outwards.reduce<Body>(
     (inner, type) => ({ attributes: [], blocks: [blockOf(type, inner, span)] }),
     { attributes: [{ name, value: valueOf(flag, given, span), span }], blocks: [] },

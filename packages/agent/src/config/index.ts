@@ -2,7 +2,8 @@ export { addressesOf, type AgentAddresses, type Endpoints } from "./addresses.js
 export { consulOf } from "./consul.js";
 export { driverSettingsOf } from "./drivers.js";
 export { exposuresOf } from "./exposure.js";
-export type { AgentFlags } from "./flags.js";
+export type { AgentFlags, PlainFlags } from "./flags.js";
+export { INTEGRATION_FLAGS } from "./integration-flags.js";
 export { type ConfigSources, loadAgentConfig, type LoadedConfig } from "./load.js";
 export { isRawExecEnabled } from "./options.js";
 export { pluginProgramsOf } from "./plugins.js";
@@ -12,3 +13,4 @@ export { secretIn } from "./schema/server.js";
 export { type AgentConfig, logSettingsOf } from "./schema/agent.js";
 export type { Telemetry } from "./schema/telemetry.js";
 export { templateSettingsOf } from "./templates.js";
+export { vaultOf, vaultOptionsOf } from "./vault.js";

@@ -2,9 +2,12 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { hours, seconds } from "@drover/base";
+import { SimulatedClock } from "@drover/base/testing";
 import { expect } from "chai";
 import {
   addressesOf,
+  consulOf,
+  INTEGRATION_FLAGS,
   driverSettingsOf,
   exposuresOf,
   pluginProgramsOf,
@@ -37,6 +40,56 @@ describe("an agent's configuration", () => {
   /** The texts become 0.hcl, 1.hcl and so on. */
   const load = (texts, sources = {}) =>
     loadAgentConfig({ paths: texts.map((text, i) => write(`${i}.hcl`, text)), machine, ...sources });
+
+  describe("of Consul and Vault", () => {
+    const clock = new SimulatedClock();
+
+    it("takes flags over files, also one that turns a default off", () => {
+      const flags = { "consul-auto-advertise": false, "consul-address": "10.0.0.1", "vault-enabled": true };
+      const { config } = load([SERVER, 'consul { address = "a:1", token = "t" }'], { flags });
+      expect(config.Consul).to.include({
+        AutoAdvertise: false,
+        Addr: "10.0.0.1",
+        Token: "t",
+        ServerAutoJoin: true,
+      });
+      expect(config.Vault).to.include({ Enabled: true, JWTAuthBackendPath: "jwt-nomad" });
+    });
+
+    it("has a setting for every flag", () => {
+      const { texts, switches } = INTEGRATION_FLAGS;
+      const flags = Object.fromEntries([
+        ...texts.map((name) => [name, "1a"]),
+        ...switches.map((name) => [name, true]),
+      ]);
+      for (const name of texts.filter((one) => one.includes("failures"))) flags[name] = "2";
+      expect(load([SERVER], { flags }).config.Vault).to.include({ Role: "1a", TLSSkipVerify: true });
+    });
+
+    it("fills in a template for an address, and falls back on Consul's own variables", () => {
+      const { config } = load([SERVER, 'consul { address = "{{ GetPrivateIP }}:8501" }']);
+      const env = { CONSUL_HTTP_ADDR: "elsewhere", CONSUL_HTTP_TOKEN: " t\n", CONSUL_NAMESPACE: "apple" };
+      expect(consulOf(clock, config, env).settings).to.deep.include({
+        address: { host: "10.0.0.5", port: 8501, usesTls: false },
+        token: "t",
+        namespace: "apple",
+      });
+    });
+
+    it("never shows their tokens", () => {
+      const { config } = load([
+        SERVER,
+        'consul { token = "hunter2", auth = "a:hunter2" }\nvault { token = "hunter2" }',
+      ]);
+      expect(JSON.stringify(withoutSecrets(config))).not.to.include("hunter2");
+    });
+
+    it("takes serve_consul_services as a switch, or as auto", () => {
+      const read = (value) =>
+        load([SERVER, `server { serve_consul_services = ${value} }`]).config.Server.ServeConsulServices;
+      expect(["true", "false", '"true"', '"auto"'].map(read)).to.eql(["true", "false", "true", "auto"]);
+    });
+  });
 
   describe("with address templates", () => {
     it("fills them in wherever an address or an interface is named", () => {
@@ -530,16 +583,16 @@ describe("an agent's configuration", () => {
     }
 
     it("even if a later file takes back a restriction", () => {
-      expect(() => load([SERVER, "vault { enabled = true }", "vault { enabled = false }"])).to.throw(
-        "1.hcl:1:9: enabled is not supported",
+      expect(() => load([SERVER, "ui { enabled = true }", "ui { enabled = false }"])).to.throw(
+        "1.hcl:1:6: enabled is not supported",
       );
     });
 
     it("without quoting a secret", () => {
       const texts = [
         'server { encrypt = "hunter2" }',
-        'vault { token = "hunter2" }',
-        '{"consul":{"token":"hunter2"}}',
+        'vault { token = "hunter2", name = "other" }',
+        '{"consul":{"token":"hunter2","timeout":"x"}}',
       ];
       for (const attempt of [
         ...texts.map((text) => () => load([SERVER, text])),

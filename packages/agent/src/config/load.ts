@@ -89,7 +89,7 @@ function devMode(machine: Machine): WrittenConfig {
     DevMode: true,
     BindAddr: LOOPBACK,
     DNS: {},
-    Server: { Enabled: true, BootstrapExpect: 1, ServeConsulServices: true },
+    Server: { Enabled: true, BootstrapExpect: 1, ServeConsulServices: "auto" },
     // As in Nomad: a developer's disk is often nearly full.
     Client: {
       Enabled: true,

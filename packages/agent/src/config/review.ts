@@ -29,6 +29,7 @@ const MUST: readonly Rule[] = [
       yield at("Server.SnapshotSchedule", "Scheduled snapshots need a folder. Set folder here, or data_dir.");
   },
   function* knowAServer(config) {
+    if (config.Consul?.ClientAutoJoin) return;
     if (config.Client.Enabled && !config.Server.Enabled && addressesOf(config).servers.length === 0)
       yield at(
         "Client.Enabled",
@@ -72,6 +73,7 @@ const SHOULD: readonly Rule[] = [
   },
   function* beAbleToFormACluster(config) {
     const { Enabled, BootstrapExpect } = config.Server;
+    if (config.Consul?.ServerAutoJoin) return;
     if (Enabled && BootstrapExpect !== 1 && addressesOf(config).peers.length === 0) {
       const how = "Set retry_join, or bootstrap_expect = 1 for a cluster of one.";
       yield at("Server.Enabled", `This server knows no other, and will wait for "server join". ${how}`);

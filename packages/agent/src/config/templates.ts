@@ -9,5 +9,7 @@ export function templateSettingsOf({ Client: { TemplateConfig: settings } }: Age
     wait: settings.Wait,
     waitBounds: settings.WaitBounds,
     blockingWait: settings.BlockQueryWaitTime,
+    vaultPoll: settings.VaultPollInterval,
+    lendsConsulToken: settings.UseClientConsulToken,
   };
 }

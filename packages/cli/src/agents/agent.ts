@@ -2,14 +2,15 @@ import {
   type Agent,
   type AgentAddresses,
   type AgentConfig,
-  type AgentFlags,
+  INTEGRATION_FLAGS,
+  type PlainFlags,
   loadAgentConfig,
   logSettingsOf,
   startAgent,
 } from "@drover/agent";
 import { createLogger, explain, type Logger, untilAborted, VERSION } from "@drover/base";
 import { defineCommand } from "../command-line/command.js";
-import { type Flag, lacking, repeated, text, toggle } from "../command-line/flags.js";
+import { type Flag, type Flags, lacking, repeated, setting, text, toggle } from "../command-line/flags.js";
 import { properties } from "../terminal/layout.js";
 import { bold, type Text } from "../terminal/text.js";
 import { interruption } from "./interruption.js";
@@ -41,7 +42,18 @@ const settings = {
   rejoin: toggle(""),
   "retry-interval": text("duration", ""),
   "retry-max": text("n", ""),
-} satisfies { [F in keyof AgentFlags]-?: Flag<AgentFlags[F]> };
+  "consul-address": text(
+    "address",
+    "The Consul agent. Other -consul-* flags are named after their settings.",
+  ),
+  "vault-enabled": setting("Use Vault."),
+  "vault-address": text("url", "Where Vault is. Other -vault-* flags are named after their settings."),
+} satisfies { [F in keyof PlainFlags]-?: Flag<PlainFlags[F]> } & Flags;
+
+const unlisted: object = Object.fromEntries<Flag<unknown>>([
+  ...INTEGRATION_FLAGS.texts.map((name) => [name, text("value", "")] as const),
+  ...INTEGRATION_FLAGS.switches.map((name) => [name, setting("")] as const),
+]);
 
 export const command = defineCommand({
   args: [],
@@ -53,6 +65,7 @@ export const command = defineCommand({
       "path",
       "A configuration file, or a folder of them. Later ones win, and flags win over all.",
     ),
+    ...unlisted,
     ...settings,
     ...lacking(
       "dev-connect",
@@ -63,7 +76,7 @@ export const command = defineCommand({
       "eventlog-level",
     ),
     ...lacking("raft-protocol", "preferred-address-family", "network-speed", "client-intro-token"),
-    ...lacking("host-volumes-dir", "host-volume-plugin-dir", "acl-replication-token", "consul-*", "vault-*"),
+    ...lacking("host-volumes-dir", "host-volume-plugin-dir", "acl-replication-token"),
   },
   async run({ flags, terminal }) {
     const sources = { paths: flags.config, dev: flags.dev, flags };

@@ -7,7 +7,7 @@ const flags = {
   task: text("name", "Task."),
   var: repeated("pair", "Variable."),
   n: whole("Lines.", undefined),
-  ...lacking("ui", "vault-*"),
+  ...lacking("ui"),
 };
 const parse = (...words) => parseFlags(flags, words);
 
@@ -49,7 +49,6 @@ describe("flags", () => {
     ["-diff=no", '-diff must be true or false; got "no".'],
     ["-n=-1", '-n must be a whole number, 0 or more; got "-1".'],
     ["-ui", "This version of drover does not support the flag -ui."],
-    ["-vault-token=x", "This version of drover does not support the flag -vault-token."],
   ])
     it(`refuses ${word}`, () => expect(() => parse(word)).to.throw(message));
 });

@@ -86,10 +86,7 @@ export const period = (help: string): Flag<Duration | undefined> => ({
   },
 });
 
-/**
- * Nomad's flags that this version lacks. Ignoring one would do something other than what was asked.
- * `vault-*` stands for all that begin so.
- */
+/** Nomad's flags that this version lacks. Ignoring one would do something other than what was asked. */
 export function lacking<N extends string>(...names: N[]): Record<N, Flag<undefined>> {
   const flag: Flag<undefined> = {
     help: "",
@@ -118,7 +115,7 @@ export function parseFlags<F extends Flags>(
       if (wrapsProgram) break;
       continue;
     }
-    const flag = lookUp(flags, name) ?? lookUp(flags, name.replace(/-.*/s, "-*")) ?? unknownFlag(name, flags);
+    const flag = lookUp(flags, name) ?? unknownFlag(name, flags);
     const given = attached ?? (flag.placeholder === undefined ? "true" : rest.next().value);
     if (given === undefined) throw new UsageError(`-${name} needs a value.`);
     values[name] = flag.read(given, name, values[name]);

@@ -14,8 +14,9 @@ export const jobFileFlags = {
   "hcl2-strict": toggle("Refuse to set a variable that the job does not declare. Default: true.", true),
   json: toggle("Read the file as JSON. One that starts with { needs no flag."),
   "consul-namespace": text("name", "The Consul namespace of groups that name none."),
+  "vault-namespace": text("name", "The Vault namespace of vault blocks that name none."),
   ...submitterFlags,
-  ...lacking("hcl1", "policy-override", "vault-*"),
+  ...lacking("hcl1", "policy-override"),
 };
 
 export async function loadJobFile({
@@ -32,8 +33,12 @@ export async function loadJobFile({
   };
   const file = await readFileOrStdin(path, terminal);
   const read = readJobFile({ ...file, json: flags.json, variables, files: filesIn(dirname(path)) });
-  const { "consul-namespace": ConsulNamespace } = flags;
-  return { ...read, job: { ...read.job, ...(ConsulNamespace && { ConsulNamespace }) } };
+  const { "consul-namespace": ConsulNamespace, "vault-namespace": VaultNamespace } = flags;
+  const namespaces = {
+    ...(ConsulNamespace && { ConsulNamespace }),
+    ...(VaultNamespace && { VaultNamespace }),
+  };
+  return { ...read, job: { ...read.job, ...namespaces } };
 }
 
 /** An agent finds again what the file's own check found, but cannot say where. Its warnings only fill in. */

@@ -4,7 +4,7 @@ import { lacking, toggle, whole } from "../command-line/flags.js";
 import { detachFlag, followRollout } from "../scheduling/monitor.js";
 import { describeNextLaunch } from "./family.js";
 import { jobFileFlags, loadJobFile, showWarnings } from "./job-file.js";
-import { submitterTokens } from "./submitter.js";
+import { submissionOf, submitterTokens } from "./submitter.js";
 
 export const command = clusterCommand({
   args: ["<path>"],
@@ -33,7 +33,7 @@ export const command = clusterCommand({
     const { EvalID, Warnings } = await drover.jobs.register({
       namespace: file.job.Namespace || undefined,
       Job: { ...file.job, ...submitterTokens(invocation, file.job) },
-      Submission: file.submission,
+      Submission: submissionOf(file),
       EnforceIndex: flags["check-index"] !== undefined,
       JobModifyIndex: flags["check-index"],
       EvalPriority: flags["eval-priority"],

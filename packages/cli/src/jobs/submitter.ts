@@ -1,6 +1,7 @@
 // The user's own Consul and Vault tokens, for servers that check them.
 import type { Dictionary } from "@drover/base";
-import type { WrittenJob } from "@drover/model";
+import type { JobFile } from "@drover/jobspec";
+import { type Submission, tokensIn, withoutTokens, type WrittenJob } from "@drover/model";
 import { text, type ValuesOf } from "../command-line/flags.js";
 
 export const submitterFlags = {
@@ -24,8 +25,16 @@ export function submitterTokens(
     !job ||
     tasks.some(({ Templates }) => Templates?.length) ||
     [...groups, ...tasks].some(({ Services }) => Services?.some(({ Provider }) => Provider !== "nomad"));
-  const usesVault = !job || [job, ...groups, ...tasks].some(({ Vault }) => Vault);
+  const usesVault = !job || tasks.some(({ Vault }) => Vault?.Policies?.length);
   const ConsulToken = flags["consul-token"] || (usesConsul && env["CONSUL_HTTP_TOKEN"]);
   const VaultToken = flags["vault-token"] || (usesVault && env["VAULT_TOKEN"]);
   return { ...(ConsulToken && { ConsulToken }), ...(VaultToken && { VaultToken }) };
+}
+
+/** Servers take out the tokens that they are sent, but cannot know one of the file's that a flag has overridden. */
+export function submissionOf({ job, submission }: JobFile): Submission {
+  const { ConsulToken, VaultToken, ...rest } = job;
+  return ConsulToken || VaultToken
+    ? withoutTokens(submission, tokensIn(job), JSON.stringify(rest))
+    : submission;
 }

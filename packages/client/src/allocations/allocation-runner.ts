@@ -22,6 +22,7 @@ import {
   type Task,
   type TaskGroup,
 } from "@drover/model";
+import { AllocationConsul } from "../consul/allocation-consul.js";
 import type { AllocationFolder } from "../files/folder.js";
 import { type Hook, setUp, tearDown } from "../hooks.js";
 import { Tokens } from "../identity/tokens.js";
@@ -61,6 +62,7 @@ export class AllocationRunner implements TaskOwner, ServicesOwner {
   readonly folder: AllocationFolder;
   readonly remains: Remains;
   readonly tokens: Tokens;
+  readonly consul = new AllocationConsul(this);
   readonly tasks: readonly TaskRunner[];
   readonly confirmed = new Latch();
   readonly stopping = new Latch();

@@ -12,7 +12,9 @@ import type {
   Task,
   TaskGroup,
 } from "@drover/model";
-import type { TokenReply, TokenRequest } from "@drover/rpc";
+import type { DerivationRequest, TokenReply, TokenRequest } from "@drover/rpc";
+import type { AllocationConsul } from "../consul/allocation-consul.js";
+import type { NodeConsul } from "../consul/node-consul.js";
 import type { Command, Driver, Execution } from "../drivers/driver.js";
 import type { AllocationFolder } from "../files/folder.js";
 import type { Host } from "../host/host.js";
@@ -26,6 +28,8 @@ import type { TaskRecord, TemplateRecord } from "../store/records.js";
 import type { Happening } from "../tasks/events.js";
 import type { TaskTemplates } from "../templates/task-templates.js";
 import type { Templating } from "../templates/templating.js";
+import type { NodeVault } from "../vault/node-vault.js";
+import type { TaskVault } from "../vault/task-vault.js";
 import type { SharedCores } from "./shared-cores.js";
 
 export interface NodeContext {
@@ -35,11 +39,15 @@ export interface NodeContext {
   readonly region: string;
   readonly maxKillTimeout: Duration;
   readonly sharedCores: SharedCores;
+  /** Each is undefined if the host's is. */
+  readonly consul: NodeConsul | undefined;
+  readonly vault: NodeVault | undefined;
   fingerprint(): Fingerprint;
   report(report: AllocationReport): void;
   awaitReceipt(allocationId: string, patienceMs: number, signal: AbortSignal): Promise<void>;
   readonly petition: (petition: Petition, signal: AbortSignal) => Promise<Ruling>;
   sign(request: TokenRequest, signal: AbortSignal): Promise<TokenReply>;
+  derive(request: DerivationRequest, signal: AbortSignal): Promise<TokenReply>;
   /** Has a server pass an operation to whichever node it is for. */
   askNode(request: Request<OperationName<"node">>, signal: AbortSignal): AsyncIterable<Uint8Array>;
   /** Waits for a session. Undefined if there will be none again. */
@@ -59,6 +67,7 @@ export interface AllocationContext {
   readonly group: TaskGroup;
   readonly tasks: readonly TaskContext[];
   readonly tokens: Tokens;
+  readonly consul: AllocationConsul;
   /** Undefined if it has never had any. */
   readonly services: AllocationServices | undefined;
   /** Set before the group's shutdown delay, which the tasks are stopped after. */
@@ -75,6 +84,10 @@ export interface TaskContext {
   readonly record: TaskRecord;
   /** Throws if the node has none of that name. */
   readonly driver: Driver;
+  /** Undefined unless the task has a `vault` block. */
+  readonly vault: TaskVault | undefined;
+  /** For a task that stands for a Connect service, once it has been set up, if Consul asks for one. */
+  meshToken: string | undefined;
   /** Set when the allocation is set up, if the task has any. */
   templates: TaskTemplates | undefined;
   note(happening: Happening): void;

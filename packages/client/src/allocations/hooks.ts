@@ -1,7 +1,10 @@
+import { consulSockets } from "../connect/sockets.js";
+import { consulLogins } from "../consul/hooks.js";
 import type { Hook } from "../hooks.js";
 import { groupNetwork } from "../networks/hook.js";
 import { groupServices } from "../services/hook.js";
 import { templateEngine } from "../templates/hooks.js";
+import { vaultRevocation } from "../vault/hooks.js";
 import type { AllocationContext } from "./context.js";
 import { stickyDisk } from "./sticky-disk.js";
 
@@ -30,4 +33,7 @@ export const allocationHooks: readonly Hook<AllocationContext>[] = [
   templateEngine,
   groupNetwork,
   groupServices,
+  consulLogins,
+  consulSockets,
+  vaultRevocation,
 ];

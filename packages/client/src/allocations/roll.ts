@@ -11,7 +11,7 @@ import {
 import type { Latch } from "../latch.js";
 import { Revisions } from "../session/revisions.js";
 import type { RollRecord, TemplateRecord } from "../store/records.js";
-import { clip } from "../tasks/events.js";
+import { clip, tell } from "../tasks/events.js";
 import * as events from "../templates/events.js";
 import { untoldIn } from "../templates/records.js";
 import type { AllocationContext, TaskContext } from "./context.js";
@@ -137,7 +137,7 @@ export class Roll {
     this.#explained = happening?.DisplayMessage ?? "";
     if (!happening || wasSaid) return;
     for (const context of tasks.filter(isAlive))
-      if (hasRollingTemplates(context.task)) events.tell(context, happening);
+      if (hasRollingTemplates(context.task)) tell(context, happening);
   }
 
   #reviewAfter(delayMs: number): void {

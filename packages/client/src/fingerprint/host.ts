@@ -52,13 +52,14 @@ export async function fingerprintHost(
   options: Dictionary<string>,
 ): Promise<HostFacts> {
   const found = await Promise.all(allowed("fingerprint", options, probes).map((probe) => probe.run()));
-  return found.reduce(
-    (all, facts) => ({
-      ...all,
-      ...facts,
-      attributes: { ...all.attributes, ...facts.attributes },
-      links: { ...all.links, ...facts.links },
-    }),
-    { attributes: {} },
-  );
+  return found.reduce(together, { attributes: {} });
+}
+
+export function together(known: HostFacts, more: HostFacts | undefined): HostFacts {
+  return {
+    ...known,
+    ...more,
+    attributes: { ...known.attributes, ...more?.attributes },
+    links: { ...known.links, ...more?.links },
+  };
 }

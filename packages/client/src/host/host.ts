@@ -1,8 +1,10 @@
 import type { Dictionary, KeyValueStore } from "@drover/base";
 import type { Consul } from "@drover/consul";
 import type { AllocatedDevices, NodeDevices } from "@drover/model";
+import type { Vault } from "@drover/vault";
 import type { NodeContext } from "../allocations/context.js";
 import type { ArtifactFetcher } from "../artifacts/fetcher.js";
+import type { MeshHost } from "../connect/mesh-host.js";
 import type { Driver } from "../drivers/driver.js";
 import type { Disk } from "../files/folder.js";
 import type { HostFacts } from "../fingerprint/host.js";
@@ -27,6 +29,10 @@ export interface Host {
   readonly taskSockets?: TaskSockets | undefined;
   /** Undefined if the client is told to leave it alone. Otherwise it may or may not be running. */
   readonly consul?: Consul | undefined;
+  /** Undefined if `consul` is. */
+  readonly mesh?: MeshHost | undefined;
+  /** Undefined unless it is enabled. */
+  readonly vault?: Vault | undefined;
   readonly checkUser?: UserCheck;
   readonly facts: HostFacts;
   /** The agent's variables that tasks may inherit. */

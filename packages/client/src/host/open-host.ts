@@ -3,7 +3,9 @@ import { accessSync, constants, existsSync, mkdirSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { type Dictionary, DroverError, messageOf, openLevelStore, type World } from "@drover/base";
 import type { Consul } from "@drover/consul";
+import type { Vault } from "@drover/vault";
 import { artifactFetcher, type ArtifactSettings } from "../artifacts/fetcher.js";
+import { SystemMesh } from "../connect/system.js";
 import type { PluginSet, PluginSettings } from "../drivers/plugins/plugins.js";
 import type { PluginProgram } from "../drivers/plugins/program.js";
 import { localDisk } from "../files/local-disk.js";
@@ -28,6 +30,7 @@ export interface HostSettings extends DriverSettings, Omit<ProbeSettings, "alloc
   readonly networks?: NetworkSettings;
   readonly plugins?: readonly PluginProgram[];
   readonly consul?: Consul;
+  readonly vault?: Vault | undefined;
   /** Without it, tasks have no API socket. */
   readonly serveTaskApi?: TaskApiServer;
   /** Otherwise they outlive the agent. */
@@ -46,6 +49,7 @@ const CREDENTIALS = [
   "AWS_SESSION_TOKEN",
   "AWS_SHARED_CREDENTIALS_FILE",
   "AWS_WEB_IDENTITY_TOKEN_FILE",
+  "CONSUL_HTTP_AUTH",
   "CONSUL_HTTP_TOKEN",
   "CONSUL_HTTP_TOKEN_FILE",
   "CONSUL_TOKEN",
@@ -80,6 +84,8 @@ export async function openHost(world: World, settings: HostSettings): Promise<Ho
     throw error;
   });
   const taskSockets = settings.serveTaskApi && new TaskSockets(world, settings.serveTaskApi);
+  const consul = isProbed("consul") ? settings.consul : undefined;
+  const mesh = consul && new SystemMesh(world);
   return {
     store,
     taskSockets,
@@ -98,7 +104,9 @@ export async function openHost(world: World, settings: HostSettings): Promise<Ho
       settings.networks && process.platform === "linux" && isRoot()
         ? new CniNetworks(settings.networks, join(stateDir, "networks"), world.log)
         : undefined,
-    consul: isProbed("consul") ? settings.consul : undefined,
+    consul,
+    mesh,
+    vault: isProbed("vault") ? settings.vault : undefined,
     checkUser: userCheck(options),
     facts,
     environment: inheritable(options),
@@ -110,6 +118,7 @@ export async function openHost(world: World, settings: HostSettings): Promise<Ho
     },
     async close() {
       taskSockets?.closeAll();
+      mesh?.closeAll();
       try {
         await plugins?.close();
       } finally {

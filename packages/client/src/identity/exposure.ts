@@ -72,13 +72,22 @@ async function announce({ world, context, run, stopping }: Supervision, identity
 }
 
 async function writeToken(context: TaskContext, identity: Identity, signal: AbortSignal): Promise<void> {
+  const jwt = context.allocation.tokens.peek(refTo(context, identity));
+  if (identity.File && jwt !== undefined) await writeSecret(context, tokenFileOf(identity), jwt, signal);
+}
+
+/** For the task's user alone. The path is from the task's folder. */
+export async function writeSecret(
+  context: TaskContext,
+  path: string,
+  secret: string,
+  signal: AbortSignal,
+): Promise<void> {
   const { allocation, task, driver } = context;
-  const jwt = allocation.tokens.peek(refTo(context, identity));
-  if (!identity.File || jwt === undefined) return;
   const { fileIsolation } = driver.capabilities;
-  const { steps } = destinationOf(tokenFileOf(identity), allocation.folder.pathsOf(task.Name), fileIsolation);
+  const { steps } = destinationOf(path, allocation.folder.pathsOf(task.Name), fileIsolation);
   const user = userOf(context);
   // An image has its own idea of whom a name means.
   const reader = fileIsolation === "image" && !/^\d+(:|$)/.test(user) ? "" : user;
-  await allocation.folder.putSecret(steps, Buffer.from(jwt), reader, signal);
+  await allocation.folder.putSecret(steps, Buffer.from(secret), reader, signal);
 }

@@ -60,6 +60,11 @@ export class Tokens {
     return this.#await(ref, signal, (held) => (held === old ? 0 : "wanted"));
   }
 
+  /** One that is shown once, and so is neither kept nor given to the task. */
+  async signOnce(ref: TokenRef & { readonly service: string }, signal: AbortSignal): Promise<string> {
+    return (await this.#ask(ref, signal, ref.service)).jwt;
+  }
+
   /** `judge` says of a token that it will do, or in how many ms to ask for another. All who wait share one request. */
   async #await(
     ref: TokenRef,
@@ -91,12 +96,12 @@ export class Tokens {
     }
   }
 
-  async #ask({ task, name }: TokenRef, signal: AbortSignal): Promise<HeldToken> {
+  async #ask({ task, name }: TokenRef, signal: AbortSignal, Service = ""): Promise<HeldToken> {
     const { node, assignment, log } = this.#owner;
     const { clock, random } = node.world;
     const backoff = new Backoff(node.world, { firstMs: 50, maxMs: 10_000 });
     for (let tries = 1; ; tries++) {
-      const reply = await node.sign({ AllocationID: assignment.ID, Task: task, Name: name }, signal);
+      const reply = await node.sign({ AllocationID: assignment.ID, Task: task, Name: name, Service }, signal);
       if ("Refusal" in reply) throw new DroverError("invalid", reply.Refusal);
       if ("Grant" in reply) {
         const { Token: jwt, TTL } = reply.Grant;

@@ -6,6 +6,7 @@ import { breathe, fromTimestamp, quote, type UnixNanos, unixNanos } from "@drove
 import { type Job, MOST_LISTED_BYTES, phaseOf, weightOf } from "@drover/model";
 import type { AllocationContext } from "../allocations/context.js";
 import type { ChecksStanding } from "../allocations/health.js";
+import { ConsulProvider } from "../consul/provider.js";
 import type { AllocationRecord } from "../store/records.js";
 import * as events from "../tasks/events.js";
 import type { TaskRunner } from "../tasks/task-runner.js";
@@ -19,7 +20,13 @@ import {
 } from "./check-history.js";
 import { NativeProvider } from "./native/provider.js";
 import { type Offer, offersOf, unusable } from "./offers.js";
-import type { CheckStatus, RegisteredCheck, Registration, ServiceProvider } from "./provider.js";
+import {
+  type CheckStatus,
+  providerOf,
+  type RegisteredCheck,
+  type Registration,
+  type ServiceProvider,
+} from "./provider.js";
 import { ScriptChecks } from "./script-checks.js";
 
 export interface ServicesOwner extends AllocationContext {
@@ -50,8 +57,8 @@ export interface WatchedCheck {
 export class AllocationServices {
   readonly native: NativeProvider;
   readonly #allocation: ServicesOwner;
-  readonly #provider: ServiceProvider;
   readonly #scripts: ScriptChecks;
+  #provider: ServiceProvider;
   #stalls: readonly Stall[] = [];
   #registered = new Map<string, Registration>();
   #checks = new Map<string, WatchedCheck>();
@@ -103,6 +110,7 @@ export class AllocationServices {
   review(): void {
     const { scope, tasks, isServing } = this.#allocation;
     if (!scope) return;
+    this.#chooseProvider();
     this.#stalls = [undefined, ...tasks.filter(({ isRunning }) => isRunning)].map((task) =>
       this.#stallOf(task),
     );
@@ -124,10 +132,7 @@ export class AllocationServices {
       usable.flatMap(({ registration }) => registration.checks),
       tasks,
     );
-    // What is stopping needs no more reasons, and a failed set-up has given this one.
-    if (this.#allocation.stopping.isSet) return;
-    for (const { task, text } of problems.filter((one) => !known.has(one.text)))
-      for (const told of task ? [task] : tasks) if (!told.isDead) told.note(events.serviceFailure(text));
+    for (const { task, text } of problems) if (!known.has(text)) this.#complain(task, text);
   }
 
   /** Resolves once lookups reflect what is registered now, or soon in any case. */
@@ -140,6 +145,32 @@ export class AllocationServices {
     const hadServices = this.#stalls.some(({ task, offers }) => task?.name === taskName && offers.length > 0);
     this.#allocation.taskChanged();
     await Promise.all([hadServices && this.settled(signal), this.#scripts.finish(taskName, signal)]);
+  }
+
+  /** A group has one, which an update in place can change. */
+  #chooseProvider(): void {
+    const { node, assignment, job, group } = this.#allocation;
+    const any = group.Services[0] ?? group.Tasks.find(({ Services }) => Services.length > 0)?.Services[0];
+    const consul = any && providerOf(job, any) === "consul" ? node.consul : undefined;
+    if (!consul === (this.#provider === this.native)) return;
+    this.#register([]);
+    this.#provider = consul
+      ? new ConsulProvider(consul, assignment.ID, {
+          onChecked: (id, hasChanged) => this.#checked(id, hasChanged),
+          onRefused: ({ instance, written }, reason) =>
+            this.#complain(
+              this.#allocation.tasks.find(({ name }) => name === instance.Task),
+              unusable(written, reason).problem,
+            ),
+        })
+      : this.native;
+  }
+
+  #complain(owner: TaskRunner | undefined, problem: string): void {
+    const { tasks, stopping } = this.#allocation;
+    // What is stopping needs no more reasons, and a failed set-up has given this one.
+    if (stopping.isSet) return;
+    for (const task of owner ? [owner] : tasks) if (!task.isDead) task.note(events.serviceFailure(problem));
   }
 
   #stallOf(task: TaskRunner | undefined): Stall {

@@ -2,12 +2,13 @@
 import { type Dictionary, DroverError, formatAddress, mapValues, messageOf, quote } from "@drover/base";
 import { type Check, flawIn, isZero, type Service, serviceIdOf } from "@drover/model";
 import type { AllocationContext, TaskContext } from "../allocations/context.js";
+import { consulServiceOf } from "../consul/definition.js";
 import { groupInterpolator } from "../tasks/environment.js";
 import { circumstancesOf, taskInterpolator } from "../tasks/run-spec.js";
 import { addressOf, type Whereabouts } from "./address.js";
 import { checkIdOf } from "./check-id.js";
 import type { Probe } from "./probes/prober.js";
-import type { RegisteredCheck, Registration } from "./provider.js";
+import { providerOf, type RegisteredCheck, type Registration } from "./provider.js";
 
 /** One `service` block: ready to be registered, or with the reason why it cannot be. */
 export type Offer = Registration | Unusable;
@@ -19,7 +20,7 @@ export interface Unusable {
 
 type Fill = (text: string) => string;
 
-interface Owner {
+export interface Owner {
   readonly allocation: AllocationContext;
   /** Empty for the group. */
   readonly Task: string;
@@ -59,7 +60,8 @@ function ownerOf(allocation: AllocationContext, context: TaskContext | undefined
 function registrationOf(written: Service, owner: Owner): Registration {
   const { allocation, Task, fill, where } = owner;
   const { assignment, job } = allocation;
-  if (written.Provider === "consul" && !job.ServesConsulNatively)
+  const provider = providerOf(job, written);
+  if (provider === "consul" && !allocation.node.consul)
     throw new DroverError("invalid", "this node has no Consul");
 
   const service = { ...written, Address: fill(written.Address), PortLabel: fill(written.PortLabel) };
@@ -83,14 +85,17 @@ function registrationOf(written: Service, owner: Owner): Registration {
     ({ written: one, check }, i, all): RegisteredCheck => {
       const namesakes = all.slice(0, i).filter((earlier) => earlier.check.Name === check.Name).length;
       return {
-        id: checkIdOf("nomad", { group: assignment.TaskGroup, serviceId: id, namesakes }, check),
+        id: checkIdOf(provider, { group: assignment.TaskGroup, serviceId: id, namesakes }, check),
         name: check.Name,
         probe: probeOf(check, service, where),
         written: one,
       };
     },
   );
-  return { id, instance, checks, written };
+  const registration = { id, instance, checks, written };
+  return provider === "consul"
+    ? { consul: consulServiceOf(registration, owner), ...registration }
+    : registration;
 }
 
 function filledIn(check: Check, fill: Fill): Check {

@@ -1,10 +1,16 @@
 // Where one allocation's services are kept for others to find. The provider runs the checks that have a probe,
 // and is told the outcome of scripts, which only the client can run.
 import type { UnixNanos } from "@drover/base";
-import type { Check, Health, Service, ServiceInstance } from "@drover/model";
+import type { Check, Health, Job, Service, ServiceInstance } from "@drover/model";
+import type { ConsulService } from "../consul/definition.js";
 import type { Probe } from "./probes/prober.js";
 
 export type ProviderName = Service["Provider"];
+
+/** Which one has it, whichever it was written for. */
+export function providerOf(job: Job, { Provider }: Service): ProviderName {
+  return job.ServesConsulNatively ? "nomad" : Provider;
+}
 
 /** No call fails: a provider catches up by itself. It never calls back from within `register` or `remove`. */
 export interface ServiceProvider {
@@ -27,6 +33,8 @@ export interface Registration {
   readonly instance: Omit<ServiceInstance, "Health">;
   readonly checks: readonly RegisteredCheck[];
   readonly written: Service;
+  /** If it goes to Consul itself. */
+  readonly consul?: ConsulService;
 }
 
 export interface RegisteredCheck {

@@ -17,6 +17,7 @@ import { JobVersions, type Petition, type Ruling } from "@drover/model";
 import {
   type ClientMessage,
   type Connection,
+  type DerivationRequest,
   type Hello,
   isBefore,
   type Lease,
@@ -51,6 +52,7 @@ export interface ConversationParts {
   readonly outbox: Outbox;
   readonly petitions: Questions<Petition, Ruling>;
   readonly signings: Questions<TokenRequest, TokenReply>;
+  readonly derivations: Questions<DerivationRequest, TokenReply>;
   /** Notified when the member's hello changes. */
   readonly hellos: Notifier;
   /** `count` is 1 for the lease that answers the hello. */
@@ -75,7 +77,7 @@ class Conversation {
   #listed = false;
   #recorded = 0;
   #rulings = 0;
-  #signatures = 0;
+  readonly #tokens = { signings: 0, derivations: 0 };
 
   constructor(parts: ConversationParts, scope: Scope) {
     this.#parts = parts;
@@ -85,13 +87,19 @@ class Conversation {
 
   async run(): Promise<void> {
     const scope = this.#scope;
+    const { signings, derivations } = this.#parts;
     scope.spawn("hellos", (signal) => this.#sendHellos(signal));
     scope.spawn("opening", async () => {
       await this.#expect("answer", LEASE_TIMEOUT_MS, () => this.#leases > 0);
       scope.spawn("heartbeats", (signal) => this.#sendHeartbeats(signal));
       scope.spawn("reports", (signal) => this.#sendReports(signal));
       scope.spawn("petitions", (signal) => this.#sendPetitions(signal));
-      scope.spawn("signings", (signal) => this.#sendSignings(signal));
+      scope.spawn("signings", (signal) =>
+        this.#askForTokens("signings", signings, (Sign) => ({ Sign }), signal),
+      );
+      scope.spawn("derivations", (signal) =>
+        this.#askForTokens("derivations", derivations, (Derive) => ({ Derive }), signal),
+      );
       const { Seen } = this.#parts.member.hello();
       await this.#expect(`allocations as of index ${Seen.Index}`, WRITE_TIMEOUT_MS, () => this.#listed);
     });
@@ -141,15 +149,20 @@ class Conversation {
     }
   }
 
-  /** With no deadline: a server that is busy signing is no reason to leave it, and heartbeats find a dead one. */
-  async #sendSignings(signal: AbortSignal): Promise<void> {
+  /** With no deadline: a server that is busy with them is no reason to leave it, and heartbeats find a dead one. */
+  async #askForTokens<Request>(
+    kind: "signings" | "derivations",
+    questions: Questions<Request, TokenReply>,
+    messageOf: (asking: { Sequence: number; Request: Request }) => ClientMessage,
+    signal: AbortSignal,
+  ): Promise<void> {
     // Only by then does the server know all of the node's allocations.
     await this.#heard.until(() => this.#listed, signal);
     for (let sent = 0; ;) {
-      const batch = await this.#parts.signings.next(signal);
-      for (const [Sequence, Request] of batch) this.#stream.send({ Sign: { Sequence, Request } });
+      const batch = await questions.next(signal);
+      for (const [Sequence, Request] of batch) this.#stream.send(messageOf({ Sequence, Request }));
       const awaited = (sent += batch.length);
-      await this.#heard.until(() => this.#signatures === awaited, signal);
+      await this.#heard.until(() => this.#tokens[kind] === awaited, signal);
     }
   }
 
@@ -165,8 +178,11 @@ class Conversation {
       this.#rulings++;
       this.#parts.petitions.answered(message.Ruled.Sequence, message.Ruled.Ruling);
     } else if ("Signed" in message) {
-      this.#signatures++;
+      this.#tokens.signings++;
       this.#parts.signings.answered(message.Signed.Sequence, message.Signed.Reply);
+    } else if ("Derived" in message) {
+      this.#tokens.derivations++;
+      this.#parts.derivations.answered(message.Derived.Sequence, message.Derived.Reply);
     }
   }
 

@@ -1,4 +1,4 @@
-import { DroverError, formatAddress, parseAddress, present, type Random, shuffled } from "@drover/base";
+import { formatAddress, parseAddress, type Random, shuffled } from "@drover/base";
 
 const RPC_PORT = 4647;
 
@@ -7,22 +7,18 @@ export class ServerList {
   readonly #random: Random;
   readonly #configured: readonly string[];
   #learnt: readonly string[] = [];
+  #rumoured: readonly string[] = [];
   #untried: string[] = [];
   #last: string | undefined;
 
   constructor(random: Random, configured: readonly string[]) {
-    if (configured.length === 0) {
-      throw new DroverError("invalid", "A client needs the address of at least one server.", {
-        hint: "Set client.servers, or pass -servers.",
-      });
-    }
     this.#random = random;
     this.#configured = configured.map((text) => formatAddress(parseAddress(text, RPC_PORT)));
   }
 
-  /** As the cluster last listed them, or else as configured. */
+  /** As the cluster last listed them, or else as configured or heard of. */
   get known(): readonly string[] {
-    return this.#learnt.length > 0 ? this.#learnt : this.#configured;
+    return this.#learnt.length > 0 ? this.#learnt : [...this.#configured, ...this.#rumoured];
   }
 
   learn(servers: readonly string[]): void {
@@ -30,14 +26,20 @@ export class ServerList {
     this.#untried = [];
   }
 
-  next(): string {
+  /** From outside the cluster, such as Consul. They replace the last such. */
+  hearOf(servers: readonly string[]): void {
+    this.#rumoured = servers;
+  }
+
+  /** Undefined while it knows of none. */
+  next(): string | undefined {
     if (this.#untried.length === 0) {
       // The configured ones stay: they may be the only way in, as with a load balancer.
-      const all = new Set([...this.#learnt, ...this.#configured]);
+      const all = new Set([...this.#learnt, ...this.#configured, ...this.#rumoured]);
       const others = [...all].filter((address) => address !== this.#last);
       this.#untried = shuffled(this.#random, others.length > 0 ? others : all);
     }
-    this.#last = present(this.#untried.pop(), "there is a server to try");
+    this.#last = this.#untried.pop();
     return this.#last;
   }
 }

@@ -129,8 +129,7 @@ describe("a client's session", () => {
     expect([rig.driver.runs.length, rig.report("a").ClientStatus]).to.eql([2, "running"]);
   });
 
-  it("refuses to start with no servers, or a malformed one", async () => {
-    expect((await rejection(new Rig().start({ servers: [] }))).message).to.include("at least one server");
+  it("refuses to start with a malformed address of a server", async () => {
     expect((await rejection(new Rig().start({ servers: ["http://a"] }))).message).to.include(
       "not an address",
     );

@@ -3,7 +3,9 @@ import type { Gateway, OperationName, Request } from "@drover/api";
 import { Backoff, DroverError, explain, Notifier, present, type World } from "@drover/base";
 import type { AllocationReport, Petition, Ruling } from "@drover/model";
 import {
+  type DerivationRequest,
   type Lease,
+  MOST_OPEN_DERIVATIONS,
   MOST_OPEN_PETITIONS,
   MOST_OPEN_SIGNINGS,
   type Network,
@@ -43,9 +45,11 @@ export class Session {
   readonly #outbox: Outbox;
   readonly #petitions = new Questions<Petition, Ruling>(MOST_OPEN_PETITIONS);
   readonly #signings = new Questions<TokenRequest, TokenReply>(MOST_OPEN_SIGNINGS);
+  readonly #derivations = new Questions<DerivationRequest, TokenReply>(MOST_OPEN_DERIVATIONS);
   readonly #backoff: Backoff;
   readonly #hellos = new Notifier();
   readonly #leases = new Notifier();
+  readonly #rumours = new Notifier();
   /** What has gone wrong with each server since the last lease. */
   readonly #problems = new Map<string, string>();
   #contact: Contact | undefined;
@@ -90,6 +94,11 @@ export class Session {
     return this.#signings.ask(request, signal);
   }
 
+  /** The same, for the leader. */
+  derive(request: DerivationRequest, signal: AbortSignal): Promise<TokenReply> {
+    return this.#derivations.ask(request, signal);
+  }
+
   /** On a connection of its own, so that a large answer holds up no heartbeat. */
   async *askNode(
     { name: Name, params: Params, body: Body, credentials: Credentials }: Request<OperationName<"node">>,
@@ -109,6 +118,11 @@ export class Session {
     return this.#line;
   }
 
+  hearOf(servers: readonly string[]): void {
+    this.#servers.hearOf(servers);
+    this.#rumours.notify();
+  }
+
   helloChanged(): void {
     this.#hellos.notify();
   }
@@ -126,6 +140,10 @@ export class Session {
   async run(member: Member, signal: AbortSignal): Promise<void> {
     for (;;) {
       const server = this.#servers.next();
+      if (server === undefined) {
+        await this.#rumours.next(signal);
+        continue;
+      }
       // A new connection each time, since the last may be to a peer that froze.
       const connection = this.#world.network.connect(server);
       // It connects by itself, when it is first used, so that a large answer holds up no heartbeat.
@@ -140,6 +158,7 @@ export class Session {
           outbox: this.#outbox,
           petitions: this.#petitions,
           signings: this.#signings,
+          derivations: this.#derivations,
           hellos: this.#hellos,
           onLease: (lease, count) => {
             this.#line = line;

@@ -6,10 +6,24 @@
 //   meta           what was set by the API, as pairs; absent until then
 //   allocation/ID  an AllocationRecord, with the `jobKey` of its job
 //   job/KEY        a job version that an allocation uses, with its key in base64url
+//   consul/facts/KEY     what Consul last said of itself, as HostFacts
+//   consul/service/ID    a ConsulEntry, with the service's ID in base64url
+//   consul/logins/ID     an allocation's ConsulLogins, oldest first, with its ID in base64url
+//   vault/facts/KEY      what Vault last said of itself, as HostFacts
+//   vault/tokens/ID      an allocation's VaultTokens, oldest first, with its ID in base64url
 import { type Dictionary, DroverError, type KeyValueStore, keysUnder, type World } from "@drover/base";
 import { type Job, jobVersionKey, JobVersions, refTo } from "@drover/model";
 import { OUTSET, type Position } from "@drover/rpc";
-import { type AllocationRecord, type Identity, STORE_FORMAT } from "./records.js";
+import type { HostFacts } from "../fingerprint/host.js";
+import { Ledger } from "./ledger.js";
+import {
+  type AllocationRecord,
+  type ConsulEntry,
+  type ConsulLogin,
+  type Identity,
+  STORE_FORMAT,
+  type VaultToken,
+} from "./records.js";
 import { damaged, seal, unseal } from "./sealed.js";
 import { Writer } from "./writer.js";
 
@@ -27,8 +41,22 @@ export interface StoredAllocation {
   readonly job: Job;
 }
 
+/** They outlast allocations, as Vault's do, since it may be away when one ends. */
+interface ConsulLedgers {
+  readonly facts: Ledger<HostFacts>;
+  readonly services: Ledger<ConsulEntry>;
+  readonly logins: Ledger<readonly ConsulLogin[]>;
+}
+
+interface VaultLedgers {
+  readonly facts: Ledger<HostFacts>;
+  readonly tokens: Ledger<readonly VaultToken[]>;
+}
+
 export class ClientStore {
   readonly identity: Identity;
+  readonly consul: ConsulLedgers;
+  readonly vault: VaultLedgers;
   readonly #writer: Writer;
   readonly #jobs: JobVersions;
   #seen: Position;
@@ -52,20 +80,24 @@ export class ClientStore {
       .filter((key) => key.startsWith(ALLOCATIONS))
       .map((key) => need(key) as AllocationRecord & { readonly jobKey: string })
       .map(({ jobKey, ...record }) => ({ record, job: need(jobKey) as Job }));
-    const writer = new Writer(world, store);
-    return {
-      store: new ClientStore(
-        writer,
-        need("identity") as Identity,
-        need("position") as Position,
-        (contents.get("meta") ?? []) as MetaPairs,
-      ),
-      found,
-    };
+    const [identity, seen] = [need("identity") as Identity, need("position") as Position];
+    return { store: new ClientStore(new Writer(world, store), identity, seen, contents), found };
   }
 
-  private constructor(writer: Writer, identity: Identity, seen: Position, meta: MetaPairs) {
-    this.#meta = Object.fromEntries(meta);
+  private constructor(
+    writer: Writer,
+    identity: Identity,
+    seen: Position,
+    contents: ReadonlyMap<string, unknown>,
+  ) {
+    const ledger = <T>(prefix: string): Ledger<T> => new Ledger(writer, prefix, contents);
+    this.consul = {
+      facts: ledger("consul/facts/"),
+      services: ledger("consul/service/"),
+      logins: ledger("consul/logins/"),
+    };
+    this.vault = { facts: ledger("vault/facts/"), tokens: ledger("vault/tokens/") };
+    this.#meta = Object.fromEntries((contents.get("meta") ?? []) as MetaPairs);
     this.identity = identity;
     this.#writer = writer;
     this.#seen = seen;

@@ -1,6 +1,7 @@
 // What a client keeps across its own restarts. Every later release must be able to read these.
 import type { Dictionary, UnixNanos } from "@drover/base";
 import type { Assignment, Halt, Health, TaskState } from "@drover/model";
+import type { Term } from "@drover/vault";
 import type { RunAddress, RunHandle } from "../drivers/driver.js";
 import type { Attachment } from "../networks/group-networks.js";
 import type { RestartHistory } from "../tasks/restart-policy.js";
@@ -99,4 +100,49 @@ export interface RunRef {
   /** Unknown until the driver has started it. */
   readonly handle?: RunHandle;
   readonly address?: RunAddress;
+}
+
+/** Who logs in to Consul: a task, or one of an allocation's services. */
+export interface ConsulHolder {
+  /** Empty for a service of the group. */
+  readonly task: string;
+  /** Of its identity. */
+  readonly name: string;
+  /** Filled in. Empty for a task. */
+  readonly service: string;
+}
+
+/** A token that has yet to be logged out. */
+export interface ConsulLogin {
+  readonly holder: ConsulHolder;
+  readonly token: string;
+  /** By this node's clock. Absent if it never expires. One that Consul has lost has expired. */
+  readonly life?: { readonly renewAt: UnixNanos; readonly endsAt: UnixNanos };
+}
+
+/** A service that this node may have registered with Consul, and has not taken out again. */
+export interface ConsulEntry {
+  readonly allocationId: string;
+  /** Empty for none. */
+  readonly namespace: string;
+  /** Absent if it is registered with the agent's token. */
+  readonly holder?: ConsulHolder;
+  /** The IDs of the checks that it may have been given. */
+  readonly checks?: readonly string[];
+  /** Of what Consul was last known to have. Absent while that is in doubt. */
+  readonly digest?: string;
+}
+
+/** A task's token for Vault, which may still be valid. */
+export interface VaultToken {
+  readonly task: string;
+  readonly token: string;
+  /** Empty for the agent's. */
+  readonly namespace: string;
+  /** Whether this node logged in for it, and so must revoke it. Servers revoke those that they made. */
+  readonly isOwn: boolean;
+  /** By this node's clock. Absent if it never expires. */
+  readonly term?: Term;
+  /** Whether the task was started with it, or has been told of it. */
+  readonly isTold: boolean;
 }

@@ -67,7 +67,7 @@ describe("a task's API socket", () => {
     rmSync(paths.secrets, { recursive: true });
     symlinkSync(root, paths.secrets);
     await sockets.open(paths);
-    expect([readdirSync(root), warnings]).to.eql([["alloc"], ["Its secrets folder is gone."]]);
+    expect([readdirSync(root), warnings]).to.eql([["alloc"], ["Its folder is gone."]]);
   });
 
   it("is named by a path that can be dialled", () => {

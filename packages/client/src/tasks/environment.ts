@@ -10,7 +10,9 @@ import {
   type NetworkStatus,
   type Task,
   type TaskGroup,
+  usesConnect,
 } from "@drover/model";
+import { withEnvoyMeta } from "../connect/envoy-meta.js";
 import type { TaskPaths } from "../files/layout.js";
 import { interpolator, type Variables } from "./interpolation.js";
 
@@ -30,6 +32,7 @@ export interface Circumstances extends GroupCircumstances {
   readonly hostEnv: Dictionary<string>;
   /** From the plugins of its devices. */
   readonly deviceEnv?: Dictionary<string>;
+  /** Its tokens, and the ways to those who take them. */
   readonly identityEnv?: Dictionary<string>;
   /** As in Nomad, it overrides all the rest, and `env` and `meta` cannot refer to it. */
   readonly templateEnv?: Dictionary<string> | undefined;
@@ -94,12 +97,12 @@ function exported(name: string): string {
     : name.replaceAll(/[^\w.]/g, "_");
 }
 
-function nodeVariables({ node, region }: GroupCircumstances): Entry[] {
+function nodeVariables({ node, region, group }: GroupCircumstances): Entry[] {
   const under = (prefix: string, values: Dictionary<string>): Entry[] =>
     Object.entries(values).map(([name, value]) => [`${prefix}.${name}`, value]);
   return [
     ...under("attr", node.Attributes),
-    ...under("meta", node.Meta),
+    ...under("meta", usesConnect(group) ? withEnvoyMeta(node) : node.Meta),
     ...under("node", {
       "unique.id": node.ID,
       "unique.name": node.Name,

@@ -13,6 +13,7 @@ import {
   unixNanos,
 } from "@drover/base";
 import type { TaskEvent, TaskState } from "@drover/model";
+import type { TaskContext } from "../allocations/context.js";
 import { type RunExit, TaskConfigError } from "../drivers/driver.js";
 
 const MOST_EVENTS = 10;
@@ -48,6 +49,24 @@ export function event(Type: string, message: string, details: Dictionary<string>
 /** Errors quote a task's settings, and those can interpolate its tokens. */
 function shown(text: string): string {
   return clip(text.replaceAll(TOKEN, "<token>"));
+}
+
+/** The same for Consul's and Vault's, which have no shape to be known by. */
+export function withoutTokens(happening: Happening, tokens: readonly (string | undefined)[]): Happening {
+  if (!tokens.some(Boolean)) return happening;
+  const hide = (text: string): string =>
+    tokens.reduce<string>((rest, token) => (token ? rest.replaceAll(token, "<token>") : rest), text);
+  return {
+    ...happening,
+    DisplayMessage: hide(happening.DisplayMessage),
+    Details: mapValues(happening.Details, hide),
+  };
+}
+
+/** Notes it, unless it is what was last said. */
+export function tell(context: TaskContext, happening: Happening): void {
+  if (context.record.state.Events.at(-1)?.DisplayMessage !== happening.DisplayMessage)
+    context.note(happening);
 }
 
 export function clip(text: string): string {

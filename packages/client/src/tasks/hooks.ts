@@ -1,10 +1,14 @@
 import { payloadSteps } from "@drover/model";
 import type { TaskContext } from "../allocations/context.js";
 import { artifacts } from "../artifacts/hook.js";
+import { envoyBootstrap } from "../connect/bootstrap.js";
+import { meshCredentials } from "../connect/credentials.js";
+import { consulToken } from "../consul/hooks.js";
 import type { Hook } from "../hooks.js";
 import { identities } from "../identity/exposure.js";
 import { taskApi } from "../task-api/hook.js";
 import { templates } from "../templates/hooks.js";
+import { vaultToken } from "../vault/hooks.js";
 import { buildingFolder, received } from "./events.js";
 
 const taskFolder: Hook<TaskContext> = {
@@ -37,7 +41,13 @@ export const taskHooks: readonly Hook<TaskContext>[] = [
   secretsFolder,
   taskApi,
   identities,
+  consulToken,
+  vaultToken,
+  meshCredentials,
   dispatchPayload,
   artifacts,
   templates,
+  envoyBootstrap,
+  // Again, since those before it may have waited for longer than a token lasts.
+  vaultToken,
 ];

@@ -1,10 +1,18 @@
 import { type Dictionary, lookUp, present } from "@drover/base";
 import type { AllocatedTaskResources } from "@drover/model";
 import type { AllocationContext, TaskContext } from "../allocations/context.js";
+import { meshVariables } from "../connect/variables.js";
+import { consulTokenVariables } from "../consul/variables.js";
 import type { RunResources, RunSpec, RunWatcher } from "../drivers/driver.js";
 import { PATHS_INSIDE } from "../files/layout.js";
 import { identityVariables } from "../identity/variables.js";
-import { type Environment, type GroupCircumstances, taskEnvironment } from "./environment.js";
+import { vaultVariables } from "../vault/variables.js";
+import {
+  type Circumstances,
+  type Environment,
+  type GroupCircumstances,
+  taskEnvironment,
+} from "./environment.js";
 import { driverMessage } from "./events.js";
 import { interpolateConfig, interpolator } from "./interpolation.js";
 import { mountsOf } from "./mounts.js";
@@ -61,9 +69,8 @@ export function environmentOf(
   deviceEnv: Dictionary<string> = {},
   templateEnv = context.templates?.variables,
 ): Environment {
-  const { allocation, task, driver } = context;
-  const paths =
-    driver.capabilities.fileIsolation === "none" ? allocation.folder.pathsOf(task.Name) : PATHS_INSIDE;
+  const { allocation, task } = context;
+  const paths = pathsSeenBy(context);
   return taskEnvironment({
     ...circumstancesOf(allocation),
     task,
@@ -71,8 +78,17 @@ export function environmentOf(
     hostEnv: inheritedBy(context),
     deviceEnv,
     templateEnv,
-    identityEnv: identityVariables(context, paths.secrets),
+    identityEnv: {
+      ...identityVariables(context, paths.secrets),
+      ...consulTokenVariables(context),
+      ...vaultVariables(context),
+      ...meshVariables(context, paths),
+    },
   });
+}
+
+export function pathsSeenBy({ allocation, task, driver }: TaskContext): Circumstances["paths"] {
+  return driver.capabilities.fileIsolation === "none" ? allocation.folder.pathsOf(task.Name) : PATHS_INSIDE;
 }
 
 export function userOf(context: TaskContext): string {

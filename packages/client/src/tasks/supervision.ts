@@ -1,10 +1,12 @@
 // Watches one run until it ends, and ends it when its task is stopped or restarted.
 import { type Duration, nanos, type Notifier, sleep, toMillis, withScope, type World } from "@drover/base";
 import type { TaskContext } from "../allocations/context.js";
+import { keepTokenFile } from "../consul/hooks.js";
 import type { Run, RunExit } from "../drivers/driver.js";
 import { keepRenewed } from "../identity/exposure.js";
 import { exposedIdentities } from "../identity/variables.js";
 import type { Latch } from "../latch.js";
+import { announceTokens } from "../vault/hooks.js";
 import * as events from "./events.js";
 import { insist } from "./insist.js";
 import { shareOf } from "./run-spec.js";
@@ -37,7 +39,10 @@ export function supervise(
     for (const identity of exposedIdentities(context))
       if (identity.TTL > 0)
         scope.spawn("identity", (whileRunning) => keepRenewed(supervision, identity, whileRunning));
-    const { templates } = context;
+    if (context.allocation.consul.tokenOfTask(context.task.Name))
+      scope.spawn("consul token", (whileRunning) => keepTokenFile(supervision, whileRunning));
+    const { templates, vault } = context;
+    if (vault) scope.spawn("vault token", (whileRunning) => announceTokens(supervision, vault, whileRunning));
     if (templates) scope.spawn("templates", (whileRunning) => templates.announce(supervision, whileRunning));
     const exit = await insist(world, "watch the task", scope.signal, () => run.wait(scope.signal));
     scope.close();

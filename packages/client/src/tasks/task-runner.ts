@@ -32,6 +32,7 @@ import { setUp, tearDown } from "../hooks.js";
 import { Latch } from "../latch.js";
 import { Custody } from "../remote/custody.js";
 import type { RunRef, TaskRecord, TemplateRecord } from "../store/records.js";
+import { TaskVault } from "../vault/task-vault.js";
 import { reserveDevices } from "./devices.js";
 import * as events from "./events.js";
 import { taskHooks } from "./hooks.js";
@@ -58,6 +59,8 @@ export class TaskRunner implements TaskContext {
   /** Set once it is dead and torn down. A task that is revived gets a new one. */
   ended = new Latch();
   templates: TaskContext["templates"];
+  meshToken: string | undefined;
+  readonly vault: TaskVault | undefined;
   readonly #world: World;
   readonly #stopping = new Latch();
   readonly #adoptedAt: UnixNanos;
@@ -78,6 +81,7 @@ export class TaskRunner implements TaskContext {
     this.#world = { ...allocation.node.world, log: allocation.log.child({ task: name }) };
     this.#adoptedAt = this.#now();
     this.#record = record ?? transitions.received(this.#adoptedAt);
+    this.vault = this.task.Vault ? new TaskVault(this.#world, this, this.task.Vault) : undefined;
   }
 
   get task(): Task {
@@ -197,6 +201,7 @@ export class TaskRunner implements TaskContext {
 
   /** Aborting the signal leaves the task as it is. */
   async run(signal: AbortSignal): Promise<void> {
+    this.vault?.resume();
     while (!this.isDead) {
       signal.throwIfAborted();
       const { run: known } = this.#record;
@@ -361,7 +366,8 @@ export class TaskRunner implements TaskContext {
   }
 
   #discreet(happening: events.Happening): events.Happening {
-    return this.templates?.conceal(happening) ?? happening;
+    const tokens = [this.vault?.token, this.meshToken, this.allocation.consul.tokenOfTask(this.name)];
+    return events.withoutTokens(this.templates?.conceal(happening) ?? happening, tokens);
   }
 
   #launcher(): Launcher {

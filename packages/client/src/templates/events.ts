@@ -1,18 +1,11 @@
 // What templates tell of a task. Where Nomad has such an event, it has Nomad's type and opening words.
 import type { ChangeScript } from "@drover/model";
-import type { TaskContext } from "../allocations/context.js";
 import { event, failing, type Happening } from "../tasks/events.js";
 import type { Lack } from "./inputs.js";
 
 const MOST_NAMED = 3;
 
 const oneLine = (text: string): string => text.replaceAll("\n", "; ");
-
-/** Unless it is what was last said. */
-export function tell(context: TaskContext, happening: Happening): void {
-  if (context.record.state.Events.at(-1)?.DisplayMessage !== happening.DisplayMessage)
-    context.note(happening);
-}
 
 export function missing(lacks: readonly Lack[]): Happening {
   const names = [...new Set(lacks.map(({ what }) => what))].sort();

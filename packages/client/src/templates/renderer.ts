@@ -8,6 +8,7 @@ import { Inputs, type Lack } from "./inputs.js";
 import type { Outside } from "./outside.js";
 import type { Places } from "./places.js";
 import type { TemplateSettings } from "./settings.js";
+import type { SharedFeeds } from "./shared-feeds.js";
 import { feedOf } from "./sources.js";
 import type { Watches } from "./watches.js";
 
@@ -18,6 +19,8 @@ export interface Workshop {
   readonly settings: TemplateSettings;
   readonly outside: Outside;
   readonly watches: Watches;
+  /** Of Consul and Vault. */
+  readonly feeds: SharedFeeds;
   /** Runs a pass once there is room for it. */
   admit<T>(pass: () => Promise<T>, signal: AbortSignal): Promise<T>;
 }
@@ -53,8 +56,7 @@ export class Renderer {
     this.inputs = new Inputs({
       scope,
       onChange,
-      feedOf: (query) =>
-        feedOf(query, { job: allocation.job, region: node.region, watches: workshop.watches }),
+      feedOf: (query) => feedOf(query, { context, workshop }),
       reader: {
         credentials: node.credentialsFor({ allocationId: assignment.ID, task: task.Name }),
         identity: JSON.stringify([job.Namespace, job.ParentID || job.ID, assignment.TaskGroup, task.Name]),

@@ -2,7 +2,7 @@
 import { childOf, explain, isAbort, untilAborted } from "@drover/base";
 import type { News } from "./watches.js";
 
-type Hear = (news: News) => void;
+export type Hear = (news: News) => void;
 
 interface Running {
   readonly listeners: Set<Hear>;

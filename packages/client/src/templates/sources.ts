@@ -1,14 +1,17 @@
 // Where the answers to templates' queries come from: one row for each kind of query.
 import type { NamespaceServices } from "@drover/api";
 import { DroverError, quote } from "@drover/base";
-import type { Job, ServiceRegistration } from "@drover/model";
+import type { ServiceRegistration } from "@drover/model";
 import type { Query, QueryKind, Variable, VariableMetadata } from "@drover/template";
-import type { Read, Watcher, Watches } from "./watches.js";
+import type { TaskContext } from "../allocations/context.js";
+import { fromConsul } from "./consul/feed.js";
+import type { Workshop } from "./renderer.js";
+import { fromVault } from "./vault/feed.js";
+import type { Read, Watcher } from "./watches.js";
 
 export interface Asker {
-  readonly job: Job;
-  readonly region: string;
-  readonly watches: Watches;
+  readonly context: TaskContext;
+  readonly workshop: Workshop;
 }
 
 /** Tells a watcher of the answer to one query, and of every change in it, until the signal aborts. */
@@ -17,7 +20,7 @@ export type Feed = (watcher: Watcher, signal: AbortSignal) => Promise<void>;
 /** Throws for a query that it cannot answer. */
 type Source<K extends QueryKind> = (query: Query<K>, asker: Asker) => Feed;
 
-const sources: { readonly [K in QueryKind]?: Source<K> } = {
+const sources: { readonly [K in QueryKind]: Source<K> } = {
   "nomad.var": (query, asker) =>
     fromRegion(query, asker, {
       name: "variables.read",
@@ -53,7 +56,7 @@ const sources: { readonly [K in QueryKind]?: Source<K> } = {
   "nomad.services": (query, asker) => fromRegion(query, asker, serviceNames(query.namespace)),
 
   "health.service": (query, asker) =>
-    inPlaceOfConsul(query, asker, {
+    fromCatalogue(query, asker, {
       name: "services.read",
       // As in Consul, the case of a name does not count.
       params: { namespace: query.namespace, name: query.name, ignore_case: "true" },
@@ -61,14 +64,29 @@ const sources: { readonly [K in QueryKind]?: Source<K> } = {
       decode: (answer: ServiceRegistration[]) => ({ answer }),
     }),
 
-  "catalog.services": (query, asker) => inPlaceOfConsul(query, asker, serviceNames(query.namespace)),
+  "catalog.services": (query, asker) => fromCatalogue(query, asker, serviceNames(query.namespace)),
+
+  "catalog.datacenters": fromConsul,
+  "catalog.node": fromConsul,
+  "catalog.nodes": fromConsul,
+  "connect.caleaf": fromConsul,
+  "connect.caroots": fromConsul,
+  "health.connect": fromConsul,
+  "kv.get": fromConsul,
+  "kv.list": fromConsul,
+  "list.exportedServices": fromConsul,
+  "list.importedServices": fromConsul,
+  "list.partitions": fromConsul,
+  "list.peerings": fromConsul,
+
+  "vault.list": fromVault,
+  "vault.pki": fromVault,
+  "vault.read": fromVault,
+  "vault.write": fromVault,
 };
 
 export function feedOf<K extends QueryKind>(query: Query<K>, asker: Asker): Feed {
-  const source: Source<K> | undefined = sources[query.kind];
-  if (source) return source(query, asker);
-  const provider = query.kind.startsWith("vault.") ? "Vault" : "Consul";
-  throw new DroverError("invalid", `this version of drover cannot read from ${provider}`);
+  return sources[query.kind](query, asker);
 }
 
 function serviceNames(namespace: string): Read {
@@ -81,25 +99,18 @@ function serviceNames(namespace: string): Read {
 }
 
 function fromRegion({ region }: { readonly region: string }, asker: Asker, read: Read): Feed {
-  if (region !== asker.region && region !== "global")
-    throw new DroverError(
-      "invalid",
-      `there is no path to another region: this cluster is ${quote(asker.region)}`,
-    );
-  return (watcher, signal) => asker.watches.follow(read, watcher, signal);
+  const own = asker.context.allocation.node.region;
+  if (region !== own && region !== "global")
+    throw new DroverError("invalid", `there is no path to another region: this cluster is ${quote(own)}`);
+  return (watcher, signal) => asker.workshop.watches.follow(read, watcher, signal);
 }
 
-/** The catalogue has every datacenter unless one is named. It knows no distances, so `near` orders nothing. */
-function inPlaceOfConsul(
-  query: Query<"health.service" | "catalog.services">,
-  asker: Asker,
-  read: Read,
-): Feed {
-  if (!asker.job.ServesConsulNatively)
-    throw new DroverError(
-      "invalid",
-      "this node has no Consul: use nomadService, or set serve_consul_services = true on the servers and run the job again",
-    );
+/**
+ * Consul's, unless the native one stands in for it. That has every datacenter unless one is named, and knows no
+ * distances, so `near` orders nothing.
+ */
+function fromCatalogue(query: Query<"health.service" | "catalog.services">, asker: Asker, read: Read): Feed {
+  if (!asker.context.allocation.job.ServesConsulNatively) return fromConsul(query, asker);
   if (Object.keys(query.options).length > 0)
     throw new DroverError(
       "invalid",
@@ -107,5 +118,5 @@ function inPlaceOfConsul(
     );
   const filter = query.datacenter && `Datacenter == ${JSON.stringify(query.datacenter)}`;
   return (watcher, signal) =>
-    asker.watches.follow({ ...read, params: { ...read.params, filter } }, watcher, signal);
+    asker.workshop.watches.follow({ ...read, params: { ...read.params, filter } }, watcher, signal);
 }

@@ -14,7 +14,7 @@ import type { Template } from "@drover/model";
 import { MAX_FILE_BYTES } from "@drover/template";
 import type { TaskContext } from "../allocations/context.js";
 import { Latch } from "../latch.js";
-import type { Happening } from "../tasks/events.js";
+import { type Happening, tell } from "../tasks/events.js";
 import type { Supervision } from "../tasks/supervision.js";
 import { announceChanges } from "./announce.js";
 import { concealed } from "./conceal.js";
@@ -47,6 +47,8 @@ export class TaskTemplates {
   /** Undefined while nothing is watched. */
   #closed: Latch | undefined;
   #isPreparing = false;
+  /** The one that the last run began with. */
+  #vaultToken: string | undefined;
 
   constructor(context: TaskContext, workshop: Workshop) {
     this.#context = context;
@@ -72,6 +74,8 @@ export class TaskTemplates {
     const { task, record, allocation } = this.#context;
     const isFirst = !this.#closed;
     if (isFirst) this.#open();
+    else await this.#followToken(signal);
+    this.#vaultToken = this.#context.vault?.token;
     const anew = task.RestartPolicy.RenderTemplates && record.state.Restarts > 0;
     for (const [position, file] of this.#files.entries())
       await file.inspect({
@@ -102,6 +106,7 @@ export class TaskTemplates {
   /** For a task that runs already. */
   resume(): void {
     if (this.#closed) return;
+    this.#vaultToken = this.#context.vault?.token;
     this.#open();
     for (const file of this.#files) file.hasten();
     this.#stirred.notify();
@@ -131,6 +136,18 @@ export class TaskTemplates {
     this.#files = [];
     this.#variablesOf.clear();
     this.variables = {};
+  }
+
+  /** A run with a new Vault token starts on that token's leases, since the old ones end with the old token. */
+  async #followToken(signal: AbortSignal): Promise<void> {
+    const { vault, allocation } = this.#context;
+    if (!vault || vault.token === this.#vaultToken) return;
+    const late = new Latch();
+    const cancel = allocation.node.world.clock.after(PATIENCE_MS, () => late.set());
+    await late
+      .interrupts(signal, (inTime) => vault.until(() => vault.haveReadersCaughtUp, inTime))
+      .finally(cancel);
+    for (const file of this.#files) file.hasten();
   }
 
   /** `#files` is filled before this returns, unless the task fails for it. */
@@ -197,7 +214,7 @@ export class TaskTemplates {
         // One bad value must not end all the allocations of a rolling template, nor spoil an orderly end.
         const isSpared = file.template.Rolling || (allocation.stopping.isSet && !this.#isPreparing);
         if (!isSpared || !file.isWritten) throw new DroverError("invalid", problem);
-        events.tell(this.#context, events.spared(problem));
+        tell(this.#context, events.spared(problem));
       }
     }
     const answered = this.#files.filter(({ isUnsettled, isLoading }) => !isUnsettled && !isLoading);
@@ -212,7 +229,7 @@ export class TaskTemplates {
     // An allocation that was lost has no rights left, and its poststop task would keep it from ever ending.
     if (this.#isPreparing && stopping.isSet && lacks.some(({ denial }) => denial))
       this.#context.stop(events.failed(happening.DisplayMessage));
-    else events.tell(this.#context, happening);
+    else tell(this.#context, happening);
   }
 
   #setVariables(position: number, variables: ReadonlyMap<string, string>): void {

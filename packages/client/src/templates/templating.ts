@@ -1,9 +1,10 @@
 // The way into all that renders templates. It is loaded when a node first has a task with one.
-import { minutes, Notifier } from "@drover/base";
+import { Notifier } from "@drover/base";
 import type { NodeContext, TaskContext } from "../allocations/context.js";
 import type { Outside } from "./outside.js";
 import type { Workshop } from "./renderer.js";
-import type { TemplateSettings } from "./settings.js";
+import { blockingWaitOf, type TemplateSettings } from "./settings.js";
+import { SharedFeeds } from "./shared-feeds.js";
 import { TaskTemplates } from "./task-templates.js";
 import { Watches } from "./watches.js";
 
@@ -14,13 +15,14 @@ export class Templating implements Workshop {
   readonly settings: TemplateSettings;
   readonly outside: Outside;
   readonly watches: Watches;
+  readonly feeds = new SharedFeeds();
   readonly #waiting = new Set<Notifier>();
   #passes = 0;
 
   constructor(node: NodeContext, settings: TemplateSettings, outside: Outside) {
     this.settings = settings;
     this.outside = outside;
-    this.watches = new Watches(node, settings.blockingWait ?? minutes(5));
+    this.watches = new Watches(node, blockingWaitOf(settings));
   }
 
   templatesOf(context: TaskContext): TaskTemplates {

@@ -5,7 +5,7 @@ import { parseRules } from "./rules.js";
 const NO_SERVICE = 'insufficient Consul ACL permissions to write service "web"';
 const NO_TEMPLATE = "insufficient Consul ACL permissions to use template";
 
-function judge(text, { token = "", job = "", service = undefined } = {}) {
+function judge(text, { token = "", job = "", service } = {}) {
   const rights = { isManagement: false, namespace: token, rules: parseRules(text) };
   return reasonToDeny(rights, { namespace: job, service });
 }
@@ -44,6 +44,14 @@ describe("a submitter's Consul token", () => {
     expect(judge(all + rule("service", "web", "deny"), { service: "web" })).to.equal(NO_SERVICE);
     expect(judge(WRITES_WEB + rule("service", "web", "deny"), { service: "web" })).to.equal(NO_SERVICE);
     expect(judge(WRITES_WEB + rule("service_prefix", "", "deny"), { service: "web" })).to.equal(undefined);
+  });
+
+  it("is held to a more particular rule that only lets it read", () => {
+    const reads = rule("service", "web", "read");
+    expect(judge(rule("service_prefix", "", "write") + reads, { service: "web" })).to.equal(NO_SERVICE);
+    expect(judge(WRITES_WEB + reads + rule("service_prefix", "", "read"), { service: "web" })).to.equal(
+      undefined,
+    );
   });
 
   it("must allow whatever a name may be filled in to", () => {

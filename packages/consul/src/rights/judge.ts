@@ -41,7 +41,7 @@ function readsAll(rules: readonly Rule[]): boolean {
   return !policies.includes("deny") && policies.some((policy) => ["read", "list", "write"].includes(policy));
 }
 
-/** As in Consul, a denial gives way only to a rule that is more particular. */
+/** As in Consul, the most particular rule decides. Between equals, `deny` beats `write`, and that beats `read`. */
 function writes(rules: readonly Rule[], name: string): boolean {
   // A node fills in the rest, so it could be anything.
   const [stem = ""] = name.split("${", 1);
@@ -52,7 +52,8 @@ function writes(rules: readonly Rule[], name: string): boolean {
     rules
       .filter((rule) => rule.policy === policy && applies(rule.pattern))
       .reduce((most, { pattern }) => Math.max(most, particularityOf(pattern)), -1);
-  return closest("write", covers) > closest("deny", touches);
+  const allowing = closest("write", covers);
+  return allowing > closest("deny", touches) && allowing >= closest("read", touches);
 }
 
 function particularityOf(pattern: Pattern): number {

@@ -1,4 +1,4 @@
-import { DroverError, escapePath, hasCode, messageOf, quote } from "@drover/base";
+import { escapePath, failing, quote } from "@drover/base";
 import type { Consul } from "../consul.js";
 import type { ConsulRights } from "./judge.js";
 import { parseRules, type Rule } from "./rules.js";
@@ -47,12 +47,4 @@ export async function readRights(consul: Consul, token: string, signal: AbortSig
 
 function ruleOfIdentity({ ServiceName: text }: { readonly ServiceName: string }): Rule {
   return { namespace: undefined, resource: "service", pattern: { text, isPrefix: false }, policy: "write" };
-}
-
-function failing(what: string, hintIfForbidden?: string): (cause: unknown) => never {
-  return (cause) => {
-    if (!(cause instanceof DroverError)) throw cause;
-    const hint = hasCode(cause, "forbidden") ? hintIfForbidden : undefined;
-    throw new DroverError(cause.code, `${what}: ${messageOf(cause)}`, { hint, cause });
-  };
 }

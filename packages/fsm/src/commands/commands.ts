@@ -5,6 +5,7 @@ import { tokenCommands } from "./acl/tokens.js";
 import { allocationCommands } from "./allocations.js";
 import { childCommands } from "./children.js";
 import type { Command } from "./command.js";
+import { derivedTokenCommands } from "./derived-tokens.js";
 import { drainCommands } from "./drains.js";
 import { evaluationCommands } from "./evaluations.js";
 import { housekeepingCommands } from "./housekeeping.js";
@@ -44,6 +45,7 @@ export const commands = {
   ...policyCommands,
   ...tokenCommands,
   ...loginCommands,
+  ...derivedTokenCommands,
 } satisfies Record<string, Command>;
 
 export type CommandType = keyof typeof commands;

@@ -27,6 +27,7 @@ import {
   versionOf,
   versionsOf,
 } from "../jobs.js";
+import type { Tables } from "../tables/tables.js";
 import { mark } from "./allocations.js";
 import type { Transaction } from "./command.js";
 import { evaluate, evaluateChange } from "./evaluations.js";
@@ -58,15 +59,20 @@ export interface JobChange {
   readonly JobModifyIndex: number;
 }
 
+/** Throws what a registration would be refused for now. */
+export function requireRegistrable(tables: Tables, spec: Job, checkIndex: number | null): void {
+  requireAdmissible(tables, spec);
+  if (checkIndex !== null) enforceIndex(currentJob(tables, refTo(spec)), checkIndex);
+}
+
 export const jobCommands = {
   "job.register"(
     tx: Transaction,
     { Job: json, Submission, CheckIndex, EvalPriority, PreserveCounts }: Registration,
   ): JobChange {
     const spec = JSON.parse(json) as Job;
-    requireAdmissible(tx, spec);
+    requireRegistrable(tx, spec, CheckIndex);
     const current = currentJob(tx, refTo(spec));
-    if (CheckIndex !== null) enforceIndex(current, CheckIndex);
     const job = nextVersion(current, PreserveCounts && current ? withCountsOf(current, spec) : spec, tx);
     if (job !== current) store(tx, job, Submission);
     return {

@@ -3,6 +3,7 @@ import { DroverError, quote } from "@drover/base";
 import { type Job, type JobRef, refTo, type VersionTag } from "@drover/model";
 import { requireAdmissible } from "../admission.js";
 import { existingJob, nextVersion, numberedVersion, sourceOf, taggedVersion, versionsOf } from "../jobs.js";
+import type { Tables } from "../tables/tables.js";
 import type { Transaction } from "./command.js";
 import { evaluateChange } from "./evaluations.js";
 import { type JobChange, prune, store } from "./jobs.js";
@@ -23,18 +24,24 @@ interface Tagging extends JobRef, Omit<VersionTag, "TaggedTime"> {
   readonly Version: number | null;
 }
 
+/** The version that a reversion would bring back now. Throws what it would be refused for. */
+export function revertedTo(tables: Tables, { Version, PriorVersion, ...ref }: Reversion): Job {
+  const current = existingJob(tables, ref);
+  if (PriorVersion !== null && PriorVersion !== current.Version)
+    throw new DroverError(
+      "conflict",
+      `Current job has version ${current.Version}; enforcing version ${PriorVersion}`,
+    );
+  if (Version === current.Version) throw new DroverError("conflict", "can't revert to current version");
+  const earlier = numberedVersion(tables, current, Version);
+  requireAdmissible(tables, earlier);
+  return earlier;
+}
+
 export const versionCommands = {
   /** Submits an earlier version again, under a new number. */
-  "version.revert"(tx: Transaction, { Version, PriorVersion, ...ref }: Reversion): JobChange {
-    const current = existingJob(tx, ref);
-    if (PriorVersion !== null && PriorVersion !== current.Version)
-      throw new DroverError(
-        "conflict",
-        `Current job has version ${current.Version}; enforcing version ${PriorVersion}`,
-      );
-    if (Version === current.Version) throw new DroverError("conflict", "can't revert to current version");
-    const earlier = numberedVersion(tx, current, Version);
-    requireAdmissible(tx, earlier);
+  "version.revert"(tx: Transaction, reversion: Reversion): JobChange {
+    const [current, earlier] = [existingJob(tx, reversion), revertedTo(tx, reversion)];
     const job = nextVersion(current, earlier, tx);
     if (job !== current) store(tx, job, sourceOf(tx, earlier));
     return { EvalID: evaluateChange(tx, job, "job-register"), JobModifyIndex: job.JobModifyIndex };

@@ -13,6 +13,8 @@ import {
   BUILT_IN_NODE_POOLS,
   type DataKey,
   type Deployment,
+  type DerivedToken,
+  derivedTokenKey,
   type Evaluation,
   type Indexed,
   isBuiltInNodePool,
@@ -95,12 +97,12 @@ export const ONLY_ROW = "only";
 const idOf = ({ ID }: { readonly ID: string }): string => ID;
 const nameOf = ({ Name }: { readonly Name: string }): string => Name;
 
-/** Sorts by deadline, so that the expired ones come first. */
 /** Of the allocations in a group that have a turn, or ask for one. */
 export function rollKey(job: JobRef, group: string): string {
   return `${jobKey(job)}\0${group}`;
 }
 
+/** Sorts by deadline, so that the expired ones come first. */
 export function requestKey({ ID, Deadline }: Pick<RequestResult, "ID" | "Deadline">): string {
   return `${String(Math.floor(Deadline / 1e6)).padStart(15, "0")}/${ID}`;
 }
@@ -173,6 +175,11 @@ const shapes = {
       status: (row) => row.Status,
       orphanOn: (row) => (row.Status === "orphaned" ? row.NodeID : ""),
     },
+  }),
+  derivedTokens: shape<DerivedToken, "allocation" | "node">({
+    keyOf: derivedTokenKey,
+    sorted: true,
+    indexes: { allocation: (row) => row.AllocationID, node: (row) => row.NodeID },
   }),
   services: shape<ServiceRegistration, "name" | "variant" | "allocation" | "job">({
     keyOf: registrationKey,

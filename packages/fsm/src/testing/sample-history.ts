@@ -38,6 +38,7 @@ const chapters: readonly ((state: LoneState) => void)[] = [
   autopilot,
   tenancy,
   accessControl,
+  derivedTokens,
 ];
 
 export function sampleHistory(): LoneState {
@@ -367,4 +368,11 @@ function tenancy(state: LoneState): void {
   }
   state.run("namespace.delete", { Name: "dropped" });
   state.run("nodePool.delete", { Name: "dropped" });
+}
+
+function derivedTokens(state: LoneState): void {
+  const holder = { Namespace: "", AllocationID: "shop", NodeID: "n1", Task: "main" };
+  state.run("derivedToken.add", { Issuer: "vault", Accessor: "kept", ...holder });
+  state.run("derivedToken.add", { Issuer: "consul", Accessor: "revoked", ...holder });
+  state.run("derivedToken.remove", { Keys: ["consul/revoked"] });
 }

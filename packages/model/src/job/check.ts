@@ -75,7 +75,8 @@ export const Check = block("check", {
   ),
   CheckRestart: one(CheckRestart).impliedWhen((context) => !!lentByService(context)),
   Notes: string(),
-  Expose: bool().refused().because("It needs Consul Connect."),
+  /** Its service's sidecar lets it through. */
+  Expose: bool(),
   Advertise: obsolete(),
 }).check(
   function* takesItsTime(check) {

@@ -78,6 +78,8 @@ function* inGroup(service: Service, { Name, Tasks }: Group, ports: readonly stri
 function* inTask(service: Service, task: Task, ports: readonly string[]): Iterable<Problem> {
   const ownTaskOnly = (name: string): Problem =>
     about("TaskName", `It may only specify task the service belongs to, got ${quote(name)}.`);
+  if (service.Connect)
+    yield about("Connect", 'It cannot have "connect" block, only services defined in a "group" block can.');
   if (service.TaskName !== task.Name) yield ownTaskOnly(service.TaskName);
   yield* eachCheck(service, ({ TaskName }) => (TaskName === service.TaskName ? [] : [ownTaskOnly(TaskName)]));
   for (const name of repeated(service.Checks.map(({ Name }) => Name)))

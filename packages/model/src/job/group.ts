@@ -1,5 +1,6 @@
 import { closest, quote } from "@drover/base";
 import {
+  about,
   block,
   bool,
   duration,
@@ -9,10 +10,13 @@ import {
   named,
   one,
   repeated,
+  type Rule,
   string,
   stringMap,
   unsupported,
 } from "../schema/index.js";
+import { withConnect } from "./connect/expansion.js";
+import { connectFitsItsGroup } from "./connect/rules.js";
 import { Affinity, Constraint } from "./constraint.js";
 import { Consul } from "./consul.js";
 import { Disconnect, disconnectsOneWay } from "./disconnect.js";
@@ -26,6 +30,7 @@ import { Service } from "./service.js";
 import { Spread } from "./spread.js";
 import { Task } from "./task.js";
 import { hasRollingTemplates } from "./template.js";
+import { vaultOfTasks } from "./vault.js";
 import { Volume } from "./volume.js";
 
 export const MOST_ALLOCATIONS_PER_JOB = 50_000;
@@ -37,7 +42,7 @@ export const EphemeralDisk = block("ephemeral_disk", {
   Migrate: bool().default(false),
 });
 
-export const TaskGroup = block("group", {
+const fields = block("group", {
   Name: string().label().diffAs(false),
   Count: int({ min: 0, max: MOST_ALLOCATIONS_PER_JOB }).default(usualCount),
   Scaling: one(Scaling),
@@ -58,11 +63,18 @@ export const TaskGroup = block("group", {
   StopAfterClientDisconnect: duration().optional(),
   // Its rule refuses a negative one, in the words that tools know.
   MaxClientDisconnect: duration({ min: -Infinity }).optional(),
-  Tasks: many(Task).required().diffAs(false),
+  Tasks: many(Task).diffAs(false),
   PreventRescheduleOnLost: unsupported().because("Set lost_after and replace = false in a disconnect block."),
   Consul: one(Consul).replacesTask(),
-  Vault: unsupported(),
-}).check(
+  Vault: vaultOfTasks,
+});
+export type TaskGroup = Infer<typeof fields>;
+
+/** They judge a group as it will run, with what its `connect` blocks add. */
+const rules: readonly Rule<TaskGroup>[] = [
+  function* hasTasks({ Tasks }) {
+    if (Tasks.length === 0) yield about("Tasks", "task is required.");
+  },
   disconnectsOneWay,
   countsWithinBounds,
   servicesFitTheirGroup,
@@ -84,8 +96,8 @@ export const TaskGroup = block("group", {
         isWarning: true,
       };
   },
-  function* pacesItsTemplates({ Tasks, Update: rules }) {
-    const task = rules?.MaxParallel ? -1 : Tasks.findIndex(hasRollingTemplates);
+  function* pacesItsTemplates({ Tasks, Update: update }) {
+    const task = update?.MaxParallel ? -1 : Tasks.findIndex(hasRollingTemplates);
     const message = "rolling needs a service or system job, with a max_parallel above 0 in its update block.";
     if (task >= 0) yield { path: ["Tasks", task, "Templates"], message };
   },
@@ -110,8 +122,12 @@ export const TaskGroup = block("group", {
     for (const key of repeated(statics.map(({ Value, HostNetwork }) => `${Value} ${HostNetwork}`)))
       yield `Static port ${parseInt(key)} is asked for twice.`;
   },
-);
-export type TaskGroup = Infer<typeof TaskGroup>;
+];
+
+export const TaskGroup = fields.check(connectFitsItsGroup, function* (written) {
+  const group = withConnect(written);
+  for (const rule of rules) yield* rule(group);
+});
 
 export function isSticky({ EphemeralDisk: disk }: TaskGroup): boolean {
   return disk.Sticky || disk.Migrate;

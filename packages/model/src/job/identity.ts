@@ -111,7 +111,7 @@ export function signableIdentities(task: Identified): readonly Identity[] {
   return isExposed(task.Identity) ? [task.Identity, ...task.Identities] : task.Identities;
 }
 
-export function audienceOf({ Name, Audience }: Identity): readonly string[] {
+export function audienceOf({ Name, Audience }: Pick<Identity, "Name" | "Audience">): readonly string[] {
   return Name === DEFAULT_IDENTITY ? [OWN_AUDIENCE] : Audience;
 }
 

@@ -11,6 +11,8 @@ import {
   type ObjectDiff,
   pairUp,
 } from "../schema/index.js";
+import { consulNamespaceOf } from "./consul.js";
+import { Connect, isConnected } from "./connect/connect.js";
 import { TaskGroup } from "./group.js";
 import { groupOf, Job } from "./job.js";
 import { Task } from "./task.js";
@@ -43,9 +45,22 @@ const ACTION_NAMES = {
 /** Whether a group's running tasks must be replaced to go from one version to the other. */
 export function replacesTasks(before: Job, after: Job, groupName: string): boolean {
   const [was, is] = [groupOf(before, groupName), groupOf(after, groupName)];
-  if (!was || !is || forcesReplacement(TaskGroup, was, is)) return true;
+  if (!was || !is || forcesReplacement(TaskGroup, was, is) || reconnects(was, is)) return true;
+  if (consulNamespaceOf(before, was) !== consulNamespaceOf(after, is)) return true;
   return pairUp(was.Tasks, is.Tasks, nameOf).some(
     ([, a, b]) => !a || !b || forcesReplacement(Task, withMeta(before, was, a), withMeta(after, is, b)),
+  );
+}
+
+/** A proxy and the tasks beside it learn of ports, upstreams and tokens when they start. */
+function reconnects(before: TaskGroup, after: TaskGroup): boolean {
+  return pairUp(before.Services.filter(isConnected), after.Services.filter(isConnected), nameOf).some(
+    ([, a, b]) =>
+      !a ||
+      !b ||
+      a.PortLabel !== b.PortLabel ||
+      !a.Identity !== !b.Identity ||
+      forcesReplacement(Connect, a.Connect, b.Connect),
   );
 }
 

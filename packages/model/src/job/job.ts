@@ -26,6 +26,7 @@ import { Parameterized } from "./parameterized.js";
 import { Periodic } from "./periodic.js";
 import { Migrate, Reschedule, Update } from "./policies.js";
 import { Spread } from "./spread.js";
+import { vaultOfTasks } from "./vault.js";
 
 export const DEFAULT_NAMESPACE = "default";
 const MOST_GROUPS = 1000;
@@ -60,6 +61,9 @@ export const Job = block("job", {
   Periodic: one(Periodic),
   ParameterizedJob: one(Parameterized),
   ConsulNamespace: string().hcl(false),
+  Vault: vaultOfTasks,
+  /** For the `vault` blocks that name none. */
+  VaultNamespace: string().hcl(false),
   /** The submitter's. Servers take them out of the job before anything else, so neither is ever stored. */
   ConsulToken: string().onlyInherited(),
   VaultToken: string().onlyInherited(),
@@ -89,7 +93,6 @@ export const Job = block("job", {
   JobModifyIndex: int().serverOwned(),
 
   Multiregion: unsupported(),
-  Vault: unsupported(),
   UI: obsolete(),
   NomadTokenID: obsolete(false),
 }).check(

@@ -79,12 +79,11 @@ describe("a service block", () => {
     ]);
   });
 
-  it("shares one provider with the rest of its group, and has no connect block", () => {
+  it("shares one provider with the rest of its group", () => {
     expect(() => jobWith([native()], [consul()])).to.throw("Multiple service providers used");
     refuses("Services are not unique: [group->web:http]", native(), native());
     jobWith([native(), native({ PortLabel: "80" })], [native()]);
-    for (const [key, value] of Object.entries({ Connect: { Native: true }, Kind: "a", Cluster: "b" }))
-      refuses("is not supported by this version", native({ [key]: value }));
+    refuses("is not supported by this version", native({ Cluster: "b" }));
   });
 
   it("has an address mode and a port that suit where it stands", () => {

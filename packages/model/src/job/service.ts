@@ -14,9 +14,11 @@ import {
   string,
   stringMap,
   strings,
-  unsupported,
 } from "../schema/index.js";
 import { Check, CheckRestart, ON_UPDATE, THRESHOLDS } from "./check.js";
+import { ServiceIdentity } from "./consul-identity.js";
+import { ONE_CLUSTER } from "./consul.js";
+import { connectField } from "./connect/connect.js";
 import { serviceNameIn, serviceTaskIn } from "./service-name.js";
 
 const MOST_CHECKS = 100;
@@ -46,11 +48,12 @@ const fields = block("service", {
   Weights: one(Weights),
   TaggedAddresses: stringMap(),
   EnableTagOverride: bool(),
-  Cluster: string().refused().unless("default"),
+  Cluster: string().refused().unless("default").because(ONE_CLUSTER),
   Namespace: string().serverOwned(),
-  Connect: unsupported(),
-  Identity: unsupported(),
-  Kind: unsupported(),
+  Connect: connectField,
+  Identity: one(ServiceIdentity),
+  /** What Consul takes it for, such as "api-gateway". A `gateway` block implies it. */
+  Kind: string(),
 });
 export type Service = Infer<typeof fields>;
 
@@ -71,8 +74,18 @@ export const Service = fields.check(
     for (const [i, check] of Checks.entries())
       if (check.Type !== "script" && !check.PortLabel && !PortLabel) yield { path: ["Checks", i], message };
   },
+  function* exposesThroughASidecar({ Provider, Connect: connect, Checks }) {
+    for (const [i, { Expose, Type }] of Checks.entries()) {
+      if (!Expose || Provider === "nomad") continue;
+      const path = ["Checks", i, "Expose"];
+      if (!connect?.SidecarService)
+        yield { path, message: "An exposed check requires use of sidecar_service." };
+      else if (Type === "script") yield { path, message: "expose may only be set on HTTP or gRPC checks." };
+    }
+  },
   function* suitsItsProvider(service) {
     if (service.Provider !== "nomad") return;
+    if (service.Connect) yield about("Connect", "Service with provider nomad cannot include Connect blocks.");
     for (const [i, check] of service.Checks.entries())
       for (const problem of refusedNatively(check))
         yield { ...problem, path: ["Checks", i, ...problem.path] };
@@ -105,6 +118,8 @@ export function* lostWithoutConsul(service: Service): Iterable<Problem> {
     message: `${name} has no effect in the native catalogue of services.`,
     isWarning: true,
   });
+  if (service.Identity) yield lost("identity", "Identity");
+  if (service.Kind) yield lost("kind", "Kind");
   if (service.Weights) yield lost("weights", "Weights");
   if (!isZero(service.TaggedAddresses)) yield lost("tagged_addresses", "TaggedAddresses");
   if (service.EnableTagOverride) yield lost("enable_tag_override", "EnableTagOverride");

@@ -9,9 +9,7 @@ import {
   duration,
   freeForm,
   type Infer,
-  int,
   many,
-  obsolete,
   one,
   string,
   stringMap,
@@ -26,23 +24,17 @@ import { Affinity, Constraint } from "./constraint.js";
 import { Consul } from "./consul.js";
 import { Identity, signableIdentities, tokenFileOf } from "./identity.js";
 import { Lifecycle } from "./lifecycle.js";
+import { Logs } from "./logs.js";
 import { DispatchPayload } from "./parameterized.js";
 import { Restart } from "./policies.js";
 import { Resources } from "./resources.js";
 import { Service } from "./service.js";
 import { Template } from "./template.js";
+import { Vault } from "./vault.js";
 import { VolumeMount } from "./volume.js";
 
 /** Files and cgroups are named for a task, with more added, and their names can have 255. */
 const LONGEST_NAME_BYTES = 200;
-
-export const Logs = block("logs", {
-  MaxFiles: int({ min: 1 }).default(10),
-  MaxFileSizeMB: int({ min: 1 }).default(10).hcl("max_file_size"),
-  Disabled: bool().default(false).replacesTask(),
-  Enabled: obsolete(),
-});
-export type Logs = Infer<typeof Logs>;
 
 export const Task = block("task", {
   Name: string().label().diffAs(false),
@@ -68,8 +60,9 @@ export const Task = block("task", {
   KillSignal: string(),
   KillTimeout: duration().default("5s").zeroMeansUnset(),
   ShutdownDelay: duration(),
-  Kind: unsupported(),
-  Vault: unsupported(),
+  /** For one that stands for a Connect service, as in `connect-proxy:api`. */
+  Kind: string().replacesTask(),
+  Vault: one(Vault).replacesTask(),
   Consul: one(Consul).replacesTask(),
   Identities: many(Identity).diffAs("Identity").replacesTask(),
   /** The default one, which every task has. */
@@ -121,6 +114,7 @@ export const Task = block("task", {
       ["User", "user", User],
       ["KillSignal", "kill_signal", KillSignal],
       ["Identities", "identity", signableIdentities(task)],
+      ["Vault", "vault", task.Vault],
     ] as const) {
       const message = `${name} has no effect with the ecs driver: the task definition decides it.`;
       if (!isZero(value)) yield { path: [key], message, isWarning: true };

@@ -14,7 +14,7 @@ export type Infer<B extends Block> = ValueOf<B["fields"]>;
 export type Written<B extends Block> = WrittenOf<B["fields"]>;
 
 /** Yields what is wrong with a record whose fields are each valid. A problem's path starts at the record. */
-type Rule<Value> = (value: Value) => Iterable<string | Problem>;
+export type Rule<Value> = (value: Value) => Iterable<string | Problem>;
 
 export interface FieldEntry extends Traits {
   readonly key: string;

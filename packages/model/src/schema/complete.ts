@@ -29,9 +29,20 @@ class Nesting implements Context {
   }
 }
 
-/** Takes a record that has been read: durations are numbers by now. Completing twice changes nothing. */
-export function complete<B extends Block>(block: B, written: Written<B>): Infer<B> {
-  return completeBlock(block, written, undefined) as Infer<B>;
+/**
+ * Takes a record that has been read: durations are numbers by now. Completing twice changes nothing.
+ * `around` has the blocks that its defaults look to, by name, from the innermost out.
+ */
+export function complete<B extends Block>(
+  block: B,
+  written: Written<B>,
+  around: Dictionary<Row> = {},
+): Infer<B> {
+  const outer = Object.entries(around).reduceRight<Nesting | undefined>(
+    (further, [name, row]) => new Nesting(name, row, further),
+    undefined,
+  );
+  return completeBlock(block, written, outer) as Infer<B>;
 }
 
 function completeBlock(block: Block, written: Row, outer: Nesting | undefined): Row {
@@ -89,4 +100,17 @@ export function spellOut<B extends Block>(block: B, written: Written<B>): Writte
     return shape.kind === "many" ? (value as Row[]).map((item) => spellOut(shape.block, item)) : value;
   };
   return Object.fromEntries(block.entries.map((entry) => [entry.key, spell(entry)])) as Written<B>;
+}
+
+/** A record without the fields that say nothing. The text of users' maps and lists is left alone. */
+export function tersely<B extends Block>(block: B, record: Infer<B>): Written<B> {
+  const fields = block.stored.flatMap(({ key, shape }): [string, unknown][] => {
+    const value = (record as Row)[key];
+    if (isZero(value)) return [];
+    if (shape.kind === "one") return [[key, tersely(shape.block, value as Row)]];
+    return [
+      [key, shape.kind === "many" ? (value as Row[]).map((item) => tersely(shape.block, item)) : value],
+    ];
+  });
+  return Object.fromEntries(fields) as Written<B>;
 }

@@ -9,6 +9,7 @@ import type {
   Petition,
   RemoteTask,
   Ruling,
+  TokenIssuer,
 } from "@drover/model";
 import type { BodyPart, InputPart } from "../answers.js";
 import { sharedMethod } from "../calls/batches.js";
@@ -56,11 +57,28 @@ export interface TokenRequest {
   readonly AllocationID: string;
   readonly Task: string;
   readonly Name: string;
+  /** For a service's identity: its name, as the node has filled it in. Otherwise empty. */
+  readonly Service: string;
+}
+
+/** Has the leader make a token in Vault or Consul, for a task of one of the node's own allocations. */
+export interface DerivationRequest {
+  readonly AllocationID: string;
+  readonly Task: string;
+  readonly Issuer: TokenIssuer;
+}
+
+export interface TokenGrant {
+  /** Empty if its issuer asks for none. */
+  readonly Token: string;
+  /** With 0 it never expires. */
+  readonly TTL: Duration;
+  /** By its holder, with its issuer. */
+  readonly IsRenewable: boolean;
 }
 
 export type TokenReply =
-  /** With a `TTL` of 0 it never expires. */
-  | { readonly Grant: { readonly Token: string; readonly TTL: Duration } }
+  | { readonly Grant: TokenGrant }
   /** Why there is none yet. */
   | { readonly Delay: string }
   /** Why there will be none. */
@@ -68,6 +86,7 @@ export type TokenReply =
 
 export const MOST_OPEN_PETITIONS = 64;
 export const MOST_OPEN_SIGNINGS = 16;
+export const MOST_OPEN_DERIVATIONS = 8;
 
 export type ClientMessage =
   | { readonly Hello: Hello }
@@ -77,7 +96,9 @@ export type ClientMessage =
   /** At most `MOST_OPEN_PETITIONS` wait for `Ruled` at once. */
   | { readonly Ask: { readonly Sequence: number; readonly Petition: Petition } }
   /** At most `MOST_OPEN_SIGNINGS` wait for `Signed` at once. */
-  | { readonly Sign: { readonly Sequence: number; readonly Request: TokenRequest } };
+  | { readonly Sign: { readonly Sequence: number; readonly Request: TokenRequest } }
+  /** At most `MOST_OPEN_DERIVATIONS` wait for `Derived` at once. */
+  | { readonly Derive: { readonly Sequence: number; readonly Request: DerivationRequest } };
 
 /** The leader's answer to a hello or a heartbeat. */
 export interface Lease {
@@ -132,7 +153,8 @@ export type ServerMessage =
   /** The ID of a call whose answer is read no further. It comes this way, since unread input can block the other. */
   | { readonly HangUp: string }
   | { readonly Ruled: { readonly Sequence: number; readonly Ruling: Ruling } }
-  | { readonly Signed: { readonly Sequence: number; readonly Reply: TokenReply } };
+  | { readonly Signed: { readonly Sequence: number; readonly Reply: TokenReply } }
+  | { readonly Derived: { readonly Sequence: number; readonly Reply: TokenReply } };
 
 export const nodeSession = method(
   "Node/Session",
@@ -162,7 +184,8 @@ export type Relayed =
   | { readonly Hello: Hello }
   | { readonly Heartbeat: Speaker }
   | { readonly Reports: Speaker & { readonly Allocations: readonly AllocationReport[] } }
-  | { readonly Ask: Speaker & { readonly Petition: Petition } };
+  | { readonly Ask: Speaker & { readonly Petition: Petition } }
+  | { readonly Derive: Speaker & { readonly Request: DerivationRequest } };
 
 export interface Acknowledgement {
   readonly TTL: Duration;
@@ -170,6 +193,8 @@ export interface Acknowledgement {
   readonly Index: number;
   /** On a petition. */
   readonly Ruling?: Ruling;
+  /** On a derivation. */
+  readonly Derived?: TokenReply;
 }
 
 export const nodeRelay = sharedMethod<Relayed, Acknowledgement>(

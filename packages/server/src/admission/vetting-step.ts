@@ -1,6 +1,5 @@
-import type { Job } from "@drover/model";
+import type { Job, SubmitterTokens } from "@drover/model";
 import type { ServerContext } from "../context.js";
-import type { SubmitterTokens } from "./submitter.js";
 
 export interface Vetting {
   /** What its errors begin with. */

@@ -24,7 +24,7 @@ export function workloadOf(tables: Tables, jwt: string): Workload | undefined {
     Namespace: claims.nomad_namespace,
     JobID: claims.nomad_job_id,
     Group: allocation.TaskGroup,
-    Task: claims.nomad_task,
+    Task: claims.nomad_task ?? "",
     ExpiresAt: claims.exp === undefined ? null : unixNanos(claims.exp * 1e9),
   };
 }

@@ -3,6 +3,7 @@ import { formatAddress, parseAddress, type Scope } from "@drover/base";
 import { type PlanSubmission, sharedCaller, submitPlan } from "@drover/rpc";
 import { NodeIndex } from "@drover/scheduler";
 import type { ServerContext } from "../context.js";
+import { Revoker } from "../derived-tokens/revoker.js";
 import { Housekeeper } from "../housekeeping/housekeeper.js";
 import { tendKeyring } from "../keyring/upkeep.js";
 import type { Leader } from "../leader-route.js";
@@ -43,6 +44,7 @@ export function lead(context: ServerContext, raftTerm: number, ownAddress: strin
   const orphans = new OrphanKeeper(term);
   const heartbeats = new Heartbeats(term, scope);
   const locks = new Locks(term, scope);
+  const revokers = [new Revoker(term, "vault"), new Revoker(term, "consul")];
   for (const follower of [
     nodes,
     applier,
@@ -53,6 +55,7 @@ export function lead(context: ServerContext, raftTerm: number, ownAddress: strin
     launcher,
     orphans,
     locks,
+    ...revokers,
   ])
     state.follow(follower, signal);
 
@@ -66,6 +69,7 @@ export function lead(context: ServerContext, raftTerm: number, ownAddress: strin
   scope.spawn("periodic jobs", () => launcher.run(signal));
   scope.spawn("system jobs", () => nodeWatcher.run(signal));
   scope.spawn("orphans", () => orphans.run(signal));
+  for (const revoker of revokers) scope.spawn("revocations", () => revoker.run(signal));
   scope.spawn("garbage", () => housekeeper.run());
   scope.spawn("schedulers", () =>
     runSchedulers({ ...term, broker, nodes, applier, submit }, scope).finally(() => {

@@ -15,6 +15,7 @@ import {
   type Ruling,
 } from "@drover/model";
 import type { Acknowledgement, Hello, Relayed, Speaker } from "@drover/rpc";
+import { deriveToken } from "../derived-tokens/derive.js";
 import type { Term } from "./commit.js";
 import type { Heartbeats } from "./heartbeats.js";
 
@@ -27,7 +28,16 @@ export async function attend(term: Term, heartbeats: Heartbeats, message: Relaye
     await record(term, proven(term, message.Reports), message.Reports.Allocations);
   const ruling =
     "Ask" in message ? await rule(term, proven(term, message.Ask), message.Ask.Petition) : undefined;
-  return { TTL: term.options.heartbeats.ttl, Index: term.state.index, ...(ruling && { Ruling: ruling }) };
+  const derived =
+    "Derive" in message
+      ? await deriveToken(term, proven(term, message.Derive), message.Derive.Request)
+      : undefined;
+  return {
+    TTL: term.options.heartbeats.ttl,
+    Index: term.state.index,
+    ...(ruling && { Ruling: ruling }),
+    ...(derived && { Derived: derived }),
+  };
 }
 
 /** The node's ID, if the secret is its own. */

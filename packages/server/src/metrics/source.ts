@@ -11,13 +11,14 @@ export function serverMetrics(
   succession: Succession,
   signal: AbortSignal,
 ): MetricsSource {
-  const { state, route, meter } = context;
+  const { state, route, meter, vaultToken } = context;
   const raft = new RaftMetrics(context);
   raft.countElections(signal);
   return {
     gauges: async () => [
       ...(await raft.gauges()),
       ...dutyGauges(state.tables, route.leader?.isHere ? succession.leadership : undefined),
+      ...(vaultToken?.gauges() ?? []),
     ],
     async takeMeasurements() {
       await raft.sample();

@@ -19,6 +19,7 @@ import {
 } from "@drover/model";
 import { catalogs } from "../lists/catalogs.js";
 import { page } from "../lists/listing.js";
+import { consulStandingIn } from "../services/admission.js";
 import { allocationStub } from "../views/allocations.js";
 import { jobStub, jobView, summaryView } from "../views/jobs.js";
 import { scaleStatus, withPolicyIds } from "../views/scaling.js";
@@ -30,7 +31,10 @@ export const jobReads: ReadHandlers<Under<"jobs">> = {
     page(tables, rights, catalogs.jobs, params, (head) => jobStub(tables, head, params.meta)),
 
   "jobs.validate"(tables, { body }, { server }) {
-    const { record, problems, warnings } = withTemplatesChecked(parseCarriedJob(body), server.options);
+    const { record, problems, warnings } = withTemplatesChecked(
+      parseCarriedJob(body),
+      consulStandingIn(server),
+    );
     const errors = problems.map(({ description }) => description);
     const advice = record ? missingDrivers(tables, record) : [];
     return {

@@ -7,14 +7,14 @@ import {
   requireRegion,
 } from "@drover/api";
 import { DroverError, quote } from "@drover/base";
-import type { CommandResult } from "@drover/fsm";
+import { type CommandResult, requireRegistrable } from "@drover/fsm";
 import { withTemplatesChecked } from "@drover/jobspec/templates";
-import { accepted, type Job, type JobRef } from "@drover/model";
+import { accepted, type Job, type JobRef, tokensIn, withoutTokens } from "@drover/model";
 import { withImplied } from "../admission/implied.js";
-import { tokensIn, withoutTokens } from "../admission/submitter.js";
-import { vet } from "../admission/vetting.js";
+import { needsVetting, vet } from "../admission/vetting.js";
 import { ignoredMemoryLimits, requireOpenForWork } from "../scheduler-config/in-force.js";
-import { consulAdvice } from "../services/admission.js";
+import { consulAdvice, consulStandingIn } from "../services/admission.js";
+import { vaultAdvice } from "../vault/implied.js";
 import { missingDrivers } from "./job-advice.js";
 import { type JobParams, refOf } from "./reading.js";
 import type { WriteContext, Written } from "./writing.js";
@@ -55,10 +55,14 @@ async function register(
   const { spec, text, Warnings } = admit(context, input);
   authorizeVolumes(context.principal, spec);
   const tokens = tokensIn(input.body.Job);
-  await vet(context, spec, tokens);
   const Submission = input.body.Submission && withoutTokens(input.body.Submission, tokens, text);
   const { EnforceIndex, JobModifyIndex, EvalPriority, PreserveCounts } = input.body;
   const CheckIndex = EnforceIndex ? JobModifyIndex : null;
+  if (needsVetting(context, spec)) {
+    // Vetting changes Consul, which a job that is bound to be refused must not.
+    requireRegistrable(context.state.tables, spec, CheckIndex);
+    await vet(context, spec, tokens);
+  }
   const registration = { Job: text, Submission, CheckIndex, EvalPriority, PreserveCounts };
   return jobReceipt(await context.commit("job.register", registration), Warnings);
 }
@@ -68,7 +72,7 @@ export function admit(
   context: WriteContext,
   { params, body }: CarriesJob,
 ): { spec: Job; text: string; Warnings: string } {
-  const parsed = withTemplatesChecked(parseCarriedJob(body), context.options);
+  const parsed = withTemplatesChecked(parseCarriedJob(body), consulStandingIn(context));
   const job = withImplied(context, accepted("The job", parsed));
   if ("id" in params) addressee(params, job.ID);
 
@@ -80,6 +84,7 @@ export function admit(
     ...ignoredMemoryLimits(context, job),
     ...missingDrivers(tables, job),
     ...consulAdvice(tables, job),
+    ...vaultAdvice(job),
   ];
   const warnings = [...parsed.warnings, ...advice.map((description) => ({ description }))];
   const spec = { ...job, Namespace, Region: region };

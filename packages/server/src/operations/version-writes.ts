@@ -1,8 +1,8 @@
 import { authorizeVolumes, type InputOf } from "@drover/api";
 import { DroverError } from "@drover/base";
-import { numberedVersion, versionOf } from "@drover/fsm";
+import { numberedVersion, revertedTo, versionOf } from "@drover/fsm";
 import type { JobRef } from "@drover/model";
-import { vet } from "../admission/vetting.js";
+import { needsVetting, vet } from "../admission/vetting.js";
 import { addressee, jobReceipt } from "./job-writes.js";
 import { headOf, refOf } from "./reading.js";
 import { indexed, type WriteHandlers } from "./writing.js";
@@ -13,17 +13,15 @@ const MOST_TAG_BYTES = 4 << 10;
 export const versionWrites: WriteHandlers<`jobs.${"revert" | "setStable" | "tag" | "untag"}`> = {
   async "jobs.revert"(context, input) {
     const { commit, principal, state, isDecided } = context;
-    const target = versionIn(input);
+    const reversion = { ...versionIn(input), PriorVersion: input.body.EnforcePriorVersion };
     // By now the version may have been pruned, to make room for the one that this very write made.
     if (!isDecided()) {
       const { tables } = state;
-      const job = numberedVersion(tables, versionOf(tables, headOf(tables, input.params)), target.Version);
+      const job = numberedVersion(tables, versionOf(tables, headOf(tables, input.params)), reversion.Version);
       authorizeVolumes(principal, job);
-      await vet(context, job, input.body);
+      if (needsVetting(context, job)) await vet(context, revertedTo(tables, reversion), input.body);
     }
-    return jobReceipt(
-      await commit("version.revert", { ...target, PriorVersion: input.body.EnforcePriorVersion }),
-    );
+    return jobReceipt(await commit("version.revert", reversion));
   },
 
   "jobs.setStable": async ({ commit }, input) =>

@@ -1,5 +1,7 @@
 // What a job's services ask of a node, given who keeps them.
+import { once } from "@drover/base";
 import type { Tables } from "@drover/fsm";
+import type { ConsulStanding } from "@drover/jobspec/templates";
 import {
   type Constraint,
   describeProblem,
@@ -10,7 +12,9 @@ import {
   SERVICE_DISCOVERY_ATTRIBUTE,
   servicesIn,
   type TaskGroup,
+  usesConnect,
 } from "@drover/model";
+import type { ServerContext } from "../context.js";
 
 const NATIVE: Constraint = {
   LTarget: `\${attr.${SERVICE_DISCOVERY_ATTRIBUTE}}`,
@@ -21,8 +25,26 @@ const CONSUL: Constraint = { LTarget: "${attr.consul.version}", RTarget: ">= 1.7
 /** A job that was read out of Nomad has the second, on its tasks too. */
 const CONSULS = [CONSUL, { ...CONSUL, RTarget: ">= 1.8.0" }];
 
+/** For a job that is submitted now. */
+export function standsInForConsul({ options: { servesConsul = false }, state }: ServerContext): boolean {
+  return servesConsul === "auto" ? !hasConsul(state.tables) : servesConsul;
+}
+
+export function consulStandingIn(context: ServerContext): ConsulStanding {
+  return once(() =>
+    hasConsul(context.state.tables) ? "present" : standsInForConsul(context) ? "stood in for" : "absent",
+  );
+}
+
+function hasConsul({ nodes }: Tables): boolean {
+  for (const { Attributes } of nodes.scan("")) if (Object.hasOwn(Attributes, "consul.version")) return true;
+  return false;
+}
+
 /** Doing it again changes nothing, and doing it under the other setting undoes it. */
-export function withServiceConstraints(job: Job, servesConsul: boolean): Job {
+export function withServiceConstraints(job: Job, isOffered: boolean): Job {
+  // A mesh needs the real thing.
+  const servesConsul = isOffered && !job.TaskGroups.some(usesConnect);
   const isAffected = job.TaskGroups.some((group) => usesConsul(group) || hasTemplates(group));
   return {
     ...job,
@@ -39,7 +61,7 @@ function constrained(group: TaskGroup, servesConsul: boolean): TaskGroup {
   return including(NATIVE, without(CONSULS, { ...group, Tasks }));
 }
 
-function including(constraint: Constraint, group: TaskGroup): TaskGroup {
+export function including(constraint: Constraint, group: TaskGroup): TaskGroup {
   if (group.Constraints.some((one) => isEqual(one, constraint))) return group;
   return { ...group, Constraints: [...group.Constraints, constraint] };
 }
@@ -58,7 +80,7 @@ function hasTemplates({ Tasks }: TaskGroup): boolean {
 }
 
 /** Warnings about a job's Consul services, once it has its constraints. */
-export function consulAdvice({ nodes }: Tables, job: Job): string[] {
+export function consulAdvice(tables: Tables, job: Job): string[] {
   if (!job.TaskGroups.some(usesConsul)) return [];
   if (job.ServesConsulNatively)
     return job.TaskGroups.flatMap((group, g) =>
@@ -68,7 +90,9 @@ export function consulAdvice({ nodes }: Tables, job: Job): string[] {
         ),
       ),
     );
-  for (const { Attributes } of nodes.scan("")) if (Object.hasOwn(Attributes, "consul.version")) return [];
+  if (hasConsul(tables)) return [];
+  if (job.TaskGroups.some(usesConnect))
+    return ["The job uses Consul Connect, and no node has Consul, so it cannot be placed."];
   return [
     "The job's services are for Consul, and no node has Consul, so it cannot be placed. " +
       'Set provider = "nomad" in each service, or serve_consul_services = true in the servers\' server block.',

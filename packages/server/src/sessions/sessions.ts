@@ -6,6 +6,7 @@ import {
   type Acknowledgement,
   type ClientMessage,
   type Hello,
+  MOST_OPEN_DERIVATIONS,
   MOST_OPEN_PETITIONS,
   MOST_OPEN_SIGNINGS,
   type NodeCall,
@@ -84,6 +85,7 @@ export class Sessions {
     let isReporting = false;
     let openPetitions = 0;
     let openSignings = 0;
+    let openDerivations = 0;
     for await (const message of stream) {
       scope.signal.throwIfAborted();
       if ("Hello" in message) {
@@ -127,6 +129,16 @@ export class Sessions {
           await unlessAborted(stream.writable(), signal);
           openSignings--;
           stream.send({ Signed: { Sequence, Reply } });
+        });
+      } else if ("Derive" in message) {
+        if (++openDerivations > MOST_OPEN_DERIVATIONS)
+          throw outOfTurn(`have at most ${MOST_OPEN_DERIVATIONS} tokens made at once`);
+        const { Sequence, Request } = message.Derive;
+        const relayed = { Derive: { Request, ...speaker } };
+        scope.spawn("derivation", async (signal) => {
+          const { Derived } = await this.#relay(relayed, signal);
+          openDerivations--;
+          stream.send({ Derived: { Sequence, Reply: present(Derived, "the leader answers a derivation") } });
         });
       }
     }

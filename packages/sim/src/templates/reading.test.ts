@@ -127,7 +127,11 @@ describe("a template's data", () => {
         await cluster.ask("jobs.validate", { body: { Job } }),
         await cluster.register(Job),
       ])
-        expect(Warnings.match(/"\w+"(?= will fail the task)/g)).to.eql(['"key"', '"secret"', '"services"']);
+        expect(Warnings.match(/"\w+"(?= will fail the task| reads from Consul)/g)).to.eql([
+          '"secret"',
+          '"key"',
+          '"services"',
+        ]);
     }),
   );
 

@@ -203,8 +203,8 @@ describe("a task's templates", () => {
   for (const [text, problem, more] of [
     ['{{ plugin "true" }}', "function is disabled"],
     ['{{ writeToFile "a" "" "" "0644" "x" }}', "function is disabled"],
-    ['{{ key "a" }}', "cannot read from Consul"],
-    ['{{ secret "a" }}', "cannot read from Vault"],
+    ['{{ key "a" }}', "this node has no Consul"],
+    ['{{ secret "a" }}', "the task has no vault block"],
     ['{{ service "a" }}', "serve_consul_services"],
     ['{{ nomadVar "a@default.mars" }}', "no path to another region"],
     ['{{ file "local/none" }}', "no such file"],

@@ -45,9 +45,11 @@ export const Consul = block("consul", {
   TaskIdentity: one(defaultIdentity("task_identity")),
   ServiceIdentityAuthMethod: string().default("nomad-workloads").hcl("service_auth_method"),
   TaskIdentityAuthMethod: string().default("nomad-workloads").hcl("task_auth_method"),
-}).check(function* ({ Addr }) {
-  const flaw = Addr === "" || isTemplate(Addr) ? undefined : flawInPeerAddress(Addr);
-  if (flaw) yield about("Addr", flaw);
+}).check(function* ({ Addr, GRPCAddr }) {
+  for (const [key, text] of Object.entries({ Addr, GRPCAddr })) {
+    const flaw = text === "" || isTemplate(text) ? undefined : flawInPeerAddress(text);
+    if (flaw) yield about(key, flaw);
+  }
 });
 export type Consul = Infer<typeof Consul>;
 

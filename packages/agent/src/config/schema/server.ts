@@ -6,6 +6,7 @@ import {
   duration,
   int,
   one,
+  oneOf,
   SchedulerConfig,
   string,
   strings,
@@ -56,8 +57,8 @@ export const Server = block("server", {
   /** How many log entries' events can be replayed. */
   EventBufferSize: int({ min: 0 }).default(100),
 
-  /** The native catalogue takes the services and templates that jobs mean for Consul. */
-  ServeConsulServices: bool(),
+  /** The native catalogue takes the services and templates that jobs mean for Consul. With "auto", if there is none. */
+  ServeConsulServices: oneOf("true", "false", "auto").default("false"),
 
   SnapshotSchedule: one(SnapshotSchedule),
   DefaultSchedulerConfig: one(SchedulerConfig).default({}),

@@ -1,5 +1,7 @@
 import { block, bool, obsolete, one, strings, Wait, waitsInOrder } from "@drover/model";
-import { internals, period } from "./kinds.js";
+import { period } from "./kinds.js";
+
+const NEVER_GIVES_UP = "A read is tried again for as long as its task lives.";
 
 const WaitBounds = block("wait_bounds", Wait.fields).check(waitsInOrder);
 
@@ -15,6 +17,11 @@ export const TemplateSettings = block("template", {
   WaitBounds: one(WaitBounds),
   BlockQueryWaitTime: period().default("5m").hcl("block_query_wait"),
   MaxStale: obsolete().because("Templates never read stale data."),
-  NomadRetry: obsolete().because("A read is tried again for as long as its task lives."),
-  ...internals("consul_retry", "vault_retry", "use_client_consul_token"),
+  NomadRetry: obsolete().because(NEVER_GIVES_UP),
+  ConsulRetry: obsolete().because(NEVER_GIVES_UP),
+  VaultRetry: obsolete().because(NEVER_GIVES_UP),
+  /** For secrets that have no lease, such as those of the key-value store. */
+  VaultPollInterval: period().default("5m"),
+  /** For tasks that have no Consul token of their own. Off, they read as nobody. */
+  UseClientConsulToken: bool().default(true),
 });

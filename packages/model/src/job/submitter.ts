@@ -1,6 +1,6 @@
 // The tokens with which whoever submits a job shows their own rights in Consul and Vault. None is ever stored.
 import { isDictionary, mapValues } from "@drover/base";
-import type { Submission } from "@drover/model";
+import type { Submission } from "./job.js";
 
 const WRITTEN_TOKEN = /\b(?:consul|vault)_?token"?\s*[=:]\s*"([^"\\$]+)"/gi;
 
@@ -28,7 +28,10 @@ export function withoutTokens(submission: Submission, tokens: SubmitterTokens, j
   );
   if (secrets.length === 0) return submission;
   const blank = (text: string): string =>
-    secrets.reduce((rest, one) => rest.replaceAll(`"${one}"`, '""'), text);
+    secrets
+      .reduce((rest, one) => rest.replaceAll(`"${one}"`, '""'), text)
+      // As in a heredoc.
+      .replaceAll(/^.+$/gm, (line) => (secrets.includes(line.trim()) ? "" : line));
   return {
     ...submission,
     Source: blank(Source),

@@ -1,5 +1,6 @@
-import { complete, Submission } from "@drover/model";
 import { expect } from "chai";
+import { complete } from "../schema/index.js";
+import { Submission } from "./job.js";
 import { tokensIn, withoutTokens } from "./submitter.js";
 
 describe("a submitter's tokens", () => {
@@ -17,6 +18,13 @@ describe("a submitter's tokens", () => {
       'job "a" {\n  consul_token = ""\n  vault_token = ""\n}',
     );
     expect(scrub({ Source: '{"ConsulToken": "old"}' }, none).Source).to.equal('{"ConsulToken": ""}');
+  });
+
+  it("leave a heredoc", () => {
+    const Source = "vault_token = <<-END\r\n  hvs.1\r\nEND\r\n";
+    expect(scrub({ Source }, { ...none, VaultToken: "hvs.1" }).Source).to.equal(
+      "vault_token = <<-END\r\n\r\nEND\r\n",
+    );
   });
 
   it("leave its variables", () => {
