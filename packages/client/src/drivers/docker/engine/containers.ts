@@ -11,6 +11,7 @@ export interface Container {
     readonly Tty: boolean;
     readonly StopSignal?: string;
   };
+  readonly HostConfig?: { readonly LogConfig: { readonly Config: Dictionary<string> | null } };
   readonly NetworkSettings?: {
     /** By name. */
     readonly Networks: Dictionary<{ readonly IPAddress: string; readonly GlobalIPv6Address: string }> | null;

@@ -1,9 +1,10 @@
 import { type Logger, sleep } from "@drover/base";
+import { parseByteSize } from "@drover/model";
 import type { Container } from "../engine/containers.js";
 import { isRefusal, NoAnswer, Refusal } from "../engine/engine.js";
 import type { Site } from "../site.js";
 import { Bookmark } from "./bookmark.js";
-import { doubter } from "./doubt.js";
+import { Doubter } from "./doubt.js";
 import { LogCopy, type LogOwner } from "./log-copy.js";
 import { messages } from "./messages.js";
 
@@ -20,6 +21,7 @@ export class ContainerLogs {
   readonly #container: Container;
   readonly #owner: LogOwner;
   readonly #bookmark: Bookmark;
+  readonly #doubter: Doubter;
   readonly #log: Logger;
   #hasWarned = false;
 
@@ -28,6 +30,10 @@ export class ContainerLogs {
     this.#container = container;
     this.#owner = owner;
     this.#bookmark = new Bookmark(site.stateDir, runId);
+    this.#doubter = new Doubter(
+      site.world.clock,
+      parseByteSize(container.HostConfig?.LogConfig.Config?.["max-size"] ?? "") || Infinity,
+    );
     this.#log = site.world.log.child({ allocation: owner.allocationId, task: owner.taskName });
   }
 
@@ -68,9 +74,9 @@ export class ContainerLogs {
     part: { follow: boolean; tail?: number; since?: number },
     signal: AbortSignal,
   ): Promise<Ending> {
-    const { engine, world } = this.#site;
+    const { engine } = this.#site;
     const { Id, Config } = this.#container;
-    const isDoubtful = part.follow ? doubter(world.clock) : () => false;
+    const isDoubtful = part.follow ? this.#doubter.begin() : () => false;
     const query = { ...part, stdout: true, stderr: true, timestamps: true };
     let overlaps = part.tail === undefined;
     for await (const batch of messages(

@@ -6,7 +6,7 @@ import * as fc from "fast-check";
 import { logIndexes } from "../../../files/layout.js";
 import { scratchAllocation } from "../../../testing/scratch.js";
 import { Bookmark } from "./bookmark.js";
-import { doubter } from "./doubt.js";
+import { Doubter } from "./doubt.js";
 import { LogCopy } from "./log-copy.js";
 import { instantOf, messages } from "./messages.js";
 
@@ -142,14 +142,33 @@ describe("a container's log", () => {
   it("is doubted when it comes late or out of order, unless Docker had it already", () => {
     const doubts = (nowSecond, ...seconds) => {
       let now = 10;
-      const isDoubtful = doubter({ now: () => Date.parse(stampAt(now)) * 1e6 });
+      const isDoubtful = new Doubter({ now: () => Date.parse(stampAt(now)) * 1e6 }, Infinity).begin();
       now = nowSecond;
-      return seconds.map((second) => isDoubtful({ stream: "stdout", stamp: stampAt(second) }));
+      return seconds.map((second) => isDoubtful({ stream: "stdout", stamp: stampAt(second), content: "" }));
     };
     expect(doubts(20, 2, 2, 1, 20)).to.eql([false, false, false, false]);
     expect(doubts(20, 2, 19)).to.eql([false, true]);
     expect(doubts(20, 20, 20)).to.eql([false, true]);
     expect(doubts(20, 20, 5)).to.eql([false, true]);
+  });
+
+  it("is doubted after a gap in a flood, where a file may be missing though nothing is late", () => {
+    const isDoubtedAfterGap = ([bytes, fileBytes]) => {
+      let now = 10;
+      const doubter = new Doubter({ now: () => Date.parse(stampAt(now)) * 1e6 }, fileBytes);
+      const arrives = (isDoubtful, size) =>
+        isDoubtful({ stream: "stdout", stamp: stampAt(now), content: "x".repeat(size) });
+      arrives(doubter.begin(), bytes);
+      const isDoubtful = doubter.begin();
+      now = 10.05;
+      return arrives(isDoubtful, 1);
+    };
+    const logs = [
+      [100_000, 500_000],
+      [1000, 500_000],
+      [100_000, 10 << 20],
+    ];
+    expect(logs.map(isDoubtedAfterGap)).to.eql([true, false, false]);
   });
 
   it("is stamped to the nanosecond, in any zone", () => {
