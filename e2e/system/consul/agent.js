@@ -32,7 +32,6 @@ export class ConsulAgent {
     const settings = {
       node_name: "consul",
       bind_addr: "127.0.0.1",
-      ports: this.ports,
       log_level: "warn",
       disable_update_check: true,
       connect: { enabled: true },
@@ -43,6 +42,7 @@ export class ConsulAgent {
         acl: { enabled: true, default_policy: "deny", tokens: { master: this.token, agent: this.token } },
       }),
       ...config,
+      ports: { ...this.ports, ...config.ports },
     };
     const file = join(this.#root, "consul.json");
     writeFileSync(file, JSON.stringify(settings));

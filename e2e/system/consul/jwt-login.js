@@ -4,7 +4,7 @@ import { createRemoteJWKSet, jwtVerify } from "jose";
 /**
  * A service's JWT is bound to a service identity of its name, and a task's to `taskPolicy`. `keysUrl` is asked for
  * the address of the cluster's keys at the first login. The layer's `logins` has `{claims, token, namespace,
- * method, isOut}` for each.
+ * method, isOut}` for each. While its `lifeMs` is set, tokens say that they expire after that.
  */
 export function jwtLogin(
   consul,
@@ -25,7 +25,8 @@ export function jwtLogin(
     const reply = await next(call);
     const { SecretID: token, AccessorID: accessor } = reply.body;
     if (token) logins.push({ claims, token, accessor, namespace, method, isOut: false });
-    return reply;
+    const ExpirationTime = layer.lifeMs && new Date(Date.parse(reply.body.CreateTime) + layer.lifeMs);
+    return token ? { ...reply, body: { ...reply.body, ExpirationTime } } : reply;
   }
 
   async function logOut({ token }) {
@@ -37,5 +38,6 @@ export function jwtLogin(
   }
 
   const endpoints = { "/v1/acl/login": logIn, "/v1/acl/logout": logOut };
-  return Object.assign((call, next) => endpoints[call.path]?.(call, next) ?? next(call), { logins });
+  const layer = Object.assign((call, next) => endpoints[call.path]?.(call, next) ?? next(call), { logins });
+  return layer;
 }

@@ -14,8 +14,8 @@ export class VaultServer {
   #run;
   #key;
 
-  /** `token` is then the root token. */
-  async start() {
+  /** `token` is then the root token. `listener` is the settings of a second one. */
+  async start({ listener } = {}) {
     this.bin = await (installed ??= fromCondaForge("vault"));
     const address = `127.0.0.1:${await freePort()}`;
     this.url = `http://${address}`;
@@ -25,7 +25,7 @@ export class VaultServer {
       disable_clustering: true,
       log_level: "warn",
       storage: { file: { path: join(this.#root, "data") } },
-      listener: { tcp: { address, tls_disable: true } },
+      listener: [{ tcp: { address, tls_disable: true } }, ...(listener ? [{ tcp: listener }] : [])],
     };
     writeFileSync(join(this.#root, "vault.json"), JSON.stringify(settings));
     await this.resume();
