@@ -4,6 +4,7 @@ import {
   complete,
   CONSUL_TASK_IDENTITY,
   consulIdentityOf,
+  hasServices,
   Identity,
   type Job,
   type Service,
@@ -21,7 +22,7 @@ export interface ConsulIdentities {
 }
 
 export function withConsulIdentities(job: Job, usual: ConsulIdentities = {}): Job {
-  if (job.ServesConsulNatively) return job;
+  if (job.ServesConsulNatively || !(usual.task || job.TaskGroups.some(hasServices))) return job;
   const identified = (task: Task): Task => ({
     ...task,
     Services: task.Services.map((service) => withIdentity(service, task.Name, usual)),
