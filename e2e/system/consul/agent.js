@@ -8,10 +8,11 @@ import { freePort } from "../../support/ports.js";
 import { until } from "../../support/waiting.js";
 import { fromCondaForge } from "../conda.js";
 
-let installed;
+/** A run in namespaces of its own has had it installed beforehand. */
+let installed = process.env.INSTALLED_CONSUL;
 
 /** The folder that has the program. */
-export function installConsul() {
+export async function installConsul() {
   return (installed ??= fromCondaForge("consul"));
 }
 

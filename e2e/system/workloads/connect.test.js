@@ -8,7 +8,7 @@ import { jwtLogin } from "../consul/jwt-login.js";
 import { ConsulProxy } from "../consul/proxy.js";
 import { ADDRESS } from "../sealed.js";
 import { shell } from "./support/leftovers.js";
-import { BRIDGE, putConsulOnPath, sidecarTask } from "./support/mesh.js";
+import { BRIDGE, sidecarTask } from "./support/mesh.js";
 
 const SERVE = "echo hello > local/index.html; exec busybox httpd -f -p 127.0.0.1:9001 -h local";
 // Both find Consul at CONSUL_HTTP_ADDR. By its ID, the proxy takes its upstreams from what was registered, but in
@@ -48,7 +48,6 @@ describe("Consul Connect, where Consul denies by default", () => {
     ).stdout;
 
   before(async () => {
-    await putConsulOnPath();
     await consul.start({ acl: true });
     await proxy.start();
     agentsToken = await consul.addToken(RULES);

@@ -9,7 +9,7 @@ import { jwtLogin } from "../consul/jwt-login.js";
 import { namespaces } from "../consul/namespaces.js";
 import { ConsulProxy } from "../consul/proxy.js";
 import { shell } from "./support/leftovers.js";
-import { BRIDGE, putConsulOnPath, sidecarTask } from "./support/mesh.js";
+import { BRIDGE, sidecarTask } from "./support/mesh.js";
 
 const SCRIPT = { Name: "probe", Type: "script", Command: "true", Interval: "1s", Timeout: "5s" };
 const SidecarTask = sidecarTask(IDLE);
@@ -65,7 +65,6 @@ for (const hasNamespaces of [true, false])
       const { run, read, holds } = workloadsOf(cluster);
 
       before(async () => {
-        await putConsulOnPath();
         await consul.start({ acl });
         await proxy.start();
         const config = `consul {\naddress = "${proxy.address}"\ntoken = "${consul.token ?? ""}"\nauto_advertise = false\n}`;

@@ -1,5 +1,6 @@
 // Runs this folder's tests, or mocha with the arguments given, on a machine made of namespaces.
 import { spawnSync } from "node:child_process";
+import { installConsul } from "../consul/agent.js";
 import { install } from "../debian.js";
 import { ADDRESS, SEALED } from "../sealed.js";
 
@@ -16,6 +17,8 @@ await install(
   "openssl",
   "procps",
 );
+// Nothing can be fetched from inside. Agents look for the program on their PATH.
+const consul = await installConsul();
 
 // The shell stays as the first process, to reap orphans.
 const init = `set -e
@@ -30,5 +33,6 @@ const given = process.argv.slice(2);
 const mocha = ["node_modules/.bin/mocha", ...(given.length > 0 ? given : ["e2e/system/workloads/*.test.js"])];
 const { status } = spawnSync("unshare", [...SEALED, "bash", "-c", init, "init", ...mocha], {
   stdio: "inherit",
+  env: { ...process.env, PATH: `${process.env.PATH}:${consul}`, INSTALLED_CONSUL: consul },
 });
 process.exitCode = status ?? 1;
