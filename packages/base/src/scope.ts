@@ -73,6 +73,17 @@ export async function withDeadline<T>(
   }
 }
 
+/** The same, for work that is only worth a short wait: running out of time is no error. */
+export async function waitAtMost(
+  limit: { clock: Clock; signal: AbortSignal; timeoutMs: number },
+  work: (signal: AbortSignal) => Promise<unknown>,
+): Promise<void> {
+  const late = new Error("It is taking long.");
+  await withDeadline({ ...limit, reason: () => late }, work).catch((error: unknown) => {
+    if (error !== late) throw error;
+  });
+}
+
 /** A controller that follows `parent` until released. `AbortSignal.any` would leak on a long-lived parent. */
 export function childOf(parent: AbortSignal): { controller: AbortController; release: () => void } {
   const controller = new AbortController();

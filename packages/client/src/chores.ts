@@ -5,8 +5,8 @@ import {
   Notifier,
   PeerRefusal,
   type Scope,
+  waitAtMost,
   whenAborted,
-  withDeadline,
   type World,
 } from "@drover/base";
 
@@ -74,13 +74,8 @@ export class Chores {
         return end;
       });
     if (ends.length === 0) return;
-    const late = new Error("It is taking long.");
-    const deadline = { clock: this.#world.clock, signal, timeoutMs: PATIENCE_MS, reason: () => late };
-    await withDeadline(deadline, (inTime) => Promise.all(ends.map((end) => end.next(inTime)))).catch(
-      (error: unknown) => {
-        if (error !== late) throw error;
-      },
-    );
+    const limit = { clock: this.#world.clock, signal, timeoutMs: PATIENCE_MS };
+    await waitAtMost(limit, (inTime) => Promise.all(ends.map((end) => end.next(inTime))));
   }
 
   /** One that waits for a later time is not. */

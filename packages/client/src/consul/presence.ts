@@ -1,6 +1,6 @@
 // Whether the node has Consul, and what it says of itself: the attributes that jobs constrain on.
 import { isDeepStrictEqual } from "node:util";
-import { type Dictionary, hasCode, messageOf, Notifier, withDeadline } from "@drover/base";
+import { type Dictionary, hasCode, messageOf, Notifier, waitAtMost } from "@drover/base";
 import { type AgentSelf, hasNamespaces, isEnterprise } from "@drover/consul";
 import { ENVOY_VERSION_ATTRIBUTE } from "../connect/envoy-meta.js";
 import type { HostFacts } from "../fingerprint/host.js";
@@ -38,14 +38,9 @@ export class Presence {
 
   /** The first look. */
   async survey(isBusy: boolean): Promise<void> {
-    const late = new Error("Consul is slow to answer.");
     const { signal } = new AbortController();
-    await withDeadline(
-      { clock: this.#parts.world.clock, signal, timeoutMs: FIRST_PATIENCE_MS, reason: () => late },
-      (inTime) => this.#look(() => isBusy, inTime),
-    ).catch((error: unknown) => {
-      if (error !== late) throw error;
-    });
+    const limit = { clock: this.#parts.world.clock, signal, timeoutMs: FIRST_PATIENCE_MS };
+    await waitAtMost(limit, (inTime) => this.#look(() => isBusy, inTime));
   }
 
   /** For whoever has failed to reach it. */

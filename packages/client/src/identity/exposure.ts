@@ -1,5 +1,5 @@
 // Gives a task the tokens that its `identity` blocks ask for, and keeps them current while it runs.
-import { hasCode, withDeadline } from "@drover/base";
+import { hasCode, waitAtMost } from "@drover/base";
 import { type Identity, tokenFileOf } from "@drover/model";
 import type { TaskContext } from "../allocations/context.js";
 import { destinationOf } from "../files/destination.js";
@@ -30,11 +30,8 @@ async function refresh(context: TaskContext, identity: Identity, signal: AbortSi
     await tokens.renew(ref, signal);
     return;
   }
-  const late = new Error("No server answered.");
-  const deadline = { clock: node.world.clock, signal, timeoutMs: PATIENCE_MS, reason: () => late };
-  await withDeadline(deadline, (inTime) => tokens.renew(ref, inTime)).catch((error: unknown) => {
-    if (error !== late) throw error;
-  });
+  const limit = { clock: node.world.clock, signal, timeoutMs: PATIENCE_MS };
+  await waitAtMost(limit, (inTime) => tokens.renew(ref, inTime));
 }
 
 /** For as long as the run lasts. */

@@ -8,6 +8,7 @@ import {
   present,
   quote,
   type Scope,
+  waitAtMost,
   withScope,
 } from "@drover/base";
 import type { Template } from "@drover/model";
@@ -142,11 +143,8 @@ export class TaskTemplates {
   async #followToken(signal: AbortSignal): Promise<void> {
     const { vault, allocation } = this.#context;
     if (!vault || vault.token === this.#vaultToken) return;
-    const late = new Latch();
-    const cancel = allocation.node.world.clock.after(PATIENCE_MS, () => late.set());
-    await late
-      .interrupts(signal, (inTime) => vault.until(() => vault.haveReadersCaughtUp, inTime))
-      .finally(cancel);
+    const limit = { clock: allocation.node.world.clock, signal, timeoutMs: PATIENCE_MS };
+    await waitAtMost(limit, (inTime) => vault.until(() => vault.haveReadersCaughtUp, inTime));
     for (const file of this.#files) file.hasten();
   }
 
