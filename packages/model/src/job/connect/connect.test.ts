@@ -3,7 +3,7 @@ import { accepted } from "../../schema/index.js";
 import { writtenJob } from "../../testing/index.js";
 import { diffJobs, replacesTasks } from "../job-diff.js";
 import { parseJob } from "../job.js";
-import { connectServiceOf } from "./connect.js";
+import { serviceBehind } from "./connect.js";
 import { withConnect } from "./expansion.js";
 
 const api = (Connect, more = {}) => ({ Name: "api", PortLabel: "9001", Connect, ...more });
@@ -51,7 +51,7 @@ describe("a sidecar", () => {
     expect(task.Config).to.have.keys("image", "args").and.include({ image: "${meta.connect.sidecar_image}" });
     expect(task.Resources).to.include({ CPU: 250, MemoryMB: 128 });
     expect(task.RestartPolicy.Attempts).to.equal(7);
-    expect(group.Tasks.map(connectServiceOf)).to.eql([undefined, "api"]);
+    expect(group.Tasks.map((one) => serviceBehind(one, group)?.Name)).to.eql([undefined, "api"]);
     expect(portsOf(group)).to.eql(["http 0", "connect-proxy-api -1"]);
     expect(portsOf(groupWith(sidecar({ Port: "http" })))).to.eql(["http 0"]);
   });

@@ -21,8 +21,7 @@ export interface Connect extends Infer<typeof Connect> {}
 export interface WrittenConnect extends Written<typeof Connect> {}
 export const connectField: Field<WrittenConnect, Connect | null> = one(Connect).diffAs("ConsulConnect");
 
-const ROLES = ["proxy", "native", "ingress", "terminating", "mesh"] as const;
-export type ConnectRole = (typeof ROLES)[number];
+export type ConnectRole = "proxy" | "native" | "ingress" | "terminating" | "mesh";
 
 interface Named {
   readonly Name: string;
@@ -50,14 +49,7 @@ export function taskKindFor(service: Connected<Named>): string {
   return `connect-${connectRoleOf(service)}:${service.Name}`;
 }
 
-/** The name of the service that a sidecar, gateway or native task stands for. */
-export function connectServiceOf({ Kind }: { readonly Kind: string }): string | undefined {
-  return ROLES.some((role) => Kind.startsWith(`connect-${role}:`))
-    ? Kind.slice(Kind.indexOf(":") + 1)
-    : undefined;
-}
-
-/** The service itself, among those of the task's group. */
+/** The service of its group that a sidecar, gateway or native task stands for. */
 export function serviceBehind<S extends Named>(
   { Kind }: { readonly Kind: string },
   { Services }: { readonly Services: readonly S[] },
