@@ -8,9 +8,9 @@ import { Cluster } from "../../support/cluster.js";
 import { IDLE, shellJob } from "../../support/jobs.js";
 import { CHECKOUT } from "../../support/npm-start.js";
 import { until } from "../../support/waiting.js";
+import { ONCE } from "../../support/workloads.js";
 
 const QUICK = { Splay: 0, Wait: { Min: 1e6 } };
-const ONCE = { RestartPolicy: { Attempts: 0 }, ReschedulePolicy: { Attempts: 0, Unlimited: false } };
 
 describe("templates on real agents, with ACLs", () => {
   const cluster = new Cluster();

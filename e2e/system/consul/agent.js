@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { callPeer } from "../../support/call-peer.js";
 import { launchProgram } from "../../support/drover.js";
 import { freePort } from "../../support/ports.js";
 import { until } from "../../support/waiting.js";
@@ -72,17 +73,10 @@ export class ConsulAgent {
     rmSync(this.#root, { recursive: true, force: true });
   }
 
-  /** As the management token. A body that is text goes as it is. Throws on anything but 200. */
-  async api(method, path, body) {
-    const response = await fetch(`http://${this.address}${path}`, {
-      method,
-      headers: this.token && { "X-Consul-Token": this.token },
-      ...(body !== undefined && { body: typeof body === "string" ? body : JSON.stringify(body) }),
-      signal: AbortSignal.timeout(20_000),
-    });
-    const text = await response.text();
-    if (!response.ok) throw new Error(`Consul answered ${path} with ${response.status}: ${text}`);
-    return text ? JSON.parse(text) : undefined;
+  /** As the management token. */
+  api(method, path, body) {
+    const headers = this.token && { "X-Consul-Token": this.token };
+    return callPeer("Consul", `http://${this.address}${path}`, { method, headers, body });
   }
 
   get(path) {

@@ -2,6 +2,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { callPeer } from "../../support/call-peer.js";
 import { launchProgram } from "../../support/drover.js";
 import { freePort } from "../../support/ports.js";
 import { until } from "../../support/waiting.js";
@@ -57,17 +58,10 @@ export class VaultServer {
     rmSync(this.#root, { recursive: true, force: true });
   }
 
-  /** `path` is what follows `/v1/`. Throws on anything but success. */
-  async api(method, path, body, token = this.token) {
-    const response = await fetch(`${this.url}/v1/${path}`, {
-      method,
-      headers: token ? { "X-Vault-Token": token } : {},
-      ...(body && { body: JSON.stringify(body) }),
-      signal: AbortSignal.timeout(20_000),
-    });
-    const text = await response.text();
-    if (!response.ok) throw new Error(`Vault answered ${path} with ${response.status}: ${text}`);
-    return text ? JSON.parse(text) : undefined;
+  /** As root. `path` is what follows `/v1/`. */
+  api(method, path, body) {
+    const headers = this.token && { "X-Vault-Token": this.token };
+    return callPeer("Vault", `${this.url}/v1/${path}`, { method, headers, body });
   }
 
   get(path) {

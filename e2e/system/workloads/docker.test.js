@@ -5,11 +5,11 @@ import { expect } from "chai";
 import { Cluster } from "../../support/cluster.js";
 import { shellJob } from "../../support/jobs.js";
 import { until } from "../../support/waiting.js";
+import { ONCE } from "../../support/workloads.js";
 import { ACCOUNT, Registry } from "./support/docker-registry.js";
 import { Docker } from "./support/docker.js";
 import { networkTraces, NO_TRACES, shell } from "./support/leftovers.js";
 
-const ONCE = { RestartPolicy: { Attempts: 0 }, ReschedulePolicy: { Attempts: 0, Unlimited: false } };
 const SERVE = "trap exit TERM; hostname >/local/index.html; httpd -f -v -p $NOMAD_PORT_http -h /local & wait";
 const HTTP = { DynamicPorts: [{ Label: "http", To: 8080 }] };
 

@@ -2,8 +2,7 @@ import { expect } from "chai";
 import { Cluster } from "../../support/cluster.js";
 import { shellJob } from "../../support/jobs.js";
 import { until } from "../../support/waiting.js";
-
-const ONCE = { RestartPolicy: { Attempts: 0 }, ReschedulePolicy: { Attempts: 0, Unlimited: false } };
+import { ONCE } from "../../support/workloads.js";
 
 describe("exec jobs on a real agent", () => {
   let cluster;

@@ -6,13 +6,13 @@ import { expect } from "chai";
 import { Cluster } from "../../support/cluster.js";
 import { IDLE, shellJob } from "../../support/jobs.js";
 import { until } from "../../support/waiting.js";
+import { ONCE } from "../../support/workloads.js";
 import { ADDRESS } from "../sealed.js";
 import { networkTraces, NO_TRACES, shell } from "./support/leftovers.js";
 
 const SERVE =
   "echo $NOMAD_ALLOC_ADDR_http > local/index.html; exec busybox httpd -f -p $NOMAD_PORT_http -h local";
 const BRIDGE = { Mode: "bridge", DynamicPorts: [{ Label: "http", To: 8080 }] };
-const ONCE = { RestartPolicy: { Attempts: 0 }, ReschedulePolicy: { Attempts: 0, Unlimited: false } };
 
 /** It notes each call, and passes on what the plugins before it made. Its network's `args` can make it wait or fail. */
 const WITNESS = (folder) => `#!/bin/sh
