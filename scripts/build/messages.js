@@ -9,12 +9,22 @@ export const GENERATED = join(root, "packages/rpc/src/generated");
 const FORMAT = ["--target=static-module", "--wrap=esm", "--dts", "--force-number", "--null-semantics"];
 const OMITTED = ["create", "verify", "delimited", "typeurl", "service", "beautify"];
 
-/** Turns proto/ into codecs and their types, unless those are newer than every source. */
+/** Turns proto/ into codecs and their types. CSI's are apart, since few agents load them. */
 export function generateMessages() {
-  const sources = filesUnder(join(root, "proto"))
+  const all = filesUnder(join(root, "proto"))
     .filter((path) => path.endsWith(".proto"))
     .sort();
-  const output = join(GENERATED, "messages.js");
+  const csi = join(root, "proto/csi.proto");
+  generate(
+    "messages",
+    all.filter((path) => path !== csi),
+  );
+  generate("csi", [csi]);
+}
+
+/** Does nothing if the output is newer than every source. */
+function generate(name, sources) {
+  const output = join(GENERATED, `${name}.js`);
   const upToDate = (source) => statSync(source).mtimeMs < statSync(output).mtimeMs;
   if (existsSync(output) && sources.every(upToDate)) return;
 

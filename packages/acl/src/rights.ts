@@ -15,6 +15,9 @@ const IMPLICATIONS: readonly (readonly [readonly OfNamespace[], readonly OfNames
   [["dispatch-job"], ["force-periodic-job"]],
   [["purge-job"], ["deregister-job"]],
   [["read-fs"], ["read-logs"]],
+  [["csi-mount-volume"], ["csi-read-volume"]],
+  [["csi-write-volume"], ["csi-read-volume"]],
+  [["csi-read-volume"], ["csi-list-volume"]],
   [["read-job"], ["read-job-scaling"]],
   [
     ["list-jobs", "read-job"],

@@ -1,5 +1,5 @@
 // One process: an HTTP API in front of a server, a client, or both.
-import { chmod, mkdir, mkdtemp, rm } from "node:fs/promises";
+import { chmod, mkdir, mkdtemp } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Gateway } from "@drover/api";
@@ -181,7 +181,7 @@ async function startDns(
 
 async function scratchFolder(teardown: Teardown): Promise<string> {
   const folder = await mkdtemp(join(tmpdir(), "drover-dev-"));
-  teardown.push(() => rm(folder, { recursive: true, force: true }));
+  teardown.push(async () => (await import("@drover/client")).removeTree(folder));
   // Tasks that run as other users pass through it.
   await chmod(folder, 0o711);
   return folder;

@@ -144,6 +144,7 @@ export async function openClientHost(
     vault: world.vault,
     stateDir: settings.StateDir,
     allocDir: settings.AllocDir,
+    hostVolumesDir: settings.HostVolumesDir,
     networkInterface: settings.NetworkInterface,
     hostNetworks: settings.HostNetworks.map(({ Name, CIDR, Interface, ReservedPorts }) => ({
       name: Name,

@@ -30,5 +30,6 @@ export * from "./views/search.js";
 export type * from "./views/services.js";
 export type * from "./views/tenancy.js";
 export type * from "./views/variables.js";
+export type * from "./views/volumes.js";
 export * from "./warnings.js";
 export type * from "./views/servers.js";

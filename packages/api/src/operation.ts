@@ -42,8 +42,8 @@ export interface Operation {
   readonly body?: Block;
   /** No body at all counts as `{}`. */
   readonly isBodyOptional?: true;
-  /** For a write: the leader may first wait for Consul or Vault, for up to `CONSULTATION_MS`. */
-  readonly consults?: true;
+  /** For how many milliseconds a server may wait for other programs, such as Vault or a CSI plugin. */
+  readonly consults?: number;
   /** For one that a node answers: it does something there, so it is never sent twice. */
   readonly acts?: true;
   /** For one that a node answers: the caller holds a websocket, and talks to a command while it runs. */

@@ -18,6 +18,8 @@ export interface Param<T> {
   readonly expects: string;
   /** Sent more than once, it is read with `REPEAT_SEPARATOR` between. Of others, the last counts. */
   readonly repeats?: true;
+  /** It is secret, so it travels in this header and never in the URL, and no error quotes it. */
+  readonly header?: string;
   /** For a value whose text is not the obvious one. */
   readonly write?: (value: unknown) => string;
 }
@@ -109,10 +111,11 @@ export const unsupported = (): Param<null> => ({
 /** Parameters that are not declared are ignored, as tools send some with every request. */
 export function readParams<P extends Params>(params: P, sent: Dictionary<string>): ValuesOf<P> {
   const values: Record<string, unknown> = {};
-  for (const [name, { read, expects }] of Object.entries(params)) {
+  for (const [name, { read, expects, header }] of Object.entries(params)) {
     const given = lookUp(sent, name);
     values[name] = read(given);
     if (values[name] !== undefined) continue;
+    if (header) throw new DroverError("invalid", `The header ${header} must be ${expects}.`);
     const found = given ? `; got ${quote(given.slice(0, 100))}` : "";
     throw new DroverError("invalid", `The parameter ${quote(name)} must be ${expects}${found}.`);
   }

@@ -26,6 +26,7 @@ import { schedulerConfigOperations } from "./operations/scheduler-config.js";
 import { serverOperations } from "./operations/servers.js";
 import { serviceOperations } from "./operations/services.js";
 import { versionOperations } from "./operations/versions.js";
+import { volumeOperations } from "./operations/volumes.js";
 import type { ValuesOf } from "./params.js";
 
 export const operations = {
@@ -54,6 +55,7 @@ export const operations = {
   ...aclOperations,
   ...rightsOperations,
   ...identityOperations,
+  ...volumeOperations,
 };
 
 type Table = typeof operations;

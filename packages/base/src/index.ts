@@ -37,5 +37,6 @@ export * from "./system/tls-files.js";
 export * from "./tally.js";
 export * from "./text.js";
 export * from "./time.js";
+export * from "./turns.js";
 export * from "./version.js";
 export * from "./world.js";

@@ -1,6 +1,7 @@
 import { aclCommands } from "./acl/commands.js";
 import type { CommandTable } from "./command-line/command.js";
 import { tlsCommands } from "./tls/commands.js";
+import { volumeCommands } from "./volumes/commands.js";
 
 export const commands: CommandTable = {
   "job run": { summary: "Run a new job, or update one", alias: "run", load: () => import("./jobs/run.js") },
@@ -244,6 +245,7 @@ export const commands: CommandTable = {
     load: () => import("./variables/lock.js"),
   },
 
+  ...volumeCommands,
   ...aclCommands,
   ...tlsCommands,
 

@@ -11,6 +11,9 @@ import { describeDeployment } from "./scheduling/deployments.js";
 import type { Detail } from "./terminal/format.js";
 import { tableOf } from "./terminal/layout.js";
 import type { Text } from "./terminal/text.js";
+import { describePlugin } from "./volumes/describe-plugin.js";
+import { describeHostVolume, describeVolume } from "./volumes/describe.js";
+import { findHostVolume, findVolume } from "./volumes/listing.js";
 
 type Describe = (drover: Drover, id: string, detail: Detail) => Promise<Text[]>;
 
@@ -24,6 +27,11 @@ const kinds = {
   nodes: describeNode,
   evals: describeEvaluation,
   deployment: async (drover, id, detail) => describeDeployment(await drover.deployments.read({ id }), detail),
+  volumes: async (drover, id, detail) =>
+    describeVolume(await drover.volumes.read(await findVolume(drover, id)), detail),
+  host_volumes: async (drover, id, detail) =>
+    describeHostVolume(await drover.hostVolumes.read(await findHostVolume(drover, id)), detail),
+  plugins: async (drover, id, detail) => describePlugin(await drover.plugins.read({ id }), detail),
 } satisfies Record<string, Describe>;
 
 type Kind = keyof typeof kinds;
@@ -31,7 +39,7 @@ type Kind = keyof typeof kinds;
 export const command = clusterCommand({
   args: ["[id]"],
   details:
-    "That is a job, an allocation, a node, an evaluation or a deployment. With no ID, it lists the jobs.",
+    "That is a job, an allocation, a node, an evaluation, a deployment, a volume or a CSI plugin. With no ID, it lists the jobs.",
   flags: { ...verboseFlag, ...lacking("ui") },
   async run({ drover, terminal, flags, args: [prefix] }) {
     if (prefix === undefined) return terminal.print(jobTable(drover, await drover.jobs.list()));
@@ -39,9 +47,12 @@ export const command = clusterCommand({
       noun: "object",
       async search(Prefix) {
         const { Matches } = await drover.search.prefix({ Prefix });
-        return (Object.keys(kinds) as Kind[]).flatMap((of) =>
+        const found = (Object.keys(kinds) as Kind[]).flatMap((of) =>
           (Matches[of] ?? []).map((id) => ({ kind: of, ID: id })),
         );
+        // A job's volume or plugin often has its name.
+        const job = found.find((match) => match.kind === "jobs" && match.ID === Prefix);
+        return job ? [job] : found;
       },
       list: (matches) =>
         tableOf(matches, [

@@ -17,7 +17,7 @@ import {
   withScope,
 } from "@drover/base";
 import type { DrainSpec, Fingerprint } from "@drover/model";
-import type { NodeCall } from "@drover/rpc";
+import { ERRAND, type NodeCall } from "@drover/rpc";
 import type { AllocationRunner } from "./allocations/allocation-runner.js";
 import { Allocations } from "./allocations/allocations.js";
 import type { NodeContext } from "./allocations/context.js";
@@ -46,6 +46,7 @@ import { checkHandlers } from "./services/handlers.js";
 import type { Member } from "./session/conversation.js";
 import { ClientGateway } from "./session/gateway.js";
 import { type ClientWorld, Session } from "./session/session.js";
+import { NodeStorage } from "./storage/node-storage.js";
 import { ClientStore } from "./store/client-store.js";
 import { NodeVault } from "./vault/node-vault.js";
 
@@ -102,6 +103,9 @@ export async function startClient(outer: ClientWorld, host: Host, options: Clien
       tenantOf: (id) => (allocations.has(id) ? allocations.find(id).consul : undefined),
     });
   const vault = host.vault && new NodeVault(world, store, host.vault);
+  const claim: NodeContext["claim"] = (request, signal) => session.claim(request, signal);
+  const live = (): AllocationRunner[] => [...allocations.runners].filter(({ ended }) => !ended.isSet);
+  const storage: NodeStorage = new NodeStorage({ world, host, store, claim, announce, live });
   await consul?.presence.survey(found.some(({ record }) => !record.ended));
   const describe = (): Fingerprint =>
     describeNode(
@@ -111,6 +115,8 @@ export async function startClient(outer: ClientWorld, host: Host, options: Clien
         ...[consul?.presence.facts, vault?.facts].reduce(together, host.facts),
         devices: equipment.devices,
         networkModes: host.networks?.modes,
+        dynamicVolumes: storage.hostVolumes.offered,
+        csi: storage.plugins.fingerprint,
       },
       equipment.drivers,
     );
@@ -127,6 +133,8 @@ export async function startClient(outer: ClientWorld, host: Host, options: Clien
     store,
     consul,
     vault,
+    storage,
+    claim,
     region: options.region || "global",
     maxKillTimeout: options.maxKillTimeout || DEFAULT_MAX_KILL_TIMEOUT,
     sharedCores: new SharedCores(host.facts.cpu?.cores ?? [], options.reserved?.cores ?? []),
@@ -178,11 +186,13 @@ export async function startClient(outer: ClientWorld, host: Host, options: Clien
       ...(selfDrain.request && { Drain: selfDrain.request }),
     }),
     assign(assignments) {
+      storage.heard(assignments);
       allocations.apply(assignments);
       if (assignments.orphans) reaper.assign(assignments.orphans);
       if (assignments.standing) selfDrain.heard(assignments.standing);
     },
-    answer: (call, input, signal) => answer(handlers, call, input, signal),
+    answer: (call, input, signal) =>
+      call.Operation === ERRAND ? storage.answer(call.Body, signal) : answer(handlers, call, input, signal),
   };
 
   async function watchContact(signal: AbortSignal): Promise<void> {
@@ -198,8 +208,9 @@ export async function startClient(outer: ClientWorld, host: Host, options: Clien
   async function serve(scope: Scope): Promise<void> {
     allocations.resume(scope, found);
     equipment.watch(scope, announce);
+    storage.start(scope);
     consul?.start(scope, {
-      isBusy: () => [...allocations.runners].some(({ ended }) => !ended.isSet),
+      isBusy: () => live().length > 0,
       announce,
     });
     vault?.start(scope, (id) => allocations.has(id) && !find(id).ended.isSet, announce);

@@ -7,3 +7,4 @@ export type { ClientWorld } from "./session/session.js";
 export type { TaskApiServer } from "./task-api/sockets.js";
 export type { TemplateSettings } from "./templates/settings.js";
 export { type NodeSimulation, simulateNodes } from "./simulated-nodes.js";
+export { removeTree } from "./files/remove-tree.js";

@@ -6,9 +6,11 @@ import { trackChildren } from "./derived/children.js";
 import { trackDeployments } from "./derived/deployment-progress.js";
 import { trackJobs } from "./derived/job-standing.js";
 import { trackNodes } from "./derived/node-standing.js";
+import { trackPlugins } from "./derived/plugins.js";
 import { trackRemoteTasks } from "./derived/remote-tasks.js";
 import { trackRolls } from "./derived/rolls.js";
 import { trackServices } from "./derived/services.js";
+import { trackVolumes } from "./derived/volumes.js";
 import type { Entry, Verdict } from "./entry.js";
 import type { Staging } from "./staging.js";
 import { eachTable, requestKey, type RequestResult, type WritableTables } from "./tables/tables.js";
@@ -51,6 +53,8 @@ function run(tx: Transaction, { type, body }: Entry): Verdict {
     trackRolls(tx);
     trackJobs(tx);
     trackChildren(tx);
+    trackPlugins(tx);
+    trackVolumes(tx);
     return { index: tx.index, result };
   } catch (error) {
     if (!(error instanceof DroverError)) throw error;

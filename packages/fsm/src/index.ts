@@ -13,6 +13,9 @@ export { requireRegistrable } from "./commands/jobs.js";
 export { activeKey, isInUse, type Reencrypted, tokenHolder } from "./commands/keyring.js";
 export { isOwner, requireOwner } from "./commands/nodes.js";
 export { planRefusal } from "./commands/plans.js";
+export { holdersOf, termsOfClaim, wishFor } from "./commands/storage/claims.js";
+export { existingVolume, registered } from "./commands/storage/csi-volumes.js";
+export { existingHostVolume, lacksHostVolume, usersOf } from "./commands/storage/host-volumes.js";
 export { lockedVariable, type VariableOutcome } from "./commands/variables.js";
 export { revertedTo } from "./commands/versions.js";
 export { activeDeployment, healthyCanaries } from "./deployments.js";
@@ -26,6 +29,7 @@ export {
   latestDeployment,
   nextVersion,
   numberedVersion,
+  pluginJobs,
   specOf,
   systemJobs,
   taggedVersion,
@@ -39,4 +43,4 @@ export type { Position } from "./tables/sorted-keys.js";
 export { comparePositions } from "./tables/timelines.js";
 export type { Change, ReadonlyTable, Row } from "./tables/table.js";
 export type { Changes, JobHead, LaunchRecord, Tables } from "./tables/tables.js";
-export { ONLY_ROW } from "./tables/tables.js";
+export { ONLY_ROW, roleKey } from "./tables/tables.js";

@@ -36,6 +36,13 @@ export function systemJobs(tables: Tables): Job[] {
     .filter((job) => !job.Stop && job === currentJob(tables, refTo(job)));
 }
 
+/** The current versions of the jobs that run CSI plugins, and are not stopped. */
+export function pluginJobs(tables: Tables): Job[] {
+  return tables.jobVersions
+    .by("trait", "plugin")
+    .filter((job) => !job.Stop && job === currentJob(tables, refTo(job)));
+}
+
 export function isOfSystemJob(tables: Tables, allocation: Allocation): boolean {
   return versionOf(tables, allocation).Type === "system";
 }

@@ -1,6 +1,6 @@
 // What the rest of the code takes for granted of the tables, for those that come from a user's file.
 import { quote } from "@drover/base";
-import { jobKey, jobVersionKey } from "@drover/model";
+import { jobKey, jobVersionKey, volumeKey } from "@drover/model";
 import { activeKey } from "./commands/keyring.js";
 import type { Tables } from "./tables/tables.js";
 
@@ -27,5 +27,9 @@ function* judgeRows(tables: Tables): Iterable<string | false> {
     yield !jobVersions.peek(jobVersionKey(one)) && `the allocation ${named(one.ID)} lacks its job`;
   for (const { Path, Encrypted } of variables.scan())
     yield !!Encrypted && !dataKeys.peek(Encrypted.KeyID) && `the variable ${named(Path)} lacks its data key`;
+  for (const { ID, PluginID } of tables.csiVolumes.scan())
+    yield !tables.csiPlugins.peek(PluginID) && `the volume ${named(ID)} lacks its plugin`;
+  for (const claim of tables.volumeClaims.scan())
+    yield !tables.csiVolumes.peek(volumeKey(claim)) && `a claim lacks its volume ${named(claim.VolumeID)}`;
   yield dataKeys.size > 0 && !activeKey(tables) && "none of its data keys is active";
 }

@@ -7,3 +7,4 @@ export { type JobFile, type JobFileInput, readJobFile } from "./job-file.js";
 export { readPolicyRules } from "./policy-rules.js";
 export { readSpecFile } from "./spec-file.js";
 export { readVariableFile } from "./variable-file.js";
+export { readVolumeFile, type VolumeFile } from "./volume-file.js";

@@ -29,10 +29,20 @@ export const pluginMethods = {
   reserve: method("Devices/Reserve", pluginWire.ReserveRequest, pluginWire.ReserveResponse),
 };
 
-/**
- * The statuses that the protocol gives a meaning are thrown as "invalid", "conflict", "not-found" and "wrong-method".
- * Any other failure is "outcome-unknown". An aborted call throws its signal's reason.
- */
+/** What each gRPC status is thrown as. */
+export type Meanings = Partial<Record<keyof typeof Grpc.status, ErrorCode>> & {
+  readonly otherwise: ErrorCode;
+};
+
+const OF_DRIVERS: Meanings = {
+  INVALID_ARGUMENT: "invalid",
+  FAILED_PRECONDITION: "conflict",
+  NOT_FOUND: "not-found",
+  UNIMPLEMENTED: "wrong-method",
+  otherwise: "outcome-unknown",
+};
+
+/** An aborted call throws its signal's reason. */
 export interface PluginConnection {
   call<Out, In>(method: Method<Out, unknown, never, In>, request: Out, signal: AbortSignal): Promise<In>;
   follow<Out, In>(
@@ -53,19 +63,14 @@ const CHANNEL_OPTIONS: Grpc.ChannelOptions = {
 };
 
 /** Connects on first use. */
-export async function connectToPlugin(socketPath: string): Promise<PluginConnection> {
+export async function connectToPlugin(socketPath: string, meanings = OF_DRIVERS): Promise<PluginConnection> {
   const grpc = await loadGrpc();
   const client = new grpc.Client(`unix:${socketPath}`, grpc.credentials.createInsecure(), CHANNEL_OPTIONS);
-  const meanings = new Map<Grpc.status | undefined, ErrorCode>([
-    [grpc.status.INVALID_ARGUMENT, "invalid"],
-    [grpc.status.FAILED_PRECONDITION, "conflict"],
-    [grpc.status.NOT_FOUND, "not-found"],
-    [grpc.status.UNIMPLEMENTED, "wrong-method"],
-  ]);
   function failure(error: unknown, signal: AbortSignal): unknown {
     if (signal.aborted) return signal.reason;
-    const { code, details, message } = error as Partial<Grpc.ServiceError>;
-    return new DroverError(meanings.get(code) ?? "outcome-unknown", details || message || "the call failed");
+    const { code = grpc.status.UNKNOWN, details, message } = error as Partial<Grpc.ServiceError>;
+    const meaning = meanings[grpc.status[code] as keyof typeof Grpc.status] ?? meanings.otherwise;
+    return new DroverError(meaning, details || message || "the call failed");
   }
 
   return {

@@ -37,7 +37,7 @@ export async function exchange(call: Call): Promise<Response> {
 
 async function send(call: Call): Promise<IncomingMessage> {
   const { address, token, tls } = call.settings;
-  const { method, url, payload } = encode(call);
+  const { method, url, headers, payload } = encode(call);
   const { upload }: Operation = operations[call.name];
   const secure = address.protocol === "https:";
   const { request } = await (secure ? import("node:https") : import("node:http"));
@@ -49,6 +49,7 @@ async function send(call: Call): Promise<IncomingMessage> {
       method,
       path: pathAt(address, url),
       headers: {
+        ...headers,
         ...(token !== undefined && { "X-Nomad-Token": token }),
         ...(payload !== undefined && { "Content-Type": upload?.contentType ?? "application/json" }),
         // Node frames the body of a DELETE only when told how.
@@ -113,6 +114,7 @@ type Payload = string | Uint8Array | AsyncIterable<Uint8Array>;
 export function encode({ settings, name, input }: Call): {
   method: string;
   url: string;
+  headers: Dictionary<string>;
   payload: Payload | undefined;
 } {
   const operation: Operation = operations[name];
@@ -124,8 +126,16 @@ export function encode({ settings, name, input }: Call): {
   if (!operation.body && fields[0])
     throw new DroverError("invalid", `${name} has no parameter ${quote(fields[0][0])}.`);
   const { namespace, region } = settings;
+  const headers: Record<string, string> = {};
+  const inUrl = params.filter(([key, value]) => {
+    const { header, write = String } = operation.params[key] ?? {};
+    // Node sends headers as Latin-1.
+    if (header) headers[header] = Buffer.from(write(value)).toString("latin1");
+    return !header;
+  });
   return {
-    ...urlOf(name, { namespace, region, ...Object.fromEntries(params) }),
+    headers,
+    ...urlOf(name, { namespace, region, ...Object.fromEntries(inUrl) }),
     payload: upload
       ? (input[upload.name] as Payload)
       : operation.body && JSON.stringify(Object.fromEntries(fields)),

@@ -10,6 +10,8 @@ export type {
   ExecOutput,
   FileInfo,
   HostUsage,
+  HostVolumeStub,
+  HostVolumeView as HostVolume,
   JobAction,
   JobPlan,
   JobStub,
@@ -17,14 +19,19 @@ export type {
   NamespaceView as Namespace,
   NodePoolView as NodePool,
   NodeStub,
+  PluginStub as CsiPluginStub,
+  PluginView as CsiPlugin,
   PolicyStub as AclPolicyStub,
   PolicyView as AclPolicy,
   ScaleStatus,
   ScalingPolicyStub,
+  SnapshotView as VolumeSnapshot,
   TerminalSize,
   TokenView as AclToken,
   Variable,
   VariableStub,
+  VolumeStub as CsiVolumeStub,
+  VolumeView as CsiVolume,
 } from "@drover/api";
 export { DroverError, type ErrorCode } from "@drover/base";
 export type {

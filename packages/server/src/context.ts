@@ -13,6 +13,7 @@ import type { SnapshotSchedule } from "./backups/schedule.js";
 import type { ConsulIdentities } from "./consul/implied.js";
 import type { Keyring } from "./keyring/keyring.js";
 import type { Rsa } from "./keyring/rsa.js";
+import type { SendErrand } from "./sessions/errands.js";
 import type { VaultOptions } from "./vault/options.js";
 import type { OwnVaultToken } from "./vault/own-token.js";
 
@@ -77,6 +78,7 @@ export interface ServerContext extends ServerWorld {
   readonly keyring: Keyring;
   readonly guard: Guard;
   readonly meter: Meter;
+  readonly sendErrand: SendErrand;
   /** Undefined unless it is configured with one. */
   readonly vaultToken?: OwnVaultToken | undefined;
 }

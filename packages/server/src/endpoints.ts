@@ -5,6 +5,7 @@ import {
   type Caller,
   type Endpoint,
   endpoint,
+  ERRAND,
   type ForwardedOperation,
   forwardOperation,
   forwardWrite,
@@ -25,6 +26,7 @@ import {
 import type { RestoreRoute } from "./backups/restore-route.js";
 import { type ServerGateway, unknownOperation } from "./gateway.js";
 import type { Succession } from "./leadership/succession.js";
+import { relayErrand } from "./sessions/errands.js";
 import { askOwnNode, type NodeRoute } from "./sessions/node-route.js";
 
 export function endpointsOf(
@@ -52,6 +54,7 @@ export function endpointsOf(
       return gateway.stream({ name, input: isInteractive(name) ? said : undefined, ...rest }, caller.signal);
     }),
     streamEndpoint(context.log, streamFromSession, (operation, said, caller) => {
+      if (operation.Name === ERRAND) return relayErrand(context, operation, caller.signal);
       const { name, ...rest } = requestOf(operation, caller);
       if (!isOperation(name, "node")) throw unknownOperation(name);
       return askOwnNode(

@@ -1,11 +1,12 @@
 // Where operations enter a server, from its own agent or from another.
 import {
   type Backup,
-  CONSULTATION_MS,
   type Gateway,
   isOperation,
   NEEDS_PATIENCE,
+  type Operation,
   type OperationName,
+  operations,
   parseParams,
   type Request,
 } from "@drover/api";
@@ -25,12 +26,14 @@ import { runRead } from "./operations/reads.js";
 import type { ServerHandlers, ServingContext } from "./operations/serving.js";
 import { statusHandlers } from "./operations/status.js";
 import { askNode, type NodeRoute } from "./sessions/node-route.js";
+import { externalListings } from "./storage/external.js";
 
 const serverHandlers: ServerHandlers = {
   ...statusHandlers,
   ...peerHandlers,
   ...autopilotHandlers,
   ...schedulerConfigHandlers,
+  ...externalListings,
 };
 
 export class ServerGateway implements Gateway {
@@ -100,7 +103,8 @@ export class ServerGateway implements Gateway {
   ): Promise<OperationAnswer> {
     const { route, random, guard } = this.#context;
     const RequestID = random.uuid();
-    const patienceMs = PATIENCE_MS + (IsPatient ? CONSULTATION_MS : 0);
+    const { consults = 0 }: Operation = operations[Name];
+    const patienceMs = PATIENCE_MS + (IsPatient ? consults : 0);
     let Deadline: UnixNanos;
     const attempt = (leader: Leader, inTime: AbortSignal, isInDoubt: boolean): Promise<OperationAnswer> => {
       // The leader's clock may be past the last deadline. But that names the write, once it may have been made.

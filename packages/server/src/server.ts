@@ -19,7 +19,9 @@ import { steerRaft } from "./membership/autopilot.js";
 import { leave } from "./membership/peers.js";
 import { serverMetrics } from "./metrics/source.js";
 import { ownMember, serverStats } from "./operations/status.js";
+import { errandSender } from "./sessions/errands.js";
 import { NodeCalls } from "./sessions/node-calls.js";
+import type { NodeRoute } from "./sessions/node-route.js";
 import { Sessions } from "./sessions/sessions.js";
 import { OwnVaultToken } from "./vault/own-token.js";
 
@@ -62,9 +64,10 @@ export async function startServer(
     keyring: new Keyring(raft, world.random, world.rsa),
     guard: new Guard(state, world.clock, options),
     meter: new Meter(),
+    sendErrand: errandSender(() => parts),
   };
   const route = new LeaderRoute(context);
-  const parts = {
+  const parts: NodeRoute = {
     ...context,
     route,
     sessions: new Sessions(context, route),

@@ -57,6 +57,10 @@ export class ClientMachine {
     return this.#machine.driver;
   }
 
+  get storage(): MemoryMachine["storage"] {
+    return this.#machine.storage;
+  }
+
   get prober(): MemoryMachine["prober"] {
     return this.#machine.prober;
   }

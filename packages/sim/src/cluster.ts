@@ -15,7 +15,7 @@ import {
   toMillis,
   VERSION,
 } from "@drover/base";
-import { RemoteSystem, type ScriptedRun } from "@drover/client/testing";
+import { RemoteSystem, type ScriptedRun, StorageSystem } from "@drover/client/testing";
 import type { ReplicatedState, Tables, Verdict } from "@drover/fsm";
 import {
   type Allocation,
@@ -80,6 +80,8 @@ export class SimulatedCluster extends Stage<ServerMachine> {
   readonly clients: ClientMachine[] = [];
   /** Every client has a driver for it, unless its settings list others. */
   readonly remote = new RemoteSystem(this.clock);
+  /** Every task that is a CSI plugin answers for it. */
+  readonly storage = new StorageSystem(this.clock);
   /** Errors that were logged with no excuse. */
   readonly faults: string[] = [];
   readonly #shape: ClusterShape;
@@ -140,7 +142,9 @@ export class SimulatedCluster extends Stage<ServerMachine> {
   }
 
   addClient(settings: ClientSettings = {}): ClientMachine {
-    const client = new ClientMachine(this, `client${this.clients.length}`, this.#founders, {
+    const name = `client${this.clients.length}`;
+    const client = new ClientMachine(this, name, this.#founders, {
+      storage: { system: this.storage, node: name },
       drivers: [this.remote.driver()],
       ...settings,
     });
@@ -204,7 +208,7 @@ export class SimulatedCluster extends Stage<ServerMachine> {
     const crashes = this.machines.flatMap(({ name, faults }) =>
       faults.map((fault) => `${name} failed: ${explain(fault)}`),
     );
-    return [...crashes, ...this.faults];
+    return [...crashes, ...this.faults, ...this.storage.violations];
   }
 
   override async problems(): Promise<string[]> {

@@ -38,7 +38,17 @@ async function readRequest(incoming: IncomingMessage): Promise<Request> {
   const isRead = operation.body ?? (operation.upload && operation.kind !== "backup");
   const credentials = { Token: tokenIn(incoming), Source: incoming.socket.remoteAddress ?? "" };
   const body = isRead ? await readBody(incoming) : NO_BODY;
-  return { name, params: { ...query, ...params }, body, credentials };
+  return { name, params: { ...query, ...readHeaders(operation, incoming), ...params }, body, credentials };
+}
+
+/** Node reads headers as Latin-1. */
+function readHeaders({ params }: Operation, { headers }: IncomingMessage): Dictionary<string> {
+  const values: Record<string, string> = {};
+  for (const key in params) {
+    const name = params[key]?.header?.toLowerCase();
+    if (name) values[key] = Buffer.from(String(headers[name] ?? ""), "latin1").toString();
+  }
+  return values;
 }
 
 export function tokenIn({ headers }: IncomingMessage): string {

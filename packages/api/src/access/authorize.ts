@@ -1,7 +1,15 @@
 // Holds a request to its operation's permission. Servers and clients both do it here.
 import type { Area, Principal, Rights } from "@drover/acl";
 import { type Dictionary, DroverError, once, quote } from "@drover/base";
-import { type Capability, DEFAULT_NAMESPACE, isOnlyRead, type Job } from "@drover/model";
+import {
+  type Capability,
+  csiVolumesOf,
+  DEFAULT_NAMESPACE,
+  hostVolumesOf,
+  isOnlyRead,
+  type Job,
+  runsPlugins,
+} from "@drover/model";
 import { ALL_NAMESPACES, type Operation } from "../operation.js";
 import { parseCarriedJob, parseParams, parseRequest, type Request } from "../request.js";
 import { operations } from "../table.js";
@@ -21,7 +29,10 @@ export interface Directory {
 /** What can say what a request is about. */
 type Params = Dictionary<unknown> &
   Partial<Record<"namespace" | "id" | "allocID" | "task" | "path" | "name", string>>;
-type Body = { readonly Namespace?: string; readonly Name?: string; readonly Job?: unknown } | undefined;
+type InNamespace = { readonly Namespace?: string };
+type Body =
+  | (InNamespace & Partial<{ Name: string; Job: unknown; Volume: InNamespace; Volumes: InNamespace[] }>)
+  | undefined;
 
 /** A request is parsed only as far as is needed, and not at all for one who holds the capability nowhere. */
 interface Case {
@@ -57,7 +68,7 @@ const ofNamed = (kind: Namespaced): Check<OfNamespace> =>
 const ofAllocation = ofNamed("allocation");
 
 const over =
-  (area: Area): Check<"read" | "write"> =>
+  (area: Area): Check<"list" | "read" | "write"> =>
   (rights, level) =>
     rights.over(area, level) ? undefined : `the policy ${area.toLowerCase()} { policy = "${level}" }`;
 
@@ -67,6 +78,7 @@ const checks = {
   management: () => "a management token",
   agent: over("Agent"),
   node: over("Node"),
+  plugin: over("Plugin"),
   operator(rights, wanted: "read" | "write" | Capability<"operator">, given) {
     if (wanted === "read" || wanted === "write") return over("Operator")(rights, wanted, given);
     return rights.asOperator(wanted) ? undefined : `the operator capability ${wanted}`;
@@ -79,6 +91,14 @@ const checks = {
     ({ params, body }) =>
       params().namespace || body()?.Namespace || parseCarriedJob({ Job: body()?.Job }).record?.Namespace,
   ),
+  volume(rights, capability: OfNamespace, given) {
+    if (!rights.inSomeNamespace(capability)) return `the capability ${capability}`;
+    const { Volume, Volumes = [Volume] } = given.body() ?? {};
+    const lacks = Volumes.map((one) =>
+      inNamespaceOf(() => one?.Namespace || namespaceIn(given))(rights, capability, given),
+    );
+    return lacks.find(Boolean);
+  },
   allocation: ofAllocation,
   evaluation: ofNamed("evaluation"),
   deployment: ofNamed("deployment"),
@@ -135,10 +155,20 @@ export function authorize(
 }
 
 /** For a job that is to run, whichever way it comes to. */
-export function authorizeVolumes(principal: Principal, { TaskGroups }: Job): void {
+export function authorizeVolumes(principal: Principal, job: Job): void {
   if (principal.IsManagement) return;
-  for (const volume of TaskGroups.flatMap(({ Volumes }) => Object.values(Volumes))) {
-    if (principal.rights.mounts(volume.Source, { isOnlyRead: isOnlyRead(volume) })) continue;
+  const { rights } = principal;
+  const demand = (capability: OfNamespace): void => {
+    if (!rights.inNamespace(job.Namespace, capability))
+      throw denied(principal, `the capability ${capability} in the namespace ${quote(job.Namespace)}`);
+  };
+  if (runsPlugins(job)) demand("csi-register-plugin");
+  if (job.TaskGroups.some((group) => csiVolumesOf(group, 0).length > 0)) {
+    demand("csi-mount-volume");
+    if (!rights.over("Plugin", "read")) throw denied(principal, 'the policy plugin { policy = "read" }');
+  }
+  for (const volume of job.TaskGroups.flatMap(hostVolumesOf)) {
+    if (rights.mounts(volume.Source, { isOnlyRead: isOnlyRead(volume) })) continue;
     const capability = isOnlyRead(volume) ? "mount-readonly" : "mount-readwrite";
     throw denied(principal, `the capability ${capability} on the host volume ${quote(volume.Source)}`);
   }

@@ -10,6 +10,7 @@ export type Permission =
   | "bearer"
   | "management"
   | `${"agent" | "node" | "operator"}:${"read" | "write"}`
+  | `plugin:${"list" | "read"}`
   | `operator:${Capability<"operator">}`
   /** In the namespace that the request names, or for `*` in any. */
   | `namespace:${Capability<"namespace">}`
@@ -17,6 +18,8 @@ export type Permission =
   | "service:read-job"
   /** In that of the job in the body. */
   | `job:${Capability<"namespace">}`
+  /** In those of the volumes in the body, which override the request's. */
+  | `volume:${Capability<"namespace">}`
   | `${Namespaced}:${Capability<"namespace">}`
   /** As for its allocation, and `alloc-node-exec` too if its driver does not confine it. */
   | "task:alloc-exec"

@@ -10,6 +10,9 @@ const TOPICS: readonly EventTopic[] = [
   "Allocation",
   "Node",
   "NodePool",
+  "CSIPlugin",
+  "CSIVolume",
+  "HostVolume",
   "ACLToken",
   "ACLPolicy",
   "ACLRole",
@@ -18,7 +21,7 @@ const TOPICS: readonly EventTopic[] = [
 ];
 
 /** Nomad's topics for what drover has none of. Tools ask for them among the others. */
-const SILENT_TOPICS = /^(CSI\w+|HostVolume|Operator|Service|Variable)$/;
+const SILENT_TOPICS = /^(Operator|Service|Variable)$/;
 
 /** As a topic or as a key. */
 export const ANY = "*";

@@ -22,6 +22,7 @@ import type {
   JobSummaryView,
   JobValidation,
 } from "../views/jobs.js";
+import { CONSULTATION_MS } from "../consultation.js";
 
 const carriesJob = {
   // Parsed apart, so that its problems are told in the job's own terms.
@@ -48,7 +49,7 @@ const registers = {
   kind: "write",
   permission: "job:register-job",
   body: Registration,
-  consults: true,
+  consults: CONSULTATION_MS,
   returns: json<JobReceipt>(),
 } as const;
 

@@ -3,6 +3,7 @@ import { bool, int, string, type VersionTag } from "@drover/model";
 import { blocking, envelope, json, namespaced, type Operation, requestBody } from "../operation.js";
 import { count, flag, required, text } from "../params.js";
 import type { JobReceipt, JobVersions, Receipt } from "../views/jobs.js";
+import { CONSULTATION_MS } from "../consultation.js";
 
 const ofJob = { ...namespaced, id: required() };
 const writes = { kind: "write", params: ofJob } as const;
@@ -31,7 +32,7 @@ export const versionOperations = {
       ConsulToken: string(),
       VaultToken: string(),
     }),
-    consults: true,
+    consults: CONSULTATION_MS,
     returns: json<JobReceipt>(),
   },
   "jobs.setStable": {

@@ -1,8 +1,17 @@
 import type { ErrorCode } from "@drover/base";
-import type { AclRole, Deployment, Evaluation, Job, Node, ServiceRegistration } from "@drover/model";
+import type {
+  AclRole,
+  Deployment,
+  DynamicHostVolume,
+  Evaluation,
+  Job,
+  Node,
+  ServiceRegistration,
+} from "@drover/model";
 import type { AuthMethodView, BindingRuleView, PolicyView, TokenView } from "./acl.js";
 import type { AllocationView } from "./allocations.js";
 import type { NodePoolView } from "./tenancy.js";
+import type { PluginStub, VolumeView } from "./volumes.js";
 
 export interface EventPayloads {
   readonly Job: { readonly Job: Job; readonly Deleted?: true };
@@ -12,6 +21,10 @@ export interface EventPayloads {
   readonly Service: { readonly Service: ServiceRegistration };
   readonly Node: { readonly Node: Node };
   readonly NodePool: { readonly NodePool: NodePoolView };
+  readonly CSIPlugin: { readonly Plugin: PluginStub };
+  /** Its claims and health are as they are when the event is sent. */
+  readonly CSIVolume: { readonly Volume: VolumeView };
+  readonly HostVolume: { readonly Volume: DynamicHostVolume };
   /** Its `SecretID` is empty. */
   readonly ACLToken: { readonly ACLToken: TokenView };
   readonly ACLPolicy: { readonly ACLPolicy: PolicyView };
@@ -30,7 +43,9 @@ export type EventType =
   | `Allocation${"Updated" | "UpdateDesiredStatus"}`
   | `Service${"Registration" | "Deregistration"}`
   | `Node${"Registration" | "Deregistration" | "Drain" | "StreamEvent"}`
-  | `${"NodePool" | Extract<EventTopic, `ACL${string}`>}${"Upserted" | "Deleted"}`;
+  | `CSIVolume${"Registered" | "Deregistered" | "Claim"}`
+  | `HostVolume${"Registered" | "Deleted"}`
+  | `${"NodePool" | "CSIPlugin" | Extract<EventTopic, `ACL${string}`>}${"Upserted" | "Deleted"}`;
 
 /** One record, as one log entry left it. */
 export type ClusterEvent = {

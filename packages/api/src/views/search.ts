@@ -8,6 +8,9 @@ export const SEARCH_CONTEXTS = [
   "scaling_policy",
   "namespaces",
   "vars",
+  "plugins",
+  "volumes",
+  "host_volumes",
 ] as const;
 export type SearchContext = (typeof SEARCH_CONTEXTS)[number];
 

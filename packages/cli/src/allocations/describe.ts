@@ -9,7 +9,7 @@ import {
   type RemoteIdentity,
   type TaskState,
 } from "@drover/model";
-import type { Allocation, AllocationUsage, CallOptions, CheckResult, Drover } from "@drover/sdk";
+import type { Allocation, AllocationUsage, CallOptions, CheckResult, CsiVolume, Drover } from "@drover/sdk";
 import { unlessMissing } from "../cluster/missing.js";
 import { askForUsage } from "../cluster/usage.js";
 import {
@@ -26,6 +26,7 @@ import { properties, section, table, tableOf } from "../terminal/layout.js";
 import type { Text } from "../terminal/text.js";
 import { checkTable } from "./check-results.js";
 import { describeUsage, memoryInUse, type ResourceUsage } from "./usage.js";
+import { describeMounts, volumesOf } from "./volumes.js";
 
 export async function describeAllocation(
   drover: Drover,
@@ -38,6 +39,7 @@ export async function describeAllocation(
   const attempts = rescheduleAttempts(allocation);
   const network = groupOf(allocation.Job, allocation.TaskGroup)?.Networks.find(hasNamespace);
   const retry = await nextRescheduling(drover, allocation);
+  const volumes = verbose ? await volumesOf(drover, allocation) : new Map<string, CsiVolume>();
   const { usage: [usage, checks] = [], problem } =
     allocation.ClientStatus === "running"
       ? await askForUsage((options) => askNode(drover, allocation, options))
@@ -82,7 +84,10 @@ export async function describeAllocation(
     ),
     ...section("Nomad Service Checks:", checkTable(checks ?? {})),
     ...inOrder(allocation.TaskStates).flatMap(([name, state]) =>
-      describeTask(allocation, name, state, lookUp(usage?.Tasks, name)?.ResourceUsage, detail),
+      describeTask(allocation, name, state, lookUp(usage?.Tasks, name)?.ResourceUsage, {
+        volumes,
+        ...detail,
+      }),
     ),
     ...(problem ? ["", problem] : []),
     ...section("Placement Metrics", verbose ? scores(allocation) : []),
@@ -181,7 +186,7 @@ function describeTask(
   name: string,
   state: TaskState,
   used: ResourceUsage | undefined,
-  detail: Detail & { stats?: boolean },
+  detail: Detail & { stats?: boolean; volumes: ReadonlyMap<string, CsiVolume> },
 ): Text[] {
   const { Tasks, Shared } = allocation.AllocatedResources;
   const phase = phaseIn(allocation, name);
@@ -212,6 +217,7 @@ function describeTask(
       ...extras,
     ]),
     ...(used && detail.stats ? describeUsage(used) : []),
+    ...describeMounts(allocation, name, detail.volumes, detail),
     ...(state.Remote ? ["", "Remote Task:", ...describeRemote(state.Remote, detail)] : []),
     "",
     "Task Events:",

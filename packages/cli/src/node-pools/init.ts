@@ -1,7 +1,6 @@
-import { writeFileSync } from "node:fs";
-import { DroverError, messageOf, quote, systemCode } from "@drover/base";
 import { defineCommand } from "../command-line/command.js";
 import { choice, toggle } from "../command-line/flags.js";
+import { writeNewFile } from "../command-line/new-file.js";
 
 const EXAMPLES = {
   hcl: `# A client joins this pool with node_pool in its client block, and a job runs in it with node_pool in its own.
@@ -29,12 +28,7 @@ export const command = defineCommand({
   details: "The path is pool.nomad.hcl or pool.nomad.json, unless one is given. No file is overwritten.",
   flags: { out: choice(["hcl", "json"], "The format. Default: hcl."), quiet: toggle("Print nothing.") },
   run({ terminal, flags: { out = "hcl", quiet }, args: [path = `pool.nomad.${out}`] }) {
-    try {
-      writeFileSync(path, EXAMPLES[out], { flag: "wx" });
-    } catch (cause) {
-      const reason = systemCode(cause) === "EEXIST" ? "it already exists" : messageOf(cause);
-      throw new DroverError("invalid", `Cannot write ${quote(path)}: ${reason}.`, { cause });
-    }
+    writeNewFile(path, EXAMPLES[out]);
     if (!quiet) terminal.print(`Example node pool specification written to ${path}`);
   },
 });

@@ -1,10 +1,18 @@
 import { type Dictionary, formatDuration, seconds } from "@drover/base";
-import { type Capacity, type DeviceKind, type DrainRecord, isClientTerminal } from "@drover/model";
+import {
+  allocationIndex,
+  type Capacity,
+  csiVolumesOf,
+  type DeviceKind,
+  type DrainRecord,
+  groupOf,
+  isClientTerminal,
+} from "@drover/model";
 import type { Allocation, Drover, Node } from "@drover/sdk";
 import { allocationTable } from "../allocations/listing.js";
 import { askForUsage } from "../cluster/usage.js";
 import { type Detail, inOrder, localTime, mebibytes } from "../terminal/format.js";
-import { properties, section, table, tableOf } from "../terminal/layout.js";
+import { properties, type Property, section, table, tableOf } from "../terminal/layout.js";
 import type { Text } from "../terminal/text.js";
 import { describeMachine, describeUtilization } from "./usage.js";
 
@@ -35,6 +43,10 @@ export async function describeNode(
     ["Drain", describeDrain(node)],
     ["Eligibility", node.SchedulingEligibility],
     ["Status", node.Status],
+    ...named("CSI Controllers", Object.keys(node.CSIControllerPlugins)),
+    ...named("CSI Drivers", Object.keys(node.CSINodePlugins)),
+    ...named("Host Volumes", Object.keys(node.HostVolumes)),
+    ...named("CSI Volumes", allocations.filter((one) => !isClientTerminal(one)).flatMap(volumeIdsOf)),
     usage !== undefined && ["Uptime", formatDuration(seconds(usage.Uptime))],
     node.LastDrain !== null && ["Last Drain", describeLastDrain(node.LastDrain)],
     (short || !verbose) && [short ? "Drivers" : "Driver Status", detected.join(",")],
@@ -73,6 +85,16 @@ export async function describeNode(
     ...section("Attributes", verbose ? properties(inOrder(node.Attributes)) : []),
     ...section("Meta", verbose ? properties(inOrder(node.Meta)) : []),
   ];
+}
+
+/** Nothing, if there are no names. */
+function named(title: string, names: readonly string[]): Property[] {
+  return names.length > 0 ? [[title, [...new Set(names)].sort().join()]] : [];
+}
+
+function volumeIdsOf({ Job, TaskGroup, Name }: Allocation): string[] {
+  const group = groupOf(Job, TaskGroup);
+  return group ? csiVolumesOf(group, allocationIndex(Name)).map(({ VolumeID }) => VolumeID) : [];
 }
 
 function deviceTable({ NodeResources }: Node, allocations: readonly Allocation[]): Text[] {

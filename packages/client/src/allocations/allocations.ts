@@ -1,6 +1,6 @@
 // Every allocation that this node holds, from its assignment until the servers forget it.
 import { DroverError, nanos, present, quote, type Scope, toMillis } from "@drover/base";
-import { type Assignment, isClientTerminal, isSticky, jobKey } from "@drover/model";
+import { type Assignment, isClientTerminal, isSticky, jobKey, runsPlugins } from "@drover/model";
 import { Latch } from "../latch.js";
 import type { Assigned, Assignments } from "../session/assignments.js";
 import type { StoredAllocation } from "../store/client-store.js";
@@ -96,8 +96,11 @@ export class Allocations {
 
   async stopAll(signal: AbortSignal): Promise<void> {
     const runners = [...this.#runners.values()];
-    for (const runner of runners) runner.stop();
-    for (const runner of runners) await runner.ended.wait(signal);
+    // The others need CSI plugins to unmount.
+    for (const wave of [runners.filter(({ job }) => !runsPlugins(job)), runners]) {
+      for (const runner of wave) runner.stop();
+      for (const runner of wave) await runner.ended.wait(signal);
+    }
   }
 
   #add(stored: StoredAllocation): AllocationRunner {

@@ -12,7 +12,7 @@ import type {
   Task,
   TaskGroup,
 } from "@drover/model";
-import type { DerivationRequest, TokenReply, TokenRequest } from "@drover/rpc";
+import type { ClaimReply, ClaimRequest, DerivationRequest, TokenReply, TokenRequest } from "@drover/rpc";
 import type { AllocationConsul } from "../consul/allocation-consul.js";
 import type { NodeConsul } from "../consul/node-consul.js";
 import type { Command, Driver, Execution } from "../drivers/driver.js";
@@ -23,6 +23,7 @@ import type { Latch } from "../latch.js";
 import type { Attachment } from "../networks/group-networks.js";
 import type { AllocationServices } from "../services/allocation-services.js";
 import type { Line } from "../session/session.js";
+import type { NodeStorage } from "../storage/node-storage.js";
 import type { ClientStore } from "../store/client-store.js";
 import type { TaskRecord, TemplateRecord } from "../store/records.js";
 import type { Happening } from "../tasks/events.js";
@@ -42,12 +43,14 @@ export interface NodeContext {
   /** Each is undefined if the host's is. */
   readonly consul: NodeConsul | undefined;
   readonly vault: NodeVault | undefined;
+  readonly storage: NodeStorage;
   fingerprint(): Fingerprint;
   report(report: AllocationReport): void;
   awaitReceipt(allocationId: string, patienceMs: number, signal: AbortSignal): Promise<void>;
   readonly petition: (petition: Petition, signal: AbortSignal) => Promise<Ruling>;
   sign(request: TokenRequest, signal: AbortSignal): Promise<TokenReply>;
   derive(request: DerivationRequest, signal: AbortSignal): Promise<TokenReply>;
+  readonly claim: (request: ClaimRequest, signal: AbortSignal) => Promise<ClaimReply>;
   /** Has a server pass an operation to whichever node it is for. */
   askNode(request: Request<OperationName<"node">>, signal: AbortSignal): AsyncIterable<Uint8Array>;
   /** Waits for a session. Undefined if there will be none again. */
@@ -94,8 +97,8 @@ export interface TaskContext {
   /** Ends the task for good. */
   stop(cause?: Happening): void;
   exec(command: Omit<Command, "spec">, signal: AbortSignal): Promise<Execution>;
-  /** Only while it runs. Has its run ended and another begun. */
-  restart(cause: Happening): void;
+  /** Only while it runs. Has its run ended and another begun. A failure counts against the restart policy. */
+  restart(cause: Happening, how?: { isFailure?: boolean }): void;
   /** Adds to the record's `doneSteps`. */
   markDone(step: string): void;
   /** Replaces the record's `templates`. */

@@ -3,6 +3,7 @@ import { consulLogins } from "../consul/hooks.js";
 import type { Hook } from "../hooks.js";
 import { groupNetwork } from "../networks/hook.js";
 import { groupServices } from "../services/hook.js";
+import { csiVolumes } from "../storage/hook.js";
 import { templateEngine } from "../templates/hooks.js";
 import { vaultRevocation } from "../vault/hooks.js";
 import type { AllocationContext } from "./context.js";
@@ -31,6 +32,7 @@ export const allocationHooks: readonly Hook<AllocationContext>[] = [
   exclusiveCores,
   ...folderHooks,
   templateEngine,
+  csiVolumes,
   groupNetwork,
   groupServices,
   consulLogins,

@@ -3,6 +3,7 @@ import { type Dictionary, FEATURE_LEVEL, messageOf } from "@drover/base";
 import {
   type DriverInfo,
   type Fingerprint,
+  type HostVolume,
   type NodeNetwork,
   SERVICE_DISCOVERY_ATTRIBUTE,
 } from "@drover/model";
@@ -15,6 +16,8 @@ export function describeNode(
   options: Omit<ClientOptions, "servers">,
   facts: HostFacts & {
     readonly networkModes?: readonly string[] | undefined;
+    readonly dynamicVolumes?: readonly HostVolume[];
+    readonly csi?: Pick<Fingerprint, "CSIControllerPlugins" | "CSINodePlugins">;
   },
   drivers: Dictionary<DriverInfo>,
 ): Fingerprint {
@@ -25,6 +28,7 @@ export function describeNode(
     // Constraints in job files compare this one with "1".
     Detected ? Object.entries({ ...Attributes, [`driver.${name}`]: "1" }) : [],
   );
+  const hostVolumes = [...(facts.dynamicVolumes ?? []), ...(options.hostVolumes ?? [])];
   return {
     ID: id,
     Name: options.name || facts.attributes["unique.hostname"] || id,
@@ -42,7 +46,9 @@ export function describeNode(
     },
     Meta: options.meta ?? {},
     Drivers: drivers,
-    HostVolumes: Object.fromEntries((options.hostVolumes ?? []).map((volume) => [volume.Name, volume])),
+    HostVolumes: Object.fromEntries(hostVolumes.map((volume) => [volume.Name, volume])),
+    CSIControllerPlugins: facts.csi?.CSIControllerPlugins ?? {},
+    CSINodePlugins: facts.csi?.CSINodePlugins ?? {},
     Links: facts.links ?? {},
     NodeResources: {
       Cpu: {

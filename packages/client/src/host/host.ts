@@ -11,6 +11,7 @@ import type { HostFacts } from "../fingerprint/host.js";
 import type { MachineMeter } from "../metrics/machine.js";
 import type { GroupNetworks } from "../networks/group-networks.js";
 import type { Prober } from "../services/probes/prober.js";
+import type { StorageHost } from "../storage/storage-host.js";
 import type { TaskSockets } from "../task-api/sockets.js";
 import type { TemplateSettings } from "../templates/settings.js";
 import type { Templating } from "../templates/templating.js";
@@ -20,6 +21,7 @@ import type { UserCheck } from "./user-rules.js";
 export interface Host {
   readonly store: KeyValueStore;
   readonly disk: Disk;
+  readonly storage: StorageHost;
   /** Those of plugins among them, so the list can change. */
   readonly drivers: readonly Driver[];
   readonly plugins?: Plugins | undefined;

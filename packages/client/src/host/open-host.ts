@@ -15,6 +15,7 @@ import { systemMeter } from "../metrics/machine.js";
 import type { NetworkSettings } from "../networks/catalogue.js";
 import { CniNetworks } from "../networks/cni-networks.js";
 import { systemProber } from "../services/probes/system.js";
+import { systemStorage } from "../storage/system-storage.js";
 import { type TaskApiServer, TaskSockets } from "../task-api/sockets.js";
 import { builtInDrivers, type DriverSettings } from "./built-in-drivers.js";
 import type { Host } from "./host.js";
@@ -23,9 +24,10 @@ import { userCheck } from "./user-rules.js";
 
 export interface HostSettings extends DriverSettings, Omit<ProbeSettings, "allocDir"> {
   readonly dataDir: string;
-  /** By default, `client` and `alloc` in `dataDir`. */
+  /** By default, `client`, `alloc` and `host_volumes` in `dataDir`. */
   readonly stateDir?: string;
   readonly allocDir?: string;
+  readonly hostVolumesDir?: string;
   readonly artifacts?: ArtifactSettings;
   readonly networks?: NetworkSettings;
   readonly plugins?: readonly PluginProgram[];
@@ -90,6 +92,10 @@ export async function openHost(world: World, settings: HostSettings): Promise<Ho
     store,
     taskSockets,
     disk,
+    storage: systemStorage({
+      csiDir: join(stateDir, "csi"),
+      hostVolumesDir: resolve(settings.hostVolumesDir || join(dataDir, "host_volumes")),
+    }),
     get drivers() {
       return plugins ? [...drivers, ...plugins.drivers] : drivers;
     },

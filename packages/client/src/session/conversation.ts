@@ -15,6 +15,8 @@ import {
 } from "@drover/base";
 import { JobVersions, type Petition, type Ruling } from "@drover/model";
 import {
+  type ClaimReply,
+  type ClaimRequest,
   type ClientMessage,
   type Connection,
   type DerivationRequest,
@@ -53,6 +55,7 @@ export interface ConversationParts {
   readonly petitions: Questions<Petition, Ruling>;
   readonly signings: Questions<TokenRequest, TokenReply>;
   readonly derivations: Questions<DerivationRequest, TokenReply>;
+  readonly claims: Questions<ClaimRequest, ClaimReply>;
   /** Notified when the member's hello changes. */
   readonly hellos: Notifier;
   /** `count` is 1 for the lease that answers the hello. */
@@ -77,7 +80,7 @@ class Conversation {
   #listed = false;
   #recorded = 0;
   #rulings = 0;
-  readonly #tokens = { signings: 0, derivations: 0 };
+  readonly #replies = { signings: 0, derivations: 0, claims: 0 };
 
   constructor(parts: ConversationParts, scope: Scope) {
     this.#parts = parts;
@@ -87,19 +90,18 @@ class Conversation {
 
   async run(): Promise<void> {
     const scope = this.#scope;
-    const { signings, derivations } = this.#parts;
+    const { signings, derivations, claims } = this.#parts;
     scope.spawn("hellos", (signal) => this.#sendHellos(signal));
     scope.spawn("opening", async () => {
       await this.#expect("answer", LEASE_TIMEOUT_MS, () => this.#leases > 0);
       scope.spawn("heartbeats", (signal) => this.#sendHeartbeats(signal));
       scope.spawn("reports", (signal) => this.#sendReports(signal));
       scope.spawn("petitions", (signal) => this.#sendPetitions(signal));
-      scope.spawn("signings", (signal) =>
-        this.#askForTokens("signings", signings, (Sign) => ({ Sign }), signal),
-      );
+      scope.spawn("signings", (signal) => this.#ask("signings", signings, (Sign) => ({ Sign }), signal));
       scope.spawn("derivations", (signal) =>
-        this.#askForTokens("derivations", derivations, (Derive) => ({ Derive }), signal),
+        this.#ask("derivations", derivations, (Derive) => ({ Derive }), signal),
       );
+      scope.spawn("claims", (signal) => this.#ask("claims", claims, (Claim) => ({ Claim }), signal));
       const { Seen } = this.#parts.member.hello();
       await this.#expect(`allocations as of index ${Seen.Index}`, WRITE_TIMEOUT_MS, () => this.#listed);
     });
@@ -150,9 +152,9 @@ class Conversation {
   }
 
   /** With no deadline: a server that is busy with them is no reason to leave it, and heartbeats find a dead one. */
-  async #askForTokens<Request>(
-    kind: "signings" | "derivations",
-    questions: Questions<Request, TokenReply>,
+  async #ask<Request, Reply>(
+    kind: "signings" | "derivations" | "claims",
+    questions: Questions<Request, Reply>,
     messageOf: (asking: { Sequence: number; Request: Request }) => ClientMessage,
     signal: AbortSignal,
   ): Promise<void> {
@@ -162,7 +164,7 @@ class Conversation {
       const batch = await questions.next(signal);
       for (const [Sequence, Request] of batch) this.#stream.send(messageOf({ Sequence, Request }));
       const awaited = (sent += batch.length);
-      await this.#heard.until(() => this.#tokens[kind] === awaited, signal);
+      await this.#heard.until(() => this.#replies[kind] === awaited, signal);
     }
   }
 
@@ -178,11 +180,14 @@ class Conversation {
       this.#rulings++;
       this.#parts.petitions.answered(message.Ruled.Sequence, message.Ruled.Ruling);
     } else if ("Signed" in message) {
-      this.#tokens.signings++;
+      this.#replies.signings++;
       this.#parts.signings.answered(message.Signed.Sequence, message.Signed.Reply);
     } else if ("Derived" in message) {
-      this.#tokens.derivations++;
+      this.#replies.derivations++;
       this.#parts.derivations.answered(message.Derived.Sequence, message.Derived.Reply);
+    } else if ("Claimed" in message) {
+      this.#replies.claims++;
+      this.#parts.claims.answered(message.Claimed.Sequence, message.Claimed.Reply);
     }
   }
 

@@ -3,7 +3,6 @@ import {
   type Answer,
   type Backup,
   changesAnything,
-  CONSULTATION_MS,
   type Gateway,
   isOperation,
   type Operation,
@@ -122,9 +121,8 @@ export class ClientGateway implements Gateway {
     signal: AbortSignal,
   ): Promise<Answer> {
     const blocking = isOperation(name, "read") ? parseParams(name, params) : undefined;
-    const { consults }: Operation = operations[name];
-    const timeoutMs =
-      SILENCE_MS + (blocking?.index ? toMillis(blocking.wait) : consults ? CONSULTATION_MS : 0);
+    const { consults = 0 }: Operation = operations[name];
+    const timeoutMs = SILENCE_MS + (blocking?.index ? toMillis(blocking.wait) : consults);
     const reason = (): Error => new DroverError("outcome-unknown", "The server did not answer.");
     return withDeadline({ clock: this.#world.clock, signal, timeoutMs, reason }, (inTime) =>
       forward({ Name: name, Params: params, Body: body, Credentials: credentials }, inTime),

@@ -3,8 +3,11 @@ import type { Gateway, OperationName, Request } from "@drover/api";
 import { Backoff, DroverError, explain, Notifier, present, type World } from "@drover/base";
 import type { AllocationReport, Petition, Ruling } from "@drover/model";
 import {
+  type ClaimReply,
+  type ClaimRequest,
   type DerivationRequest,
   type Lease,
+  MOST_OPEN_CLAIMS,
   MOST_OPEN_DERIVATIONS,
   MOST_OPEN_PETITIONS,
   MOST_OPEN_SIGNINGS,
@@ -46,6 +49,7 @@ export class Session {
   readonly #petitions = new Questions<Petition, Ruling>(MOST_OPEN_PETITIONS);
   readonly #signings = new Questions<TokenRequest, TokenReply>(MOST_OPEN_SIGNINGS);
   readonly #derivations = new Questions<DerivationRequest, TokenReply>(MOST_OPEN_DERIVATIONS);
+  readonly #claims = new Questions<ClaimRequest, ClaimReply>(MOST_OPEN_CLAIMS);
   readonly #backoff: Backoff;
   readonly #hellos = new Notifier();
   readonly #leases = new Notifier();
@@ -97,6 +101,11 @@ export class Session {
   /** The same, for the leader. */
   derive(request: DerivationRequest, signal: AbortSignal): Promise<TokenReply> {
     return this.#derivations.ask(request, signal);
+  }
+
+  /** Waits for as long as it takes to reach the leader. */
+  claim(request: ClaimRequest, signal: AbortSignal): Promise<ClaimReply> {
+    return this.#claims.ask(request, signal);
   }
 
   /** On a connection of its own, so that a large answer holds up no heartbeat. */
@@ -159,6 +168,7 @@ export class Session {
           petitions: this.#petitions,
           signings: this.#signings,
           derivations: this.#derivations,
+          claims: this.#claims,
           hellos: this.#hellos,
           onLease: (lease, count) => {
             this.#line = line;

@@ -11,6 +11,8 @@
 //   consul/logins/ID     an allocation's ConsulLogins, oldest first, with its ID in base64url
 //   vault/facts/KEY      what Vault last said of itself, as HostFacts
 //   vault/tokens/ID      an allocation's VaultTokens, oldest first, with its ID in base64url
+//   storage/mount/KEY    a MountRecord, with ALLOCATION/VOLUME in base64url
+//   storage/host/NAME    a HostVolumeRecord, with the volume's name in base64url
 import { type Dictionary, DroverError, type KeyValueStore, keysUnder, type World } from "@drover/base";
 import { type Job, jobVersionKey, JobVersions, refTo } from "@drover/model";
 import { OUTSET, type Position } from "@drover/rpc";
@@ -20,7 +22,9 @@ import {
   type AllocationRecord,
   type ConsulEntry,
   type ConsulLogin,
+  type HostVolumeRecord,
   type Identity,
+  type MountRecord,
   STORE_FORMAT,
   type VaultToken,
 } from "./records.js";
@@ -53,10 +57,16 @@ interface VaultLedgers {
   readonly tokens: Ledger<readonly VaultToken[]>;
 }
 
+interface StorageLedgers {
+  readonly mounts: Ledger<MountRecord>;
+  readonly hostVolumes: Ledger<HostVolumeRecord>;
+}
+
 export class ClientStore {
   readonly identity: Identity;
   readonly consul: ConsulLedgers;
   readonly vault: VaultLedgers;
+  readonly storage: StorageLedgers;
   readonly #writer: Writer;
   readonly #jobs: JobVersions;
   #seen: Position;
@@ -97,6 +107,7 @@ export class ClientStore {
       logins: ledger("consul/logins/"),
     };
     this.vault = { facts: ledger("vault/facts/"), tokens: ledger("vault/tokens/") };
+    this.storage = { mounts: ledger("storage/mount/"), hostVolumes: ledger("storage/host/") };
     this.#meta = Object.fromEntries((contents.get("meta") ?? []) as MetaPairs);
     this.identity = identity;
     this.#writer = writer;

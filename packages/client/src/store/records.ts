@@ -133,6 +133,26 @@ export interface ConsulEntry {
   readonly digest?: string;
 }
 
+/** A CSI volume that may be mounted for an allocation. */
+export interface MountRecord {
+  readonly allocationId: string;
+  readonly volumeId: string;
+  readonly pluginId: string;
+  readonly externalId: string;
+  /** On the host. The next two are relative to it. */
+  readonly folder: string;
+  /** Empty if the plugin does not stage. */
+  readonly staging: string;
+  readonly target: string;
+  /** How the target was once it had been published. Absent before that, and once its unmounting has begun. */
+  readonly mark?: string;
+}
+
+export interface HostVolumeRecord {
+  readonly id: string;
+  readonly path: string;
+}
+
 /** A task's token for Vault, which may still be valid. */
 export interface VaultToken {
   readonly task: string;

@@ -32,7 +32,7 @@ export interface Circumstances extends GroupCircumstances {
   readonly hostEnv: Dictionary<string>;
   /** From the plugins of its devices. */
   readonly deviceEnv?: Dictionary<string>;
-  /** Its tokens, and the ways to those who take them. */
+  /** Its tokens, and the addresses that it calls or serves. */
   readonly identityEnv?: Dictionary<string>;
   /** As in Nomad, it overrides all the rest, and `env` and `meta` cannot refer to it. */
   readonly templateEnv?: Dictionary<string> | undefined;

@@ -6,6 +6,7 @@ import { meshCredentials } from "../connect/credentials.js";
 import { consulToken } from "../consul/hooks.js";
 import type { Hook } from "../hooks.js";
 import { identities } from "../identity/exposure.js";
+import { csiPlugin } from "../storage/plugin-task.js";
 import { taskApi } from "../task-api/hook.js";
 import { templates } from "../templates/hooks.js";
 import { vaultToken } from "../vault/hooks.js";
@@ -40,6 +41,7 @@ export const taskHooks: readonly Hook<TaskContext>[] = [
   taskFolder,
   secretsFolder,
   taskApi,
+  csiPlugin,
   identities,
   consulToken,
   vaultToken,

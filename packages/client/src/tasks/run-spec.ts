@@ -6,6 +6,7 @@ import { consulTokenVariables } from "../consul/variables.js";
 import type { RunResources, RunSpec, RunWatcher } from "../drivers/driver.js";
 import { PATHS_INSIDE } from "../files/layout.js";
 import { identityVariables } from "../identity/variables.js";
+import { pluginMounts, pluginVariables } from "../storage/plugin-task.js";
 import { vaultVariables } from "../vault/variables.js";
 import {
   type Circumstances,
@@ -47,7 +48,7 @@ export function runSpec(context: TaskContext, runId: string, deviceEnv: Dictiona
     },
     resources: resourcesOf(context),
     network: networkOf(context, fill),
-    mounts: mountsOf(context, fill),
+    mounts: [...pluginMounts(context), ...mountsOf(context, fill)],
     tell: (message, details) => context.note(driverMessage(message, details)),
     ...runWatcher(context),
   };
@@ -83,6 +84,7 @@ export function environmentOf(
       ...consulTokenVariables(context),
       ...vaultVariables(context),
       ...meshVariables(context, paths),
+      ...pluginVariables(context),
     },
   });
 }

@@ -6,6 +6,8 @@ import type { Run, RunExit } from "../drivers/driver.js";
 import { keepRenewed } from "../identity/exposure.js";
 import { exposedIdentities } from "../identity/variables.js";
 import type { Latch } from "../latch.js";
+import { placesOf } from "../storage/plugin-task.js";
+import { watchPlugin } from "../storage/plugin-watch.js";
 import { announceTokens } from "../vault/hooks.js";
 import * as events from "./events.js";
 import { insist } from "./insist.js";
@@ -44,6 +46,8 @@ export function supervise(
     const { templates, vault } = context;
     if (vault) scope.spawn("vault token", (whileRunning) => announceTokens(supervision, vault, whileRunning));
     if (templates) scope.spawn("templates", (whileRunning) => templates.announce(supervision, whileRunning));
+    const places = placesOf(context);
+    if (places) scope.spawn("CSI plugin", (whileRunning) => watchPlugin(supervision, places, whileRunning));
     const exit = await insist(world, "watch the task", scope.signal, () => run.wait(scope.signal));
     scope.close();
     onExit(exit);

@@ -5,9 +5,11 @@ import type { Driver, Run } from "../drivers/driver.js";
 import type { HostFacts } from "../fingerprint/host.js";
 import type { Host } from "../host/host.js";
 import type { MachineMeter } from "../metrics/machine.js";
+import type { StorageHost } from "../storage/storage-host.js";
 import type { Outside } from "../templates/outside.js";
 import { Templating } from "../templates/templating.js";
 import { MemoryDisk } from "./memory-disk.js";
+import { MemoryStorage, type StorageSettings } from "./memory-storage.js";
 import { type Script, ScriptedDriver } from "./scripted-driver.js";
 import { type Responder, ScriptedProber } from "./scripted-prober.js";
 
@@ -33,6 +35,8 @@ export interface MachineSettings {
   readonly attributes?: Dictionary<string>;
   readonly script?: Script;
   readonly responder?: Responder;
+  /** What its CSI plugins answer for. */
+  readonly storage?: StorageSettings;
   /** Besides the scripted one. */
   readonly drivers?: readonly Driver[];
 }
@@ -43,6 +47,7 @@ export class MemoryMachine {
   readonly disk: MemoryDisk;
   readonly driver: ScriptedDriver;
   readonly prober: ScriptedProber;
+  readonly storage: MemoryStorage;
   readonly #facts: HostFacts;
   readonly #meter: MachineMeter;
   readonly #drivers: readonly Driver[];
@@ -53,6 +58,7 @@ export class MemoryMachine {
     this.disk = new MemoryDisk(clock);
     this.driver = new ScriptedDriver(clock, this.disk, script);
     this.prober = new ScriptedProber(clock, this.driver, settings.responder);
+    this.storage = new MemoryStorage(this.driver, settings.storage);
     this.#drivers = [this.driver, ...(settings.drivers ?? [])];
     this.#meter = steadyMeter(clock, settings.cores ?? 1, memoryMiB * 2 ** 20);
     this.#facts = {
@@ -83,6 +89,7 @@ export class MemoryMachine {
             "remove",
           ]),
       },
+      storage: mortalStorage(process, this.storage),
       drivers: this.#drivers.map((driver) => mortalDriver(process, driver)),
       facts: this.#facts,
       meter: this.#meter,
@@ -103,6 +110,7 @@ export class MemoryMachine {
   cutPower(): void {
     this.crash();
     this.store.loseUnsynced();
+    this.storage.reboot();
     for (const run of this.driver.running) run.vanish();
   }
 }
@@ -133,6 +141,21 @@ function mortalDriver(process: { alive: boolean }, lasting: Driver): Driver {
     ...(lasting.prefetch && { prefetch: async (...args) => driver.prefetch?.(...args) }),
     recover: (...args) => driver.recover(...args).then((run) => run && mortalRun(run)),
   };
+}
+
+function mortalStorage(process: { alive: boolean }, lasting: MemoryStorage): StorageHost {
+  const storage = mortal(process, lasting, [
+    "connect",
+    "makeFolder",
+    "unmount",
+    "removeIfEmpty",
+    "removeTree",
+  ]);
+  const connect: StorageHost["connect"] = async (path) =>
+    mortal(process, await storage.connect(path), ["call"]);
+  return new Proxy<StorageHost>(storage, {
+    get: (_, key: keyof StorageHost) => (key === "connect" ? connect : storage[key]),
+  });
 }
 
 /** The same object, but its `asynchronous` methods neither act nor answer once the process is dead. */

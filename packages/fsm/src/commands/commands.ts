@@ -20,6 +20,9 @@ import { restoreCommands } from "./restores.js";
 import { scalingCommands } from "./scaling.js";
 import { settingsCommands } from "./settings.js";
 import { steeringCommands } from "./steering.js";
+import { claimCommands } from "./storage/claims.js";
+import { csiVolumeCommands } from "./storage/csi-volumes.js";
+import { hostVolumeCommands } from "./storage/host-volumes.js";
 import { variableCommands } from "./variables.js";
 import { versionCommands } from "./versions.js";
 
@@ -46,6 +49,9 @@ export const commands = {
   ...tokenCommands,
   ...loginCommands,
   ...derivedTokenCommands,
+  ...csiVolumeCommands,
+  ...claimCommands,
+  ...hostVolumeCommands,
 } satisfies Record<string, Command>;
 
 export type CommandType = keyof typeof commands;

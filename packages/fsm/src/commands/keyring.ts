@@ -88,7 +88,7 @@ export const keyringCommands = {
       throw new DroverError("conflict", "active root key cannot be deleted - call rotate first");
     if (isInUse(tx, key))
       throw new DroverError("conflict", "root key in use, cannot delete", {
-        hint: "It still encrypts variables or the secrets of tokens. A rotation with -full moves them to a new key.",
+        hint: "It still encrypts variables, or the secrets of tokens or volumes. A rotation with -full moves them to a new key.",
       });
     const holder = Force ? undefined : tokenHolder(tx, key);
     if (holder)
@@ -134,5 +134,6 @@ export function tokenHolder(tables: Tables, { RetireTime, Signing }: DataKey): A
 }
 
 export function isInUse(tables: Tables, { KeyID }: DataKey): boolean {
-  return tables.variables.count("key", KeyID) + tables.aclTokens.count("key", KeyID) > 0;
+  const { variables, aclTokens, csiVolumes } = tables;
+  return variables.count("key", KeyID) + aclTokens.count("key", KeyID) + csiVolumes.count("key", KeyID) > 0;
 }

@@ -1,5 +1,12 @@
 import { DroverError, quote } from "@drover/base";
-import { DEFAULT_NAMESPACE, isClientTerminal, jobKey, type Namespace, variableKey } from "@drover/model";
+import {
+  DEFAULT_NAMESPACE,
+  isClientTerminal,
+  jobKey,
+  type Namespace,
+  variableKey,
+  volumeKey,
+} from "@drover/model";
 import { needsHome } from "../admission.js";
 import type { Tables } from "../tables/tables.js";
 import type { Transaction } from "./command.js";
@@ -25,11 +32,15 @@ export const namespaceCommands = {
 };
 
 function tenantsOf(tables: Tables, Namespace: string): string | undefined {
-  const { jobs, allocations, variables } = tables;
+  const { jobs, allocations, variables, csiVolumes, hostVolumes } = tables;
   for (const head of jobs.scan(jobKey({ Namespace, JobID: "" })))
     if (needsHome(tables, head)) return `non-terminal jobs, such as ${quote(head.JobID)}`;
   for (const { Path } of variables.scan(variableKey({ Namespace, Path: "" })))
     return `variables associated with it, such as ${quote(Path)}`;
+  for (const { ID } of csiVolumes.scan(volumeKey({ Namespace, VolumeID: "" })))
+    return `CSI volumes, such as ${quote(ID)}`;
+  for (const { Name } of hostVolumes.by("namespace", Namespace))
+    return `host volumes, such as ${quote(Name)}`;
   for (const allocation of allocations.byAge([Namespace], { reverse: true }))
     if (!isClientTerminal(allocation)) return `non-terminal allocations, such as ${allocation.ID}`;
   return undefined;

@@ -6,15 +6,20 @@ import {
   type AclToken,
   type Allocation,
   asksForTurn,
+  attachmentKey,
   type AuthMethod,
   type Autopilot,
   type BindingRule,
   BUILT_IN_NAMESPACE,
   BUILT_IN_NODE_POOLS,
+  claimKey,
+  type CsiPlugin,
+  type CsiVolume,
   type DataKey,
   type Deployment,
   type DerivedToken,
   derivedTokenKey,
+  type DynamicHostVolume,
   type Evaluation,
   type Indexed,
   isBuiltInNodePool,
@@ -26,13 +31,17 @@ import {
   type JobSummary,
   jobVersionKey,
   type JobVersionRef,
+  keyOfVolume,
   type Namespace,
   type Node,
   type NodePool,
   type OneTimeToken,
+  type PluginInstance,
+  type PluginRole,
   refTo,
   registrationKey,
   type RemoteTask,
+  runsPlugins,
   type ScalingEvent,
   type ScalingPolicy,
   type SchedulerConfig,
@@ -43,6 +52,8 @@ import {
   type Submission,
   variableKey,
   variantKey,
+  type VolumeClaim,
+  volumeKey,
 } from "@drover/model";
 import type { Verdict } from "../entry.js";
 import { type Change, type Journal, type ReadonlyTable, type Row, Table, type TableShape } from "./table.js";
@@ -102,6 +113,18 @@ export function rollKey(job: JobRef, group: string): string {
   return `${jobKey(job)}\0${group}`;
 }
 
+export function roleKey(pluginId: string, role: PluginRole): string {
+  return `${pluginId}\0${role}`;
+}
+
+export function externalKey({ PluginID, ExternalID }: Pick<CsiVolume, "PluginID" | "ExternalID">): string {
+  return `${PluginID}\0${ExternalID}`;
+}
+
+export function hostVolumeKey({ NodeID, Name }: Pick<DynamicHostVolume, "NodeID" | "Name">): string {
+  return `${NodeID}\0${Name}`;
+}
+
 /** Sorts by deadline, so that the expired ones come first. */
 export function requestKey({ ID, Deadline }: Pick<RequestResult, "ID" | "Deadline">): string {
   return `${String(Math.floor(Deadline / 1e6)).padStart(15, "0")}/${ID}`;
@@ -120,13 +143,14 @@ const shapes = {
     },
   }),
   /** Those of purged jobs too, while allocations refer to them. */
-  jobVersions: shape<Job, "job" | "pool" | "token" | "type">({
+  jobVersions: shape<Job, "job" | "pool" | "token" | "type" | "trait">({
     keyOf: (job) => jobVersionKey(refTo(job)),
     indexes: {
       job: (job) => jobKey(refTo(job)),
       // It is for deleting a pool, so those that cannot be deleted are spared the upkeep.
       pool: ({ NodePool }) => (isBuiltInNodePool(NodePool) ? "" : NodePool),
       type: ({ Type }) => (Type === "system" ? Type : ""),
+      trait: (job) => (runsPlugins(job) ? "plugin" : ""),
       token: ({ Namespace, ParentID: JobID, DispatchIdempotencyToken: token }) =>
         token && familyKey({ Namespace, JobID }, token),
     },
@@ -187,6 +211,37 @@ const shapes = {
     indexes: { name: serviceKey, variant: variantKey, allocation: (row) => row.AllocID, job: jobKey },
   }),
   serviceVariants: shape<ServiceVariant>({ keyOf: variantKey, sorted: true }),
+  csiPlugins: shape<CsiPlugin>({ keyOf: idOf, sorted: true }),
+  pluginInstances: shape<PluginInstance, "node" | "plugin" | "healthy">({
+    keyOf: ({ Info, Role, NodeID }) => `${roleKey(Info.PluginID, Role)}\0${NodeID}`,
+    indexes: {
+      node: (row) => row.NodeID,
+      plugin: (row) => row.Info.PluginID,
+      healthy: ({ Info, Role }) => (Info.Healthy ? roleKey(Info.PluginID, Role) : ""),
+    },
+  }),
+  csiVolumes: shape<CsiVolume, "plugin" | "external" | "key">({
+    keyOf: keyOfVolume,
+    sorted: true,
+    indexes: { plugin: (row) => row.PluginID, external: externalKey, key: (row) => row.Sealed?.KeyID ?? "" },
+    bulky: true,
+  }),
+  volumeClaims: shape<VolumeClaim, "volume" | "attachment" | "allocation" | "node">({
+    keyOf: claimKey,
+    sorted: true,
+    indexes: {
+      volume: volumeKey,
+      attachment: attachmentKey,
+      allocation: (row) => row.AllocationID,
+      node: (row) => row.NodeID,
+    },
+  }),
+  hostVolumes: shape<DynamicHostVolume, "node" | "namespace" | "name">({
+    keyOf: idOf,
+    sorted: true,
+    indexes: { node: (row) => row.NodeID, namespace: (row) => row.Namespace, name: hostVolumeKey },
+    bulky: true,
+  }),
   namespaces: shape<Namespace>({ keyOf: nameOf, sorted: true, builtIn: [BUILT_IN_NAMESPACE], bulky: true }),
   nodePools: shape<NodePool>({ keyOf: nameOf, sorted: true, builtIn: BUILT_IN_NODE_POOLS, bulky: true }),
   nodes: shape<Node, "pool">({ keyOf: idOf, sorted: true, indexes: { pool: (row) => row.NodePool } }),

@@ -20,6 +20,7 @@ import { NO_RETENTION } from "../garbage.js";
 import { accessControl } from "./acl-history.js";
 import { LoneState } from "./lone-state.js";
 import { batchOn, outcome, planFor, report } from "./plans.js";
+import { storage } from "./storage-history.js";
 
 /** Each feature has one, and they run in this order on one state. */
 const chapters: readonly ((state: LoneState) => void)[] = [
@@ -39,6 +40,7 @@ const chapters: readonly ((state: LoneState) => void)[] = [
   tenancy,
   accessControl,
   derivedTokens,
+  storage,
 ];
 
 export function sampleHistory(): LoneState {

@@ -28,6 +28,7 @@ export const readers: Record<Exclude<Shape["kind"], "one" | "many" | "named">, R
   int: asInteger,
   number: (value) => asNumber(value).toNumber(),
   duration: asDuration,
+  byteSize: asString,
   bool: asSwitch,
   strings: asStrings,
   stringMap: (value) => mapValues(Object.fromEntries(asEntries(value)), asString),

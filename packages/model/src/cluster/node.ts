@@ -1,4 +1,5 @@
 import type { Dictionary, Timestamp } from "@drover/base";
+import type { CsiInfo } from "../storage/plugin.js";
 import type { NodeDevices } from "./device.js";
 import type { DrainRecord, DrainStrategy } from "./drain.js";
 import type { Indexed } from "./row.js";
@@ -33,6 +34,8 @@ export interface HostVolume {
   readonly Name: string;
   readonly Path: string;
   readonly ReadOnly: boolean;
+  /** Only a dynamic one has it. */
+  readonly ID?: string;
 }
 
 export interface Capacity {
@@ -79,6 +82,9 @@ export interface Fingerprint {
   readonly Meta: Dictionary<string>;
   readonly Drivers: Dictionary<DriverInfo>;
   readonly HostVolumes: Dictionary<HostVolume>;
+  /** By plugin. */
+  readonly CSIControllerPlugins: Dictionary<CsiInfo>;
+  readonly CSINodePlugins: Dictionary<CsiInfo>;
   /** What the machine is called in other systems, such as its cloud. */
   readonly Links: Dictionary<string>;
   readonly NodeResources: NodeResources;

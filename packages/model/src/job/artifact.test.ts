@@ -1,7 +1,8 @@
 import { expect } from "chai";
 import { parseJob } from "../index.js";
 import { sampleJob, writtenJob } from "../testing/index.js";
-import { parseByteSize, readArtifactSource, showArtifactSource } from "./artifact.js";
+import { parseByteSize } from "../schema/index.js";
+import { readArtifactSource, showArtifactSource } from "./artifact.js";
 
 const jobWith = (artifact) => sampleJob("j", { task: { Artifacts: [artifact] } });
 function problems(artifact) {

@@ -16,7 +16,6 @@ import { protocolOf, readArtifactSource } from "./artifact-source.js";
 
 export * from "./artifact-options.js";
 export * from "./artifact-source.js";
-export * from "./byte-size.js";
 
 export const Artifact = block("artifact", {
   GetterSource: string().required().hcl("source"),

@@ -36,6 +36,10 @@ export function* suitsEveryNode(job: Outline): Iterable<Problem> {
       const message = "System or sysbatch jobs should not have a reschedule policy.";
       yield { path: [...path, "ReschedulePolicy"], message };
     }
+    for (const { Name, PerAlloc } of Object.values(group.Volumes)) {
+      const message = "volume cannot be per_alloc for system or sysbatch jobs";
+      if (PerAlloc) yield { path: [...path, "Volumes", Name], message };
+    }
     yield* preferencesIn(group, path, Type);
     for (const [j, task] of group.Tasks.entries()) yield* preferencesIn(task, [...path, "Tasks", j], Type);
   }

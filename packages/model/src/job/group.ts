@@ -31,7 +31,7 @@ import { Spread } from "./spread.js";
 import { Task } from "./task.js";
 import { hasRollingTemplates } from "./template.js";
 import { vaultOfTasks } from "./vault.js";
-import { Volume } from "./volume.js";
+import { Volume, volumesFitTheirGroup } from "./volume.js";
 
 export const MOST_ALLOCATIONS_PER_JOB = 50_000;
 
@@ -78,6 +78,7 @@ const rules: readonly Rule<TaskGroup>[] = [
   disconnectsOneWay,
   countsWithinBounds,
   servicesFitTheirGroup,
+  volumesFitTheirGroup,
   function* ({ Name, Networks, Tasks, EphemeralDisk: { SizeMB } }) {
     if (Name.includes("\0")) yield "A group's name cannot have null characters.";
     if (Networks.length > 1) yield "A group can have only one network.";

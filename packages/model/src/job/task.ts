@@ -22,6 +22,7 @@ import { Action } from "./action.js";
 import { Artifact } from "./artifact.js";
 import { Affinity, Constraint } from "./constraint.js";
 import { Consul } from "./consul.js";
+import { CsiPluginConfig } from "./csi-plugin.js";
 import { Identity, signableIdentities, tokenFileOf } from "./identity.js";
 import { Lifecycle } from "./lifecycle.js";
 import { Logs } from "./logs.js";
@@ -67,10 +68,10 @@ export const Task = block("task", {
   Identities: many(Identity).diffAs("Identity").replacesTask(),
   /** The default one, which every task has. */
   Identity: one(Identity).default({}).replacesTask(),
+  CSIPluginConfig: one(CsiPluginConfig).replacesTask(),
   Secrets: unsupported("secret"),
   Schedule: unsupported(),
   ScalingPolicies: unsupported("scaling"),
-  CSIPluginConfig: unsupported("csi_plugin"),
 }).check(
   function* namesAFolder({ Name }) {
     if (/[/\\\0]/.test(Name)) yield "A task's name cannot have slashes or null characters.";

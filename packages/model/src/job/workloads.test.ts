@@ -22,9 +22,8 @@ describe("a job's lifecycle, networks and volumes", () => {
     [network({ Mode: "bridge", CNI: { Args: { a: "b;c" } } }), 'cannot have ";"'],
     [network({ Mode: "bridge", CNI: { Args: { a: "b=c" } } }), 'or "=" in it'],
     [volume({ Source: "" }), 'group "app" > volume "data": source is required.'],
-    [volume({ Type: "csi" }), 'type "csi" is not supported'],
-    [volume({ PerAlloc: true }), "per_alloc is not supported"],
-    [volume({ AccessMode: "single-node-single-writer" }), "is not supported for a host volume"],
+    [volume({ Sticky: true }), "sticky is not supported"],
+    [volume({ AccessMode: "multi-node-multi-writer" }), "is not supported for a host volume"],
     [
       volume({}, { VolumeMounts: [{ Volume: "date", Destination: "/d" }] }),
       'no volume "date". Did you mean "data"?',

@@ -14,7 +14,10 @@ export type Shape =
   | { readonly kind: "string"; readonly choices?: readonly string[]; readonly isCaseless?: true }
   | ({ readonly kind: "int" | "number" | "duration" } & Range)
   | { readonly kind: "bool" }
-  | { readonly kind: "strings" }
+  /** A number, which may be written as in "10GiB". */
+  | { readonly kind: "byteSize" }
+  /** No error quotes a secret one. */
+  | { readonly kind: "strings"; readonly isSecret?: true }
   /** A verbatim one takes no number for text: by then 1.10 has become 1.1. */
   | { readonly kind: "stringMap"; readonly isVerbatim?: true }
   /** From names to lists of text, as HTTP's headers are. */
@@ -198,7 +201,9 @@ export const number = <T extends number = number>(range: Range = {}): Field<T, T
 /** Written in nanoseconds, or as in "1h30m". Negative only if `min` allows it. */
 export const duration = (range: Range = {}): Field<number | string, Duration> =>
   field({ kind: "duration", min: 0, ...range });
-export const strings = (): Field<readonly string[], readonly string[]> => field({ kind: "strings" });
+export const byteSize = (): Field<number | string, number> => field({ kind: "byteSize" });
+export const strings = (how: { isSecret?: true } = {}): Field<readonly string[], readonly string[]> =>
+  field({ kind: "strings", ...how });
 export const stringMap = (how: { isVerbatim?: true } = {}): Field<Dictionary<string>, Dictionary<string>> =>
   field({ kind: "stringMap", ...how });
 export const listMap = (): Field<Dictionary<readonly string[]>, Dictionary<readonly string[]>> =>

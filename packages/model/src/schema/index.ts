@@ -1,4 +1,5 @@
 export * from "./block.js";
+export * from "./byte-size.js";
 export * from "./check.js";
 export * from "./compare.js";
 export * from "./complete.js";

@@ -13,6 +13,7 @@ import {
 } from "@drover/base";
 import * as z from "zod/mini";
 import type { Block, FieldEntry, Written } from "./block.js";
+import { parseByteSize } from "./byte-size.js";
 import type { Range, Shape } from "./field.js";
 import type { Problem } from "./problem.js";
 import { isZero } from "./values.js";
@@ -124,8 +125,14 @@ function shapeReader(shape: Shape, name: string): Read {
     }
     case "bool":
       return lenient(asBool, z.boolean(mustBe("true or false")));
-    case "strings":
-      return listOf(lenient(asText, z.string(mustBe("a list of text"))), mustBe("a list"));
+    case "byteSize": {
+      const wording = mustBe('a size such as "10GiB"');
+      return lenient(asByteSize, z.int(wording).check(z.gte(0, wording)));
+    }
+    case "strings": {
+      const whole = shape.isSecret ? { error: () => `${name} must be a list.` } : mustBe("a list");
+      return listOf(lenient(asText, z.string(mustBe("a list of text"))), whole);
+    }
     // Not `z.record`, which drops a key named `__proto__`.
     case "stringMap":
       if (shape.isVerbatim) return verbatimMap(name);
@@ -235,6 +242,9 @@ const asNumber = (json: unknown): unknown =>
   typeof json === "string" && /^\s*[+-]?\d+(\.\d+)?\s*$/.test(json) ? Number(json) : json;
 const asDuration = (json: unknown): unknown =>
   typeof json === "string" ? (parseDuration(json.trim()) ?? json) : json;
+
+const asByteSize = (json: unknown): unknown =>
+  typeof json === "string" ? (parseByteSize(json.trim()) ?? json) : json;
 
 function asBool(json: unknown): unknown {
   if (typeof json !== "string") return json;

@@ -9,6 +9,7 @@ const ZEROS: Record<Shape["kind"], unknown> = {
   int: 0,
   number: 0,
   duration: 0,
+  byteSize: 0,
   bool: false,
   strings: NO_ITEMS,
   stringMap: NO_ENTRIES,

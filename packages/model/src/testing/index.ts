@@ -56,6 +56,8 @@ export function sampleFingerprint(ID: string, overrides: Partial<Fingerprint> = 
     Meta: {},
     Drivers: { raw_exec: { Detected: true, Healthy: true, HealthDescription: "Healthy", Attributes: {} } },
     HostVolumes: {},
+    CSIControllerPlugins: {},
+    CSINodePlugins: {},
     Links: {},
     NodeResources: {
       Cpu: { CpuShares: 4000, TotalCpuCores: 4, ReservableCpuCores: [0, 1, 2, 3] },

@@ -16,6 +16,7 @@ import { sharedMethod } from "../calls/batches.js";
 import { drover } from "../generated/messages.js";
 import { method } from "../network.js";
 import { recordCodec } from "../record-codec.js";
+import type { ClaimReply, ClaimRequest } from "./storage.js";
 
 const { v1 } = drover;
 
@@ -98,7 +99,9 @@ export type ClientMessage =
   /** At most `MOST_OPEN_SIGNINGS` wait for `Signed` at once. */
   | { readonly Sign: { readonly Sequence: number; readonly Request: TokenRequest } }
   /** At most `MOST_OPEN_DERIVATIONS` wait for `Derived` at once. */
-  | { readonly Derive: { readonly Sequence: number; readonly Request: DerivationRequest } };
+  | { readonly Derive: { readonly Sequence: number; readonly Request: DerivationRequest } }
+  /** At most `MOST_OPEN_CLAIMS` wait for `Claimed` at once. */
+  | { readonly Claim: { readonly Sequence: number; readonly Request: ClaimRequest } };
 
 /** The leader's answer to a hello or a heartbeat. */
 export interface Lease {
@@ -136,7 +139,7 @@ export interface AssignmentUpdate {
   readonly Orphans?: { readonly Tasks: readonly RemoteTask[] };
 }
 
-/** An API operation for the node. It answers on a new `nodeAnswer` stream to the same server. */
+/** An API operation for the node, or an `ERRAND`. It answers on a new `nodeAnswer` stream to the same server. */
 export interface NodeCall {
   readonly ID: string;
   readonly Operation: string;
@@ -154,7 +157,8 @@ export type ServerMessage =
   | { readonly HangUp: string }
   | { readonly Ruled: { readonly Sequence: number; readonly Ruling: Ruling } }
   | { readonly Signed: { readonly Sequence: number; readonly Reply: TokenReply } }
-  | { readonly Derived: { readonly Sequence: number; readonly Reply: TokenReply } };
+  | { readonly Derived: { readonly Sequence: number; readonly Reply: TokenReply } }
+  | { readonly Claimed: { readonly Sequence: number; readonly Reply: ClaimReply } };
 
 export const nodeSession = method(
   "Node/Session",
@@ -185,7 +189,8 @@ export type Relayed =
   | { readonly Heartbeat: Speaker }
   | { readonly Reports: Speaker & { readonly Allocations: readonly AllocationReport[] } }
   | { readonly Ask: Speaker & { readonly Petition: Petition } }
-  | { readonly Derive: Speaker & { readonly Request: DerivationRequest } };
+  | { readonly Derive: Speaker & { readonly Request: DerivationRequest } }
+  | { readonly Claim: Speaker & { readonly Request: ClaimRequest } };
 
 export interface Acknowledgement {
   readonly TTL: Duration;
@@ -195,6 +200,8 @@ export interface Acknowledgement {
   readonly Ruling?: Ruling;
   /** On a derivation. */
   readonly Derived?: TokenReply;
+  /** On a claim. */
+  readonly Claimed?: ClaimReply;
 }
 
 export const nodeRelay = sharedMethod<Relayed, Acknowledgement>(

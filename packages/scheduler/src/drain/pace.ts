@@ -16,6 +16,7 @@ import {
   jobKey,
   type JobRef,
   refTo,
+  runsPlugins,
   type TaskGroup,
 } from "@drover/model";
 import { isOfVersion } from "../reconciler/deployment.js";
@@ -36,7 +37,7 @@ interface Leaver {
 
 export function paceMigrations(tables: Tables, ref: JobRef): Pacing {
   const job = currentJob(tables, ref);
-  if (job?.Type !== "service") return { now: [], isOver: true };
+  if (job?.Type !== "service" || runsPlugins(job)) return { now: [], isOver: true };
   const all = tables.allocations.by("job", jobKey(ref));
   // What the job no longer wants is the scheduler's to stop.
   const wanted = job.Stop ? [] : all.filter(({ JobCreateIndex }) => JobCreateIndex === job.CreateIndex);

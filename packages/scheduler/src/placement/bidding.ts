@@ -12,6 +12,7 @@ import type { Candidate, NodeIndex, Shortlist } from "./node-index.js";
 import { type Eviction, evictable, leastEviction } from "./preemption.js";
 import type { Room } from "./room.js";
 import { type Ask, meanScore, type Merit, meritOf, type Offer } from "./scorers.js";
+import { type CsiNeed, volumeSharing } from "./volumes.js";
 
 /** All that one plan is made on. */
 export interface Ground {
@@ -43,17 +44,20 @@ export class Bidding implements Ask {
   readonly algorithm: Ask["algorithm"];
   readonly demand: Demand;
   readonly distinct: Distinctness;
+  /** Undefined if the group has no volumes. */
+  readonly ofVolumes: ReturnType<typeof volumeSharing>;
   failedOn = NOWHERE;
   readonly #job: Job;
   readonly #ground: Ground;
   readonly #market: Market;
 
-  constructor(job: Job, group: TaskGroup, ground: Ground) {
+  constructor(job: Job, group: TaskGroup, ground: Ground, csiVolumes: readonly CsiNeed[]) {
     this.group = group;
     this.draft = ground.draft;
     this.algorithm = ground.config.SchedulerAlgorithm;
     this.demand = new Demand(group, ground.config);
     this.distinct = distinctness(job, group, ground.draft);
+    this.ofVolumes = volumeSharing(job, group, csiVolumes, ground);
     this.#job = job;
     this.#ground = ground;
     const shape = [
@@ -62,7 +66,7 @@ export class Bidding implements Ask {
       group.Networks,
       group.Tasks.map(({ Resources }) => Resources),
     ];
-    this.#market = ground.nodes.market(needsOf(job, group), shape);
+    this.#market = ground.nodes.market(needsOf(job, group, csiVolumes), shape);
   }
 
   get shortlist(): Shortlist {
@@ -86,6 +90,7 @@ export class Bidding implements Ask {
   bid(candidate: Candidate, means: Means): Bid | undefined {
     const { site } = candidate;
     if (!takesPlacements(site.room.node) || this.distinct.ofHost(site) !== undefined) return undefined;
+    if (this.ofVolumes?.(site) !== undefined) return undefined;
     const standing = this.draft.roomAt(site);
     const eviction = means === "eviction" ? this.#evictionFrom(standing) : undefined;
     if (means === "eviction" && !eviction) return undefined;

@@ -5,6 +5,7 @@ import type { Census } from "./census.js";
 import { propertyReader } from "./conditions.js";
 import type { Draft } from "./draft.js";
 import type { Site } from "./occupancy.js";
+import { isAboutVolumes } from "./volumes.js";
 
 /** Why a node can take no more. `own` is how many of those that are there do not count. */
 export type Objection = (site: Site, own?: number) => string | undefined;
@@ -61,6 +62,7 @@ function atMost(limit: number, property: string, census: Census): Objection {
 /** Whether other allocations, and not only the nodes themselves, stood in the way. */
 export function wasCrowdedOut({ NodesExhausted, ConstraintFiltered }: PlacementMetrics): boolean {
   return (
-    NodesExhausted > 0 || Object.keys(ConstraintFiltered).some((reason) => reason.startsWith("distinct_"))
+    NodesExhausted > 0 ||
+    Object.keys(ConstraintFiltered).some((reason) => reason.startsWith("distinct_") || isAboutVolumes(reason))
   );
 }

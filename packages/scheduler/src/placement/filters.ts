@@ -4,6 +4,7 @@ import type { Node } from "@drover/model";
 import { compileCondition, propertyReader } from "./conditions.js";
 import { compileRequest } from "./devices.js";
 import type { Needs } from "./needs.js";
+import { objectionOfPlugin } from "./volumes.js";
 
 /** Prepares once for a group's needs, then gives each node's reason for rejection, if it has one. */
 type Filter = (needs: Needs) => (node: Node) => string | undefined;
@@ -52,6 +53,14 @@ const hasHostVolumes: Filter =
     return undefined;
   };
 
+const reachesCsiVolumes: Filter =
+  ({ csiVolumes }) =>
+  (node) =>
+    csiVolumes.reduce<string | undefined>(
+      (reason, need) => reason ?? objectionOfPlugin(need, node),
+      undefined,
+    );
+
 const hasDevices: Filter = ({ devices }) => {
   const requests = devices.map(compileRequest);
   return ({ NodeResources: { Devices } }) =>
@@ -60,7 +69,15 @@ const hasDevices: Filter = ({ devices }) => {
       : "missing devices";
 };
 
-const filters = [meetsConstraints, hasDrivers, hasNetworkMode, hasHostNetworks, hasHostVolumes, hasDevices];
+const filters = [
+  meetsConstraints,
+  hasDrivers,
+  hasNetworkMode,
+  hasHostNetworks,
+  hasHostVolumes,
+  reachesCsiVolumes,
+  hasDevices,
+];
 
 export const screen: Filter = (needs) => {
   const prepared = filters.map((filter) => filter(needs));

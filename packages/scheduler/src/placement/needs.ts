@@ -5,6 +5,7 @@ import {
   type Condition,
   type Device,
   hasNamespace,
+  hostVolumesOf,
   isAboutOneNode,
   isOnlyRead,
   type Job,
@@ -12,6 +13,7 @@ import {
   portRequestsOf,
   type TaskGroup,
 } from "@drover/model";
+import type { CsiNeed } from "./volumes.js";
 
 /** All that can be judged from a node's own row. Groups with equal needs share one shortlist. */
 export interface Needs {
@@ -25,10 +27,12 @@ export interface Needs {
   /** Empty for the host's network. */
   readonly networkMode: string;
   readonly hostVolumes: readonly { readonly name: string; readonly isWritten: boolean }[];
+  readonly csiVolumes: readonly CsiNeed[];
   readonly devices: readonly Device[];
 }
 
-export function needsOf(job: Job, group: TaskGroup): Needs {
+/** What runs already has its CSI volumes, so they are given only for what is to be placed. */
+export function needsOf(job: Job, group: TaskGroup, csiVolumes: readonly CsiNeed[] = []): Needs {
   const levels = [job, group, ...group.Tasks];
   const ports = portRequestsOf(group);
   return {
@@ -42,10 +46,11 @@ export function needsOf(job: Job, group: TaskGroup): Needs {
       HostNetwork,
     })),
     networkMode: group.Networks.find(hasNamespace)?.Mode ?? "",
-    hostVolumes: Object.values(group.Volumes).map((one) => ({
+    hostVolumes: hostVolumesOf(group).map((one) => ({
       name: one.Source,
       isWritten: !isOnlyRead(one),
     })),
+    csiVolumes,
     devices: group.Tasks.flatMap(({ Resources }) => Resources.Devices).filter(({ Count }) => Count > 0),
   };
 }

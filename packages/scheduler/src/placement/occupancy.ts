@@ -2,7 +2,15 @@
 // is reported gone or is lost, and a plan in flight holds its placements until it is applied or refused.
 import { seededRandom } from "@drover/base";
 import type { Changes, Tables } from "@drover/fsm";
-import { type Allocation, isClientTerminal, type Node, type Plan } from "@drover/model";
+import {
+  type Allocation,
+  allocationName,
+  isClientTerminal,
+  jobKey,
+  type JobVersionRef,
+  type Node,
+  type Plan,
+} from "@drover/model";
 import { type Claim, claimOf, claimsIn, freeing, type Room, roomOn, taking } from "./room.js";
 
 /** A node's place in the index, for as long as the node exists. */
@@ -12,12 +20,14 @@ export interface Site {
   readonly hash: number;
 }
 
+export type Arrival = JobVersionRef & Pick<Allocation, "Name" | "TaskGroup">;
+
 const REMEMBERED_CHANGES = 256;
 
 export class Occupancy {
   readonly #tables: Tables;
   readonly #sites = new Map<string, { room: Room; readonly hash: number }>();
-  readonly #reserved = new Map<string, { nodeId: string; claim: Claim }>();
+  readonly #reserved = new Map<string, { nodeId: string; claim: Claim; plan: Plan }>();
   readonly #evicting = new Set<string>();
   /** The IDs of the nodes on which something was last taken or freed, in order. */
   readonly #journal: string[] = [];
@@ -53,6 +63,18 @@ export class Occupancy {
     return this.#evicting.has(allocationId);
   }
 
+  /** What plans in flight place on a node. */
+  *arrivalsOn(nodeId: string): Iterable<Arrival> {
+    for (const [id, { nodeId: at, plan }] of this.#reserved) {
+      const head = at === nodeId && this.#tables.jobs.get(jobKey(plan));
+      if (!head) continue;
+      for (const { TaskGroup, JobVersion, Allocations } of plan.Placements)
+        for (const { ID, Index } of Allocations)
+          if (ID === id)
+            yield { ...head, JobVersion, TaskGroup, Name: allocationName(head.JobID, TaskGroup, Index) };
+    }
+  }
+
   changed({ nodes, allocations }: Changes): void {
     for (const { before, after } of nodes) {
       if (after) this.#setNode(after);
@@ -64,9 +86,9 @@ export class Occupancy {
     }
   }
 
-  reserve({ Placements }: Plan): void {
-    for (const { placement, claim } of claimsIn(Placements)) {
-      this.#reserved.set(placement.ID, { nodeId: placement.NodeID, claim });
+  reserve(plan: Plan): void {
+    for (const { placement, claim } of claimsIn(plan.Placements)) {
+      this.#reserved.set(placement.ID, { nodeId: placement.NodeID, claim, plan });
       this.#adjust(placement.NodeID, claim, taking);
       for (const id of placement.Preempts) this.#evicting.add(id);
     }

@@ -19,6 +19,7 @@ import { explainScore } from "./scorers.js";
 import { spreadings } from "./spread.js";
 import { Strata } from "./strata.js";
 import { Tally } from "./tally.js";
+import type { CsiNeed } from "./volumes.js";
 
 export type Choice = Pick<Placement, "NodeID" | "Ports" | "Resources" | "Preempts" | "Score" | "RunnersUp">;
 
@@ -40,9 +41,9 @@ export class Placer {
   readonly #rankings = new Map<Means, Ranking>();
   #placed = 0;
 
-  constructor(job: Job, group: TaskGroup, ground: Ground) {
+  constructor(job: Job, group: TaskGroup, ground: Ground, csiVolumes: readonly CsiNeed[] = []) {
     this.#ground = ground;
-    this.#bidding = new Bidding(job, group, ground);
+    this.#bidding = new Bidding(job, group, ground, csiVolumes);
     this.#shortlist = this.#bidding.shortlist;
     const { demand, distinct } = this.#bidding;
     const spreads = spreadings(job, group, ground.draft);
@@ -108,7 +109,7 @@ export class Placer {
   /** The nodes that the market cannot speak for. */
   #specialCases(): readonly Candidate[] {
     const { candidates, find } = this.#shortlist;
-    if (!this.#strata.isSingle) return candidates;
+    if (!this.#strata.isSingle || this.#bidding.ofVolumes) return candidates;
     return [...this.#ground.draft.sites].flatMap(({ room }) => find(room.node.ID) ?? []);
   }
 
@@ -124,8 +125,8 @@ export class Placer {
   }
 
   #judge({ site, node }: Candidate, tally: Tally): void {
-    const { demand, distinct, draft } = this.#bidding;
-    const objection = distinct.ofHost(site) ?? distinct.ofProperty(site);
+    const { demand, distinct, draft, ofVolumes } = this.#bidding;
+    const objection = distinct.ofHost(site) ?? distinct.ofProperty(site) ?? ofVolumes?.(site);
     const grant = objection ?? demand.on(draft.roomAt(site));
     if (objection !== undefined) tally.filtered(node, objection);
     else if (typeof grant === "string") tally.exhausted(node, grant);

@@ -1,5 +1,4 @@
 // Finds nodes for what the reconciler wants of one group.
-import { present } from "@drover/base";
 import {
   type Allocation,
   groupOf,
@@ -8,15 +7,15 @@ import {
   mayPreempt,
   type RescheduleTracker,
   type Placement,
-  type PlacementBatch,
   type PlacementMetrics,
 } from "@drover/model";
 import type { Ground, Means } from "../placement/bidding.js";
 import { type Failures, metricsOf } from "../placement/failures.js";
-import { type Choice, Placer } from "../placement/placer.js";
+import type { Choice, Placer } from "../placement/placer.js";
 import { historyAfter } from "../reconciler/reschedule.js";
 import type { GroupChanges, Situation, Stop, Wanted } from "../reconciler/situation.js";
 import { replaced } from "../reconciler/stops.js";
+import { type Line, Lines } from "./lines.js";
 import type { Step } from "./parts.js";
 import { partitionStops, stopPatch } from "./patching.js";
 
@@ -40,29 +39,28 @@ interface Request extends Wanted {
   readonly stop?: Stop | undefined;
 }
 
-interface Line {
-  readonly placer: Placer;
-  readonly batch: Omit<PlacementBatch, "Allocations">;
-}
-
 export function* placeGroup(
   changes: GroupChanges,
   deploymentId: string,
   context: Placing,
 ): Generator<void, Placed> {
-  const lines = new Map<Job, Line>();
+  const lines = new Lines(changes.name, deploymentId, context);
   const steps: Step[] = [];
   const touch = (nodeId: string): void => {
-    for (const { placer } of lines.values()) placer.reconsider(nodeId);
+    for (const { placer } of lines.all) placer.reconsider(nodeId);
   };
   let failures: Failures | undefined;
 
   for (const request of requestsOf(changes)) {
     const job =
       request.keepsVersion && request.previous ? context.promotedVersion(request.previous) : context.job;
-    const line =
-      lines.get(job) ?? openLine(job, changes.name, job === context.job ? deploymentId : "", context);
-    lines.set(job, line);
+    const volumes = lines.volumesFor(job, request.index);
+    // Each would have all nodes judged again, for a reason that is not shown.
+    if (failures && volumes.some(({ obstacle }) => obstacle)) {
+      failures.count++;
+      continue;
+    }
+    const line = lines.lineFor(job, volumes);
 
     const leaver = request.stop?.allocation;
     const keep = leaver && context.draft.remove(leaver);
@@ -90,20 +88,6 @@ function requestsOf(changes: GroupChanges): Request[] {
     ...changes.destructive.map((one) => ({ stop: replaced(one.previous), ...one })),
     ...changes.wanted.map((one) => (one.previous ? { stop: ifPlaced.get(one.previous.ID), ...one } : one)),
   ];
-}
-
-function openLine(job: Job, TaskGroup: string, DeploymentID: string, context: Placing): Line {
-  const placer = new Placer(job, present(groupOf(job, TaskGroup), "only a job's groups are placed"), context);
-  return {
-    placer,
-    batch: {
-      TaskGroup,
-      JobVersion: job.Version,
-      DeploymentID,
-      Resources: placer.resources,
-      Metrics: placer.metrics,
-    },
-  };
 }
 
 function* placeOne(

@@ -13,6 +13,7 @@ import {
 import { hasDistinctProperty } from "../placement/distinct.js";
 import { needsOf } from "../placement/needs.js";
 import type { NodeIndex } from "../placement/node-index.js";
+import { csiNeedsOf } from "../placement/volumes.js";
 import { suitsNode } from "../plans/verdicts.js";
 import { isOfVersion } from "../reconciler/deployment.js";
 import type { Territory } from "./situation.js";
@@ -23,7 +24,7 @@ export function territoryOf(
   { tables, nodes }: { tables: Tables; nodes: NodeIndex },
   surplus: ReadonlySet<string>,
 ): Omit<Territory, "crowding"> {
-  const { candidates, metrics } = nodes.shortlist(needsOf(job, group));
+  const { candidates, metrics } = nodes.shortlist(needsOf(job, group, csiNeedsOf(tables, job, group, 0)));
   const keeps = keeperOf(job, group);
   return {
     open: candidates.map(({ site }) => site.room.node.ID).sort(),
@@ -39,9 +40,10 @@ export function territoryOf(
  * Prepares to tell whether the scheduler may have work for a system job on one node. `own` are the job's
  * allocations there.
  */
-export function hasWorkOn(job: Job): (node: Node, own: readonly Allocation[]) => boolean {
+export function hasWorkOn(job: Job, tables: Tables): (node: Node, own: readonly Allocation[]) => boolean {
   const groups = job.TaskGroups.filter(({ Count }) => Count > 0).map((group) => {
-    const [suits, keeps] = [suitsNode(needsOf(job, group)), keeperOf(job, group)];
+    const suits = suitsNode(needsOf(job, group, csiNeedsOf(tables, job, group, 0)));
+    const keeps = keeperOf(job, group);
     // A holder whose value has changed may have made way for another node, or be one too many.
     const affectsOthers = hasDistinctProperty(job, group);
     return (node: Node, own: readonly Allocation[]): boolean => {

@@ -18,6 +18,7 @@ export interface JobChange extends Change<JobHead> {
 /** Those whose changes are kept as they are. */
 const TABLES = ["evaluations", "deployments", "allocations", "services", "nodes", "nodePools"] as const;
 const ACL_TABLES = ["aclTokens", "aclPolicies", "aclRoles", "authMethods", "bindingRules"] as const;
+const STORAGE_TABLES = ["csiPlugins", "csiVolumes", "volumeClaims", "hostVolumes"] as const;
 
 export interface Batch extends Pick<Changes, (typeof TABLES)[number]> {
   readonly index: number;
@@ -26,6 +27,7 @@ export interface Batch extends Pick<Changes, (typeof TABLES)[number]> {
   readonly jobs: readonly JobChange[];
   /** Few entries have any. */
   readonly acl: Pick<Changes, (typeof ACL_TABLES)[number]> | undefined;
+  readonly storage: Pick<Changes, (typeof STORAGE_TABLES)[number]> | undefined;
 }
 
 export interface Reader {
@@ -65,7 +67,8 @@ export class EventBuffer {
     const { evaluations, deployments, allocations, services, nodes, nodePools } = changes;
     // To users, a secret under another key is the same secret.
     const aclRows = type === "aclToken.reseal" ? 0 : rowsIn(changes, ACL_TABLES);
-    const rows = changes.jobs.length + rowsIn(changes, TABLES) + aclRows;
+    const storageRows = rowsIn(changes, STORAGE_TABLES);
+    const rows = changes.jobs.length + rowsIn(changes, TABLES) + aclRows + storageRows;
     if (rows === 0) return;
     const jobs = changes.jobs.flatMap((change) => this.#withVersion(change, changes));
     const weight = rows + (bytes >> 10);
@@ -82,6 +85,7 @@ export class EventBuffer {
       nodes,
       nodePools,
       acl: aclRows > 0 ? changes : undefined,
+      storage: storageRows > 0 ? changes : undefined,
     });
     this.#weight += weight;
     this.#trim();

@@ -26,10 +26,10 @@ const SIGHTS: Dictionary<Sight> = {
   Service: ofJobs,
   Node: (rights) => rights.over("Node", "read"),
   NodePool: (rights, { Key }) => (Key === ANY ? rights.onSomePool("read") : rights.onPool(Key, "read")),
-  // These have no events, but tools ask for them among the others.
-  CSIPlugin: ofJobs,
+  CSIPlugin: (rights) => rights.over("Plugin", "list") || rights.inSomeNamespace("read-job"),
   CSIVolume: holding("csi-read-volume"),
   HostVolume: holding("host-volume-read"),
+  // It has no events, but tools ask for it among the others.
   Operator: (rights) => rights.over("Operator", "read"),
 };
 

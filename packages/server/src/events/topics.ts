@@ -1,8 +1,9 @@
 // From changed rows to events. As in Nomad, an event's type mostly says what kind of write made it.
 import type { ClusterEvent, EventPayloads, EventTopic, EventType } from "@drover/api";
 import type { Change, CommandType, Tables } from "@drover/fsm";
-import { jobVersionKey } from "@drover/model";
+import { type CsiVolume, jobVersionKey, type VolumeClaim, volumeKey } from "@drover/model";
 import { authMethodView, bindingRuleView, policyView, tokenStub } from "../acl/views.js";
+import { NO_ALLOCATIONS, pluginStub, volumeView } from "../storage/views.js";
 import { allocationDetails } from "../views/allocations.js";
 import { jobView } from "../views/jobs.js";
 import { nodePoolView } from "../views/tenancy.js";
@@ -37,7 +38,7 @@ const TYPE_OF_NODE_WRITE: Partial<Record<CommandType, EventType>> = {
 };
 
 interface Topic<T extends EventTopic, Row, C extends Change<Row>> {
-  readonly changes: (batch: Batch) => readonly C[];
+  readonly changes: (batch: Batch, tables: Tables) => readonly C[];
   readonly heading: (row: Row) => Omit<Heading, "Topic">;
   /** Of a row that is still there. */
   readonly type: (command: CommandType, change: C) => EventType;
@@ -55,7 +56,7 @@ function topic<T extends EventTopic, C extends Change<object>>(
   return (batch, isWanted, tables) => {
     // An entry can change a row several times. Only the outcome is news.
     const events = new Map<string, ClusterEvent>();
-    for (const change of changes(batch)) {
+    for (const change of changes(batch, tables)) {
       const row = (change.after ?? change.before) as NonNullable<C["after"]>;
       const about = { Topic, ...heading(row) };
       const Type = change.after ? type(batch.command, change) : typeOfDeletion;
@@ -70,6 +71,11 @@ function topic<T extends EventTopic, C extends Change<object>>(
 function ofCluster(Key: string, FilterKeys: readonly string[] | null = null): Omit<Heading, "Topic"> {
   return { Key, Namespace: "", FilterKeys };
 }
+
+const OF_VOLUMES: Pick<Topic<"CSIVolume", CsiVolume, Change<CsiVolume>>, "heading" | "payload"> = {
+  heading: ({ ID, Namespace, Name, PluginID }) => ({ Key: ID, Namespace, FilterKeys: [Name, PluginID] }),
+  payload: (volume, _change, tables) => ({ Volume: volumeView(tables, volume, NO_ALLOCATIONS) }),
+};
 
 const sources: readonly Source[] = [
   topic("Job", {
@@ -136,6 +142,37 @@ const sources: readonly Source[] = [
     type: () => "NodePoolUpserted",
     typeOfDeletion: "NodePoolDeleted",
     payload: (pool) => ({ NodePool: nodePoolView(pool) }),
+  }),
+  topic("CSIPlugin", {
+    changes: ({ storage }) => storage?.csiPlugins ?? [],
+    heading: ({ ID }) => ofCluster(ID),
+    type: () => "CSIPluginUpserted",
+    typeOfDeletion: "CSIPluginDeleted",
+    payload: (plugin, _change, tables) => ({ Plugin: pluginStub(tables, plugin) }),
+  }),
+  topic("CSIVolume", {
+    // Those that leave its index as it was are the servers' own notes.
+    changes: ({ storage }) =>
+      storage?.csiVolumes.filter(({ before, after }) => before?.ModifyIndex !== after?.ModifyIndex) ?? [],
+    ...OF_VOLUMES,
+    type: () => "CSIVolumeRegistered",
+    typeOfDeletion: "CSIVolumeDeregistered",
+  }),
+  topic("CSIVolume", {
+    changes: ({ storage }, tables) =>
+      (storage?.volumeClaims ?? []).flatMap(({ before, after }) => {
+        const volume = tables.csiVolumes.peek(volumeKey((after ?? before) as VolumeClaim));
+        return volume ? { before: volume, after: volume } : [];
+      }),
+    ...OF_VOLUMES,
+    type: () => "CSIVolumeClaim",
+  }),
+  topic("HostVolume", {
+    changes: ({ storage }) => storage?.hostVolumes ?? [],
+    heading: ({ ID, Namespace, Name, PluginID }) => ({ Key: ID, Namespace, FilterKeys: [Name, PluginID] }),
+    type: () => "HostVolumeRegistered",
+    typeOfDeletion: "HostVolumeDeleted",
+    payload: (Volume) => ({ Volume }),
   }),
   topic("ACLToken", {
     changes: ({ acl }) => acl?.aclTokens ?? [],

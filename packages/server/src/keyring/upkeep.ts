@@ -18,6 +18,7 @@ import { activeKey, isInUse, type Observed, type Reencrypted, type Tables, token
 import { type DataKey, variableKey } from "@drover/model";
 import { resealTokens } from "../acl/secrets.js";
 import type { Term } from "../leadership/commit.js";
+import { resealVolumes } from "../storage/secrets.js";
 
 const MOST_VARIABLES_PER_ENTRY = 100;
 const ENOUGH_BYTES_PER_ENTRY = 256 << 10;
@@ -70,8 +71,7 @@ function nextChore(term: Term, tables: Tables, reprieves: Reprieves): Chore {
         due: reprieves.get(key) ?? after(key.RetireTime, options.keyring.gcThreshold),
         run: () => remove(term, key, reprieves),
       });
-    else if (key.Rekey)
-      chores.push({ due: clock.now(), run: () => rekey(term, key).then(() => resealTokens(term, key)) });
+    else if (key.Rekey) chores.push({ due: clock.now(), run: () => moveOn(term, key) });
   }
   return chores.reduce((first, chore) => (chore.due < first.due ? chore : first));
 }
@@ -115,6 +115,12 @@ async function remove(
     // An operator was quicker, or an allocation that was lost has come back.
     if (!hasCode(error, "not-found", "conflict")) throw error;
   });
+}
+
+async function moveOn(term: Term, old: DataKey): Promise<void> {
+  await rekey(term, old);
+  await resealTokens(term, old);
+  await resealVolumes(term, old);
 }
 
 /** One entry is in flight at a time, so other writes are not held up. */

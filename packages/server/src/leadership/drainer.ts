@@ -23,7 +23,7 @@ export class Drainer {
     for (const node of term.state.tables.nodes.scan()) this.#track(node.ID, node);
   }
 
-  changed({ nodes, allocations, jobs, deployments, evaluations }: Changes): void {
+  changed({ nodes, allocations, jobs, deployments, evaluations, volumeClaims }: Changes): void {
     for (const { before, after } of nodes) {
       const node = after ?? before;
       if (node) this.#track(node.ID, after);
@@ -34,6 +34,8 @@ export class Drainer {
     if (this.#drainingNodes.size > 0) {
       for (const { after } of allocations)
         if (after && this.#drainingNodes.has(after.NodeID)) this.#stirredNodes.add(after.NodeID);
+      for (const { before } of volumeClaims)
+        if (before && this.#drainingNodes.has(before.NodeID)) this.#stirredNodes.add(before.NodeID);
       for (const { after } of [...allocations, ...jobs, ...deployments, ...evaluations]) {
         const job = after && this.#pacedJobs.get(jobKey(after));
         if (job) this.#stirredJobs.add(job);

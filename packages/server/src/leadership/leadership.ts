@@ -9,6 +9,8 @@ import { tendKeyring } from "../keyring/upkeep.js";
 import type { Leader } from "../leader-route.js";
 import { runWrite } from "../operations/writes.js";
 import { schedulerConfigOf } from "../scheduler-config/in-force.js";
+import { ClaimKeeper } from "../storage/claim-keeper.js";
+import { HostVolumeKeeper } from "../storage/host-volume-keeper.js";
 import { Locks } from "../variables/locks.js";
 import { Broker } from "./broker.js";
 import { committer, type Term } from "./commit.js";
@@ -56,6 +58,8 @@ export function lead(context: ServerContext, raftTerm: number, ownAddress: strin
     orphans,
     locks,
     ...revokers,
+    new ClaimKeeper(term, scope),
+    new HostVolumeKeeper(term, scope),
   ])
     state.follow(follower, signal);
 

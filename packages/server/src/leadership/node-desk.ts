@@ -16,6 +16,7 @@ import {
 } from "@drover/model";
 import type { Acknowledgement, Hello, Relayed, Speaker } from "@drover/rpc";
 import { deriveToken } from "../derived-tokens/derive.js";
+import { answerClaim } from "../storage/claiming.js";
 import type { Term } from "./commit.js";
 import type { Heartbeats } from "./heartbeats.js";
 
@@ -32,11 +33,16 @@ export async function attend(term: Term, heartbeats: Heartbeats, message: Relaye
     "Derive" in message
       ? await deriveToken(term, proven(term, message.Derive), message.Derive.Request)
       : undefined;
+  const claimed =
+    "Claim" in message
+      ? await answerClaim(term, proven(term, message.Claim), message.Claim.Request)
+      : undefined;
   return {
     TTL: term.options.heartbeats.ttl,
     Index: term.state.index,
     ...(ruling && { Ruling: ruling }),
     ...(derived && { Derived: derived }),
+    ...(claimed && { Claimed: claimed }),
   };
 }
 

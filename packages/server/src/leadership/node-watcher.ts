@@ -2,10 +2,20 @@
 // the last still waits.
 import { groupBy, Notifier, politely, sleep } from "@drover/base";
 import { type Changes, type CommandBody, systemJobs } from "@drover/fsm";
-import { type Allocation, hasComeBack, type Job, jobKey, type JobRef, type Node, refTo } from "@drover/model";
+import {
+  type Allocation,
+  hasComeBack,
+  isZero,
+  type Job,
+  jobKey,
+  type JobRef,
+  type Node,
+  refTo,
+} from "@drover/model";
 import { hasWorkOn } from "@drover/scheduler";
 import type { Broker } from "./broker.js";
 import type { Term } from "./commit.js";
+import { mayFreeVolumes } from "./wake-ups.js";
 
 const MOST_JOBS_PER_ENTRY = 500;
 const CHECKS_BETWEEN_PAUSES = 20_000;
@@ -25,6 +35,7 @@ export class NodeWatcher {
   readonly #broker: Pick<Broker, "leaseOn">;
   readonly #stirrings = new Notifier();
   #stirred: Set<string>;
+  #haveVolumesChanged = false;
 
   constructor(term: Term, broker: Pick<Broker, "leaseOn">) {
     this.#term = term;
@@ -33,21 +44,24 @@ export class NodeWatcher {
     this.#stirred = new Set([...term.state.tables.nodes.scan()].map(({ ID }) => ID));
   }
 
-  changed({ nodes }: Changes): void {
-    for (const { after } of nodes) if (after) this.#stirred.add(after.ID);
-    if (nodes.length > 0) this.#stirrings.notify();
+  changed(changes: Changes): void {
+    for (const { after } of changes.nodes) if (after) this.#stirred.add(after.ID);
+    this.#haveVolumesChanged ||= mayFreeVolumes(changes);
+    if (changes.nodes.length > 0 || this.#haveVolumesChanged) this.#stirrings.notify();
   }
 
   async run(signal: AbortSignal): Promise<void> {
-    const { clock, commit } = this.#term;
+    const { state, clock, commit } = this.#term;
     for (;;) {
-      await this.#stirrings.until(() => this.#stirred.size > 0, signal);
-      const nodeIds = this.#stirred;
+      await this.#stirrings.until(() => this.#stirred.size > 0 || this.#haveVolumesChanged, signal);
+      const isForAll = this.#haveVolumesChanged && systemJobs(state.tables).some(usesVolumes);
+      const nodeIds = isForAll ? new Set([...state.tables.nodes.scan()].map(({ ID }) => ID)) : this.#stirred;
+      this.#haveVolumesChanged = false;
       this.#stirred = new Set();
       const owed = await politely(clock, this.#review(nodeIds), signal);
       for (let from = 0; from < owed.length; from += MOST_JOBS_PER_ENTRY)
         await commit("evaluation.followNodes", { Jobs: owed.slice(from, from + MOST_JOBS_PER_ENTRY) });
-      if (owed.length > 0) await sleep(clock, REST_MS, signal);
+      if (owed.length > 0 || isForAll) await sleep(clock, REST_MS, signal);
     }
   }
 
@@ -58,7 +72,7 @@ export class NodeWatcher {
     // A plan that is on its way was made for the nodes as they were, and does not show in the tables yet.
     const unsettled = new Set(jobs.filter((job) => this.#broker.leaseOn(refTo(job))));
     const judges = new Map(
-      jobs.filter((job) => !this.#isAwaited(refTo(job))).map((job) => [job, hasWorkOn(job)]),
+      jobs.filter((job) => !this.#isAwaited(refTo(job))).map((job) => [job, hasWorkOn(job, tables)]),
     );
     let checks = 0;
     const owed: Summons[] = [];
@@ -95,6 +109,10 @@ export class NodeWatcher {
         ({ ID, TriggeredBy }) => ["node-update", "reconnect"].includes(TriggeredBy) && !leased.includes(ID),
       );
   }
+}
+
+function usesVolumes({ TaskGroups }: Job): boolean {
+  return TaskGroups.some(({ Volumes }) => !isZero(Volumes));
 }
 
 function summons({ Namespace, ID: JobID }: Job, NodeID: string, hasReturned: boolean): Summons {

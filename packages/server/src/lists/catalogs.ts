@@ -4,7 +4,10 @@ import { ALL_NAMESPACES } from "@drover/api";
 import { type JobHead, type ReadonlyTable, type Row, type Tables, versionOf } from "@drover/fsm";
 import {
   type Allocation,
+  type CsiPlugin,
+  type CsiVolume,
   type Deployment,
+  type DynamicHostVolume,
   type Evaluation,
   jobKey,
   type Namespace,
@@ -15,6 +18,7 @@ import {
   type ServiceRegistration,
   type StoredVariable,
 } from "@drover/model";
+import { pluginStub, volumeStub } from "../storage/views.js";
 import { variableStub } from "../variables/views.js";
 import { allocationStub, allocationView } from "../views/allocations.js";
 import { jobStub, jobView } from "../views/jobs.js";
@@ -149,6 +153,34 @@ const variables: Catalog<StoredVariable> = {
   views: () => [(one) => variableStub(one), (one) => ({ VariableMetadata: variableStub(one), Lock: null })],
 };
 
+const csiPlugins: Catalog<CsiPlugin> = {
+  table: (tables) => tables.csiPlugins,
+  order: byId,
+  shows: (rights) => rights.over("Plugin", "list"),
+  nameOf: idOf,
+  views: (tables) => [(plugin) => pluginStub(tables, plugin)],
+};
+
+const csiVolumes: Catalog<CsiVolume> = {
+  table: (tables) => tables.csiVolumes,
+  order: byNamespaceThenName,
+  shows: (rights, { Namespace }) => rights.inNamespace(Namespace, "csi-list-volume"),
+  nameOf: idOf,
+  namespaceOf,
+  // Never the row, which has the sealed secrets, nor more than the list shows.
+  views: (tables) => [(volume) => volumeStub(tables, volume)],
+  finders: { PluginID: (tables, id) => tables.csiVolumes.by("plugin", id) },
+};
+
+const hostVolumes: Catalog<DynamicHostVolume> = {
+  table: (tables) => tables.hostVolumes,
+  order: byId,
+  shows: (rights, { Namespace }) => rights.inNamespace(Namespace, "host-volume-read"),
+  nameOf: idOf,
+  namespaceOf,
+  finders: { NodeID: (tables, id) => tables.hostVolumes.by("node", id) },
+};
+
 const byName = { order: byId, nameOf: ({ Name }: { readonly Name: string }): string => Name };
 const namespaces: Catalog<Namespace> = {
   ...byName,
@@ -173,6 +205,9 @@ export const catalogs = {
   scalingPolicies,
   nodes,
   variables,
+  csiPlugins,
+  csiVolumes,
+  hostVolumes,
   namespaces,
   nodePools,
 };

@@ -11,6 +11,7 @@ import { keyringReads } from "../keyring/operations.js";
 import type { LeaderRoute } from "../leader-route.js";
 import { Page } from "../lists/listing.js";
 import { serviceReads } from "../services/operations.js";
+import { volumeReads } from "../storage/reads.js";
 import { variablePreparations, variableReads } from "../variables/reads.js";
 import { clusterReads } from "./cluster-reads.js";
 import { jobReads } from "./job-reads.js";
@@ -37,6 +38,7 @@ const handlers: ReadHandlers = {
   ...aclReads,
   ...rightsReads,
   ...identityReads,
+  ...volumeReads,
 };
 const preparations: ReadPreparations = { ...variablePreparations, ...aclPreparations };
 

@@ -1,6 +1,7 @@
 import type { Rights } from "@drover/acl";
 import { ALL_NAMESPACES, denied, SEARCH_CONTEXTS, type SearchContext } from "@drover/api";
 import type { Row, Tables } from "@drover/fsm";
+import type { Capability } from "@drover/model";
 import { catalogs } from "../lists/catalogs.js";
 import { type Catalog, page, type Page, type Query } from "../lists/listing.js";
 import type { ReadHandlers, Under } from "./reading.js";
@@ -18,14 +19,18 @@ const among = <R extends Row>(catalog: Catalog<R>, isOpen: Search["isOpen"]): Se
   run: (tables, rights, query) => page(tables, rights, catalog, query, catalog.nameOf),
 });
 
+const holding =
+  (capability: Capability<"namespace">): Search["isOpen"] =>
+  (rights, namespace) =>
+    namespace === ALL_NAMESPACES
+      ? rights.inSomeNamespace(capability)
+      : rights.inNamespace(namespace, capability);
+
 /** As in Nomad, `read-job` opens all that belongs to jobs, whatever its list needs. */
 const amongJobs = <R extends Row>(catalog: Catalog<R>): Search =>
   among(
     { ...catalog, shows: (rights, row) => rights.inNamespace(catalog.namespaceOf?.(row) ?? "", "read-job") },
-    (rights, namespace) =>
-      namespace === ALL_NAMESPACES
-        ? rights.inSomeNamespace("read-job")
-        : rights.inNamespace(namespace, "read-job"),
+    holding("read-job"),
   );
 
 const searches: Record<SearchContext, Search> = {
@@ -40,6 +45,9 @@ const searches: Record<SearchContext, Search> = {
     namespace === ALL_NAMESPACES ? rights.seesSomeNamespace() : rights.seesNamespace(namespace),
   ),
   vars: among(catalogs.variables, (rights) => rights.onSomeVariable("list")),
+  plugins: among(catalogs.csiPlugins, (rights) => rights.over("Plugin", "list")),
+  volumes: among(catalogs.csiVolumes, holding("csi-list-volume")),
+  host_volumes: among(catalogs.hostVolumes, holding("host-volume-read")),
 };
 
 export const searchReads: ReadHandlers<Under<"search">> = {

@@ -10,6 +10,9 @@ import { notLeading } from "../leader-route.js";
 import { autopilotWrites } from "../membership/autopilot.js";
 import { schedulerConfigWrites } from "../scheduler-config/operations.js";
 import { serviceWrites } from "../services/operations.js";
+import { csiVolumeWrites } from "../storage/csi-volumes.js";
+import { hostVolumeWrites } from "../storage/host-volumes.js";
+import { volumeSnapshotWrites } from "../storage/external.js";
 import { variableWrites } from "../variables/writes.js";
 import { allocationWrites } from "./allocation-writes.js";
 import { answerWith } from "./answering.js";
@@ -44,6 +47,9 @@ const handlers: WriteHandlers = {
   ...aclWrites,
   ...autopilotWrites,
   ...schedulerConfigWrites,
+  ...csiVolumeWrites,
+  ...volumeSnapshotWrites,
+  ...hostVolumeWrites,
 };
 
 export function runWrite(
@@ -81,6 +87,8 @@ async function run<N extends OperationName<"write">>(
     principal,
     isDecided: () => term.state.verdictOn({ ID, Deadline }) !== undefined,
     isPatient: IsPatient,
+    requestId: ID,
+    commitAside: term.commit,
     ...term,
     signal: wanted,
     commit: (type, command) => term.commit(type, command, { ID, Deadline }),

@@ -4,7 +4,7 @@ import type { InputOf, OperationName, Receipt } from "@drover/api";
 import { DroverError } from "@drover/base";
 import type { NodeIndex } from "@drover/scheduler";
 import type { Housekeeper } from "../housekeeping/housekeeper.js";
-import type { Term } from "../leadership/commit.js";
+import type { Commit, Term } from "../leadership/commit.js";
 import type { Locks } from "../variables/locks.js";
 import type { Returned } from "./answering.js";
 
@@ -21,6 +21,10 @@ export interface WriteContext extends WritingTerm {
   readonly isDecided: () => boolean;
   /** Whether its deadline leaves time to consult other programs. If not, throw `ShortOfTime` before doing anything. */
   readonly isPatient: boolean;
+  /** The same in every attempt. */
+  readonly requestId: string;
+  /** For steps around the one that decides the write. Each attempt takes them again. */
+  readonly commitAside: Commit;
 }
 
 /** Has the write sent again, with patience. */

@@ -1,5 +1,5 @@
 // Asks a node for an operation's answer, down its session. Servers never dial clients.
-import { changesAnything, type Request } from "@drover/api";
+import { changesAnything, type OperationName, type Request } from "@drover/api";
 import {
   abortable,
   childOf,
@@ -9,10 +9,19 @@ import {
   withDeadline,
   type World,
 } from "@drover/base";
-import { type AnswerPart, fromFailure, type InputPart, passInput, type Stream } from "@drover/rpc";
+import { type AnswerPart, ERRAND, fromFailure, type InputPart, passInput, type Stream } from "@drover/rpc";
 import type { Session } from "./sessions.js";
 
 const ANSWER_TIMEOUT_MS = 10_000;
+
+/** A user's operation, or the servers' own errand. */
+export interface Asked extends Omit<Request, "name"> {
+  readonly name: OperationName | typeof ERRAND;
+}
+
+export function isSafeToRepeat({ name }: Asked): boolean {
+  return name === ERRAND || !changesAnything(name);
+}
 
 type AnswerStream = Stream<InputPart, AnswerPart>;
 
@@ -29,14 +38,11 @@ export class NodeCalls {
     this.#world = world;
   }
 
-  async *call(
-    session: Session,
-    { name, params, body, input }: Request,
-    signal: AbortSignal,
-  ): AsyncIterable<Uint8Array> {
+  async *call(session: Session, asked: Asked, signal: AbortSignal): AsyncIterable<Uint8Array> {
+    const { name, params, body, input } = asked;
     const { clock, random } = this.#world;
     const ID = random.uuid();
-    const code = changesAnything(name) ? "outcome-unknown" : "unavailable";
+    const code = isSafeToRepeat(asked) ? "unavailable" : "outcome-unknown";
     const reason = (): Error => new DroverError(code, "The node did not answer.");
     const brokenOff = (): never => {
       throw new DroverError(code, "The connection to the node broke.");

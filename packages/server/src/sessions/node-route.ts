@@ -1,5 +1,5 @@
 // The way to a node, through whichever server holds its session.
-import { changesAnything, destinationOf, type OperationName, type Request } from "@drover/api";
+import { destinationOf, type OperationName, type Request } from "@drover/api";
 import { childOf, DroverError, quote, unlessAborted, withDeadline } from "@drover/base";
 import { isSilent, type Node } from "@drover/model";
 import { inDoubt, type SharedConnections, streamFrom, streamFromSession } from "@drover/rpc";
@@ -7,7 +7,7 @@ import { freshen } from "../access/freshen.js";
 import type { ServerContext } from "../context.js";
 import type { LeaderRoute } from "../leader-route.js";
 import { catchUp } from "../operations/reads.js";
-import type { NodeCalls } from "./node-calls.js";
+import { type Asked, isSafeToRepeat, type NodeCalls } from "./node-calls.js";
 import type { Sessions } from "./sessions.js";
 
 const SEARCH_TIMEOUT_MS = 5000;
@@ -44,12 +44,21 @@ export function askOwnNode(
   request: NodeRequest,
   signal: AbortSignal,
 ): AsyncIterable<Uint8Array> {
-  return admitted(context, request, signal, async function* (node, allowed) {
-    const session = context.sessions.of(node.ID);
-    if (!session) throw unreachable(node);
-    yield HELD_HERE;
-    yield* context.calls.call(session, request, allowed);
-  });
+  return admitted(context, request, signal, (node, allowed) =>
+    fromOwnSession(context, node, request, allowed),
+  );
+}
+
+export async function* fromOwnSession(
+  { sessions, calls }: NodeRoute,
+  node: Destination,
+  request: Asked,
+  signal: AbortSignal,
+): AsyncIterable<Uint8Array> {
+  const session = sessions.of(node.ID);
+  if (!session) throw unreachable(node);
+  yield HELD_HERE;
+  yield* calls.call(session, request, signal);
 }
 
 /** The node trusts what comes down its session, so this is where a request is judged. */
@@ -87,12 +96,13 @@ async function find(context: NodeRoute, request: NodeRequest, signal: AbortSigna
 }
 
 /** All at once, so that a frozen server holds nothing up. */
-async function* askOtherServers(
+export async function* askOtherServers(
   { raft, peers, clock }: NodeRoute,
-  { name: Name, params: Params, body: Body, credentials: Credentials, input }: NodeRequest,
+  request: Asked,
   node: Destination,
   signal: AbortSignal,
 ): AsyncIterable<Uint8Array> {
+  const { name: Name, params: Params, body: Body, credentials: Credentials, input } = request;
   const { members, selfId } = raft.status;
   const asked = members
     .filter(({ id }) => id !== selfId)
@@ -127,7 +137,7 @@ async function* askOtherServers(
     try {
       yield* chosen.chunks;
     } catch (error) {
-      throw changesAnything(Name) ? inDoubt(error) : error;
+      throw isSafeToRepeat(request) ? error : inDoubt(error);
     }
   } finally {
     for (const { hangUp } of asked) hangUp();

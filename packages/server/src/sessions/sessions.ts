@@ -6,6 +6,7 @@ import {
   type Acknowledgement,
   type ClientMessage,
   type Hello,
+  MOST_OPEN_CLAIMS,
   MOST_OPEN_DERIVATIONS,
   MOST_OPEN_PETITIONS,
   MOST_OPEN_SIGNINGS,
@@ -86,6 +87,7 @@ export class Sessions {
     let openPetitions = 0;
     let openSignings = 0;
     let openDerivations = 0;
+    let openClaims = 0;
     for await (const message of stream) {
       scope.signal.throwIfAborted();
       if ("Hello" in message) {
@@ -139,6 +141,15 @@ export class Sessions {
           const { Derived } = await this.#relay(relayed, signal);
           openDerivations--;
           stream.send({ Derived: { Sequence, Reply: present(Derived, "the leader answers a derivation") } });
+        });
+      } else if ("Claim" in message) {
+        if (++openClaims > MOST_OPEN_CLAIMS) throw outOfTurn(`have at most ${MOST_OPEN_CLAIMS} claims open`);
+        const { Sequence, Request } = message.Claim;
+        const relayed = { Claim: { Request, ...speaker } };
+        scope.spawn("claim", async (signal) => {
+          const { Claimed } = await this.#relay(relayed, signal);
+          openClaims--;
+          stream.send({ Claimed: { Sequence, Reply: present(Claimed, "the leader answers a claim") } });
         });
       }
     }

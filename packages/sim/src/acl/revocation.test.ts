@@ -98,7 +98,7 @@ describe("the event stream under ACLs", () => {
   );
 
   it(
-    "takes the topics that Nomad gives to a namespace's readers and to operators, though they are silent",
+    "takes the topics that Nomad gives to a namespace's readers and to operators",
     guardedStory({ servers: 1, clients: 0 }, async (keyholder, cluster) => {
       const { token } = await keyholder.issue(
         'namespace "default" { policy = "read" }\noperator { policy = "read" }',

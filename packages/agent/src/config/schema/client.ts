@@ -78,9 +78,10 @@ export const Client = block("client", {
   Enabled: bool(),
   Servers: strings().accumulates(),
   ServerJoin: one(ClientJoin).default({}),
-  /** These two are empty for their usual places under the data folder. */
+  /** These three are empty for their usual places under the data folder. */
   StateDir: string(),
   AllocDir: string(),
+  HostVolumesDir: string(),
 
   NodeClass: string(),
   NodePool: string().default("default"),
@@ -135,19 +136,16 @@ export const Client = block("client", {
     "node_max_allocs",
   ),
   ...lacking("No driver here makes users for its tasks.", "alloc_mounts_dir", "users"),
-  ...lacking(
-    "Host volumes are those of host_volume blocks.",
-    "gc_volumes_on_node_gc",
-    "host_volume_plugin_dir",
-    "host_volumes_dir",
-  ),
+  ...lacking("The one kind of dynamic host volume is mkdir.", "host_volume_plugin_dir"),
+  ...lacking("A node's host volumes stay until they are deleted.", "gc_volumes_on_node_gc"),
   ...lacking("Ports are given on an IPv4 address first.", "preferred_address_family"),
 }).check(
-  function* ({ Servers, StateDir, AllocDir, NodePool, ReservableCores }) {
+  function* ({ Servers, StateDir, AllocDir, HostVolumesDir, NodePool, ReservableCores }) {
     yield* listsCores("ReservableCores", ReservableCores);
     yield* dialable({ Servers });
     yield* absolutePath("StateDir", StateDir);
     yield* absolutePath("AllocDir", AllocDir);
+    yield* absolutePath("HostVolumesDir", HostVolumesDir);
     if (NodePool === ALL_NODES_POOL)
       yield about("NodePool", 'Every node is in the pool "all", so it cannot be chosen.');
     if (!isNodePoolName(NodePool)) yield about("NodePool", NODE_POOL_NAME_RULE);

@@ -73,7 +73,9 @@ export const Server = block("server", {
   RejoinAfterLeave: bool().ignored().unless(true).because("A server that is started again always rejoins."),
 
   ...internals(
+    "csi_plugin_gc_threshold",
     "csi_volume_claim_gc_interval",
+    "csi_volume_claim_gc_threshold",
     "deploy_query_rate_limit",
     "license_path",
     "max_heartbeats_per_second",
@@ -102,11 +104,6 @@ export const Server = block("server", {
     "job_max_priority",
     "job_max_source_size",
     "job_tracked_versions",
-  ),
-  ...lacking(
-    "There are no CSI volumes to collect.",
-    "csi_plugin_gc_threshold",
-    "csi_volume_claim_gc_threshold",
   ),
 }).check(function* ({ RetryJoin, StartJoin, EncryptKey, OIDCIssuer }) {
   if (OIDCIssuer !== "" && !(/^https?:\/\/[^?#\s]+$/.test(OIDCIssuer) && URL.canParse(OIDCIssuer)))
