@@ -128,14 +128,15 @@ export class Cluster {
     });
   }
 
-  /** Tasks outlive agents, so it has the cluster stop them first. */
-  async stop() {
+  /** Tasks outlive agents, so it has the cluster stop them first. `beforeRemoval` comes before its folder goes. */
+  async stop({ beforeRemoval } = {}) {
     const agents = [...this.servers, ...this.clients];
     try {
       if (this.clients.length > 0) await this.#stopTasks(agents);
     } finally {
       await Promise.all(agents.map((agent) => agent.kill()));
       for (const agent of agents) agent.killPlugins();
+      beforeRemoval?.();
       rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
     }
   }

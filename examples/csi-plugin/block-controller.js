@@ -34,7 +34,9 @@ export function blockController(store, ownZone) {
     const image = volumes.imageOf(volumeId);
     await (source ? copy(source, image) : run("truncate", `--size=${capacityBytes}`, image));
     const { preferred = [], requisite = [] } = accessibilityRequirements ?? {};
-    const accessibleTopology = ownZone ? [preferred[0] ?? requisite[0] ?? { segments: { zone: ownZone } }] : [];
+    const accessibleTopology = ownZone
+      ? [preferred[0] ?? requisite[0] ?? { segments: { zone: ownZone } }]
+      : [];
     const volume = { volumeId, capacityBytes, accessibleTopology, contentSource: volumeContentSource };
     return volumes.put(volumeId, { volume, attachedTo: "" });
   }

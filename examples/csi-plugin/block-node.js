@@ -1,4 +1,5 @@
 // Loop-mounts a disk image once on a node, and bind-mounts that for each allocation.
+import { chmodSync } from "node:fs";
 import { failure } from "./failure.js";
 import { fileSystemOf, mount, publish, run, succeeds, unmount, unpublish } from "./mounts.js";
 import { Shelf } from "./shelf.js";
@@ -14,6 +15,8 @@ export function blockNode(store, nodeId) {
         throw failure("FAILED_PRECONDITION", `${volumeId} is not attached to ${nodeId}`);
       if (!(await succeeds("blkid", "--probe", image))) await run("mkfs", "-t", fsType || "ext4", image);
       await mount(image, stagingTargetPath, ["loop", ...mountFlags]);
+      // So that a task of any user can write to it.
+      if (!mountFlags.includes("ro")) chmodSync(stagingTargetPath, 0o777);
     },
 
     NodeUnstageVolume: ({ stagingTargetPath }) => unmount(stagingTargetPath),

@@ -29,7 +29,7 @@ if (!["block", "shared"].includes(style) || !store || !socket) {
 }
 
 const identity = {
-  GetPluginInfo: () => ({ name: `${style}.example.drover`, vendorVersion: "1.0.0" }),
+  GetPluginInfo: () => ({ name: [style, "example.drover"].join("."), vendorVersion: "1.0.0" }),
   GetPluginCapabilities: () => ({
     capabilities: [style === "block" && "CONTROLLER_SERVICE", zone && "VOLUME_ACCESSIBILITY_CONSTRAINTS"]
       .filter(Boolean)
@@ -69,10 +69,15 @@ async function answer(name, handler, request) {
 const services = loadSync(PROTO, { enums: String, longs: Number, defaults: true });
 const server = new grpc.Server();
 const controller = style === "block" ? blockController(store, zone) : {};
-for (const [service, handlers] of Object.entries({ Identity: identity, Controller: controller, Node: node })) {
+for (const [service, handlers] of Object.entries({
+  Identity: identity,
+  Controller: controller,
+  Node: node,
+})) {
   const methods = Object.entries(handlers).map(([name, handler]) => [
     name,
-    ({ request }, done) => void answer(name, handler, request).then((result) => done(null, result ?? {}), done),
+    ({ request }, done) =>
+      void answer(name, handler, request).then((result) => done(null, result ?? {}), done),
   ]);
   server.addService(services[`csi.v1.${service}`], Object.fromEntries(methods));
 }

@@ -10,7 +10,8 @@ export function sharedNode(store) {
 
     NodePublishVolume(request) {
       const { volumeId, volumeCapability } = request;
-      if (!readdirSync(store).includes(volumeId)) throw failure("NOT_FOUND", `there is no folder ${volumeId}`);
+      if (!readdirSync(store).includes(volumeId))
+        throw failure("NOT_FOUND", `there is no folder ${volumeId}`);
       return publish(join(store, volumeId), request, fileSystemOf(volumeCapability).mountFlags);
     },
 

@@ -2,6 +2,7 @@
 import { nodeToken, Rights } from "@drover/acl";
 import { isInteractive, operations, urlOf } from "@drover/api";
 import { explain, systemClock } from "@drover/base";
+import { readPolicyRules } from "@drover/jobspec";
 import { CAPABILITIES } from "@drover/model";
 import { sampleFingerprint } from "@drover/model/testing";
 import * as rpc from "@drover/rpc";
@@ -13,6 +14,7 @@ import { until } from "../../support/waiting.js";
 
 const [HOME, JOB, POOL, PATH] = ["home-namespace", "home-job", "home-pool", "home/variable"];
 const REFUSAL = "Permission denied";
+const LEVELS = ["list", "read", "write"];
 const NAMES = Object.keys(operations);
 
 const job = {
@@ -26,7 +28,7 @@ const job = {
 /** The kind of rule that grants a permission, and the capability or level in it. */
 function grantOf(permission) {
   const [subject, right] = permission.split(":");
-  if (["agent", "node", "operator"].includes(subject) && ["read", "write"].includes(right))
+  if (["agent", "node", "operator", "plugin"].includes(subject) && LEVELS.includes(right))
     return { kind: `${subject}Policy`, right };
   return {
     kind: { operator: "operator", variable: "variable", pool: "nodePool" }[subject] ?? "namespace",
@@ -51,6 +53,7 @@ const EVERYTHING = {
   agentPolicy: ["write", "read"],
   nodePolicy: ["write", "read"],
   operatorPolicy: ["write", "read"],
+  pluginPolicy: ["write", "read", "list"],
 };
 
 function rulesOf(held, { namespace = HOME, pool = POOL } = {}) {
@@ -67,6 +70,7 @@ function rulesOf(held, { namespace = HOME, pool = POOL } = {}) {
     block("operator", level("operator"), listed("operator")),
     block("agent", level("agent")),
     block("node", level("node")),
+    block("plugin", level("plugin")),
   ].join("\n");
 }
 
@@ -82,8 +86,10 @@ function allBut(permission) {
   const { kind, right } = grantOf(permission);
   const amountsToIt = (Capabilities) =>
     kind === "namespace"
-      ? new Rights([{ Namespaces: [{ Name: HOME, Capabilities }] }]).inNamespace(HOME, right)
-      : Capabilities.includes(right) || (kind.endsWith("Policy") && Capabilities.includes("write"));
+      ? new Rights([readPolicyRules("policy", rulesOf({ namespace: Capabilities }))]).inNamespace(HOME, right)
+      : Capabilities.some((one) =>
+          kind.endsWith("Policy") ? LEVELS.indexOf(one) >= LEVELS.indexOf(right) : one === right,
+        );
   const kept = EVERYTHING[kind].reduce(
     (some, one) => (amountsToIt([...some, one]) ? some : [...some, one]),
     [],
@@ -153,7 +159,7 @@ describe("every operation", () => {
       ...(kind === "node" && { node_id: ids.node }),
       ...("purge" in declared && { purge: "true" }),
     };
-    const sent = { job: { Job: job }, pool: { Name: POOL } }[subject] ?? {};
+    const sent = { job: { Job: job }, pool: { Name: POOL }, volume: volumeBody(body) }[subject] ?? {};
     return { name, params, body: body && !route.startsWith("GET") ? sent : undefined };
   }
 
@@ -300,6 +306,13 @@ describe("every operation", () => {
       return failures(name, token, (answer) => !isRefusal(answer));
     }));
 });
+
+/** One that is valid, since its namespace is read from it. */
+function volumeBody(schema) {
+  const RequestedCapabilities = [{ AccessMode: "single-node-writer", AttachmentMode: "file-system" }];
+  const volume = { ID: JOB, Name: JOB, RequestedCapabilities };
+  return schema?.fields.Volumes ? { Volumes: [{ ...volume, PluginID: "any" }] } : { Volume: volume };
+}
 
 /** A stream may have no end. */
 async function firstOf(chunks) {

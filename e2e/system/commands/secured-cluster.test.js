@@ -9,7 +9,7 @@ import { drover, launchProgram } from "../../support/drover.js";
 import { survivesFailover } from "../../support/failover-suite.js";
 import { IDLE, shellJob } from "../../support/jobs.js";
 import { until } from "../../support/waiting.js";
-import { fromCondaForge } from "../conda.js";
+import { installNomad } from "../nomad/programs.js";
 import { INSTALL_TIMEOUT_MS } from "../workbench.js";
 
 const ENCRYPT = `encrypt = "${Buffer.alloc(32, 7).toString("base64")}"`;
@@ -20,7 +20,7 @@ describe("three servers and two clients with TLS, an encrypt key and ACLs", () =
 
   it("works with Nomad's CLI, for logs and exec too", async () => {
     const cluster = started();
-    const program = join(await fromCondaForge("nomad=1.11.3"), "nomad");
+    const program = await installNomad();
     const nomad = async (...args) => {
       const env = { ...cluster.server.environment("NOMAD"), CHECKPOINT_DISABLE: "1" };
       const { code, stdout, stderr } = await launchProgram(program, args, { env, cwd: cluster.root }).exited;

@@ -2,6 +2,7 @@
 import { spawnSync } from "node:child_process";
 import { installConsul } from "../consul/agent.js";
 import { install } from "../debian.js";
+import { installNomad } from "../nomad/programs.js";
 import { ADDRESS, SEALED } from "../sealed.js";
 
 if (process.getuid() !== 0) throw new Error("These tests make namespaces, which needs root.");
@@ -12,6 +13,7 @@ await install(
   "curl",
   "docker-registry",
   "docker.io",
+  "e2fsprogs",
   "iproute2",
   "iptables",
   "openssl",
@@ -19,6 +21,7 @@ await install(
 );
 // Nothing can be fetched from inside. Agents look for the program on their PATH.
 const consul = await installConsul();
+const nomad = await installNomad();
 
 // The shell stays as the first process, to reap orphans.
 const init = `set -e
@@ -33,6 +36,11 @@ const given = process.argv.slice(2);
 const mocha = ["node_modules/.bin/mocha", ...(given.length > 0 ? given : ["e2e/system/workloads/*.test.js"])];
 const { status } = spawnSync("unshare", [...SEALED, "bash", "-c", init, "init", ...mocha], {
   stdio: "inherit",
-  env: { ...process.env, PATH: `${process.env.PATH}:${consul}`, INSTALLED_CONSUL: consul },
+  env: {
+    ...process.env,
+    PATH: `${process.env.PATH}:${consul}`,
+    INSTALLED_CONSUL: consul,
+    INSTALLED_NOMAD: nomad,
+  },
 });
 process.exitCode = status ?? 1;

@@ -1,10 +1,11 @@
 // A Docker daemon of the test's own. Start it only inside the namespaces of ../run.js.
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { launchProgram } from "../../../support/drover.js";
 import { until } from "../../../support/waiting.js";
+import { unmountBelow } from "./leftovers.js";
 
 export class Docker {
   root = mkdtempSync(join(tmpdir(), "drover-docker-"));
@@ -76,11 +77,7 @@ export class Docker {
   /** Leaves nothing behind. */
   async stop() {
     if (this.#daemon?.child.exitCode === null) await this.removeContainers().finally(() => this.halt());
-    const mounts = readFileSync("/proc/self/mounts", "utf8")
-      .split("\n")
-      .map((line) => line.split(" ")[1]);
-    for (const path of mounts.filter((one) => one?.startsWith(this.root)).toReversed())
-      execFileSync("umount", ["--lazy", path]);
+    unmountBelow(this.root);
     rmSync(this.root, { recursive: true, force: true });
     const unplug = "iptables-save | grep -vi docker | iptables-restore; iptables -P FORWARD ACCEPT";
     execFileSync("sh", ["-c", `${unplug}; ip link delete docker0 || true`]);

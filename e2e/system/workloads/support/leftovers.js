@@ -27,7 +27,16 @@ export function firewall() {
 }
 
 export function mounts() {
-  return linesOf(readFileSync("/proc/self/mounts", "utf8")).map((line) => line.split(" ")[1]);
+  return linesOf(readFileSync("/proc/self/mounts", "utf8")).map((line) =>
+    line.split(" ")[1].replaceAll("\\040", " "),
+  );
+}
+
+export const mountsBelow = (root) => mounts().filter((path) => path.startsWith(root));
+
+export function unmountBelow(root) {
+  for (const path of mountsBelow(root).toReversed())
+    if (mounts().includes(path)) execFileSync("umount", ["--lazy", path]);
 }
 
 /** Of this test's own PID namespace. */
