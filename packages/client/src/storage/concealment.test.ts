@@ -16,4 +16,11 @@ describe("a plugin's error", () => {
     it(`is shown as ${shown}`, () => {
       expect(withoutSecrets(said, request)).to.equal(shown);
     });
+
+  it("hides a secret of any length, and one that is not valid Unicode", () => {
+    const Secrets = { long: "k".repeat(100_000), broken: "half\uD800" };
+    expect(withoutSecrets(`${Secrets.long} and ${Secrets.broken}.`, { Secrets })).to.equal(
+      "[REDACTED] and [REDACTED].",
+    );
+  });
 });

@@ -2,8 +2,8 @@
 // is struck out once nothing of it is mounted, so neither a plugin's death nor the agent's leaves one behind.
 import { dirname, join } from "node:path";
 import { DroverError, hasCode, messageOf, Notifier, sleep, type Turns, type World } from "@drover/base";
-import type { Assignment, VolumeWish } from "@drover/model";
-import type { ClaimGrant } from "@drover/rpc";
+import { type Assignment, isEqual, type VolumeWish } from "@drover/model";
+import type { Capability, ClaimGrant } from "@drover/rpc";
 import type { ClientStore } from "../store/client-store.js";
 import type { MountRecord } from "../store/records.js";
 import { stagingPath, targetPath } from "./layout.js";
@@ -34,6 +34,8 @@ export class Mounts {
   readonly #failures = new Notifier();
   /** By key: since when its plugin has been missed, and what was last logged. */
   readonly #troubles = new Map<string, { missedSinceMs?: number; problem?: string }>();
+  /** By key. It is not stored, as it has the mount flags. */
+  readonly #stagedAs = new Map<string, Capability>();
 
   constructor(parts: Parts) {
     this.#parts = parts;
@@ -134,10 +136,15 @@ export class Mounts {
       StagingPath,
       Capability: { AccessMode, AttachmentMode, FSType, MountFlags },
     };
-    if (record.staging && !this.#sharersOf(record).some((one) => this.#isIntact(one))) {
+    // Whether what was staged for another kind of use will do for this one is for the plugin to say.
+    const isStaged = (one: MountRecord): boolean =>
+      this.#isIntact(one) &&
+      isEqual(this.#stagedAs.get(keyOf(one.allocationId, volumeId)), request.Capability);
+    if (record.staging && !this.#sharersOf(record).some(isStaged)) {
       await host.makeFolder(join(record.folder, record.staging));
       await plugins.call(plugin, "stage", request);
     }
+    this.#stagedAs.set(keyOf(allocationId, volumeId), request.Capability);
     const target = join(record.folder, record.target);
     await host.makeFolder(dirname(target));
     await plugins.call(plugin, "publish", {
@@ -171,6 +178,7 @@ export class Mounts {
       await this.#clear(join(folder, staging));
     }
     this.#troubles.delete(keyOf(allocationId, volumeId));
+    this.#stagedAs.delete(keyOf(allocationId, volumeId));
     store.storage.mounts.set(keyOf(allocationId, volumeId), undefined);
   }
 

@@ -93,9 +93,11 @@ export class Plugins {
     const reason = (): Error => new DroverError("unavailable", `no answer within ${CSI_CALL_MS / 1000}s`);
     for (let tries = 1; ; tries++) {
       try {
-        return await withDeadline({ clock, signal, timeoutMs: CSI_CALL_MS, reason }, (inTime) =>
+        const answer = await withDeadline({ clock, signal, timeoutMs: CSI_CALL_MS, reason }, (inTime) =>
           plugin.connection.call(method, request, inTime),
         );
+        // An objection is an error in all but name.
+        return method === "validate" ? withoutSecrets(answer as string, request) : answer;
       } catch (error) {
         if (!(error instanceof DroverError)) throw signal.aborted ? stopping() : error;
         if (!hasCode(error, "internal") || tries === MOST_BLIND_TRIES)

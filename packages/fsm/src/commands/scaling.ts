@@ -10,6 +10,7 @@ import {
   runsOnEveryNode,
   type ScalingEvent,
   type TaskGroup,
+  volumesFitTheirGroup,
 } from "@drover/model";
 import { requireHome } from "../admission.js";
 import { withCounts } from "../counts.js";
@@ -62,6 +63,8 @@ function resize(tx: Transaction, current: Job, group: TaskGroup, Count: number):
   requireHome(tx, current);
   const broken = boundBrokenBy({ Count, Scaling: group.Scaling });
   if (broken) throw new DroverError("invalid", broken);
+  const misfit = [...volumesFitTheirGroup({ ...group, Count })].find(({ isWarning }) => !isWarning);
+  if (misfit) throw new DroverError("invalid", misfit.message);
   const deployment = latestDeployment(tx, refTo(current));
   // A new version would cancel it. Autoscalers look for these words.
   if (deployment?.JobCreateIndex === current.CreateIndex && isActive(deployment)) {

@@ -35,7 +35,8 @@ function trackHostVolume(tx: Transaction, volume: DynamicHostVolume): void {
   const { State: was, NodeID } = volume;
   if (was === "deleting") return tx.nodes.get(NodeID) ? undefined : tx.hostVolumes.delete(volume);
   const State = !isInReach(tx, NodeID) ? "unavailable" : was === "unavailable" ? "pending" : was;
-  if (State !== was) tx.hostVolumes.put({ ...volume, State, ModifyIndex: tx.index, ModifyTime: tx.now });
+  if (State !== was)
+    tx.hostVolumes.put({ ...volume, State, Problem: "", ModifyIndex: tx.index, ModifyTime: tx.now });
 }
 
 function isInReach(tx: Transaction, nodeId: string): boolean {

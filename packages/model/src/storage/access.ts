@@ -28,6 +28,9 @@ export const CsiCapability = block("capability", {
 });
 export type CsiCapability = Infer<typeof CsiCapability>;
 
+/** What is shown in place of a secret, or of a volume's mount flags. */
+export const REDACTED = "[REDACTED]";
+
 /** CSI's own limit. */
 const MOST_FLAG_BYTES = 4096;
 
@@ -61,8 +64,17 @@ export function canShare(capabilities: readonly CsiCapability[], uses: readonly 
     AccessMode.startsWith("single-node")
       ? uses.length <= 1
       : AccessMode !== "multi-node-single-writer" || writers <= 1;
-  return (
-    uses.every(hasRoom) &&
-    capabilities.some((one) => hasRoom(one) && (writers === 0 || !isReaderOnly(one.AccessMode)))
-  );
+  const allows = (one: CsiCapability): boolean =>
+    hasRoom(one) &&
+    (writers === 0 || !isReaderOnly(one.AccessMode)) &&
+    uses.every(({ AttachmentMode }) => AttachmentMode === one.AttachmentMode);
+  return uses.every(hasRoom) && capabilities.some(allows);
+}
+
+/** Why a use can never be had. It ends the sentence "The volume ...". */
+export function flawOfUse(capabilities: readonly CsiCapability[], use: VolumeUsage): string | undefined {
+  if (canShare(capabilities, [use])) return undefined;
+  // A plugin would format a raw disk, to mount it.
+  const isAttachable = capabilities.some(({ AttachmentMode }) => AttachmentMode === use.AttachmentMode);
+  return isAttachable ? "is read-only" : `cannot be attached as ${use.AttachmentMode}`;
 }

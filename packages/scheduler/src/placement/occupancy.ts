@@ -1,6 +1,6 @@
 // The room on every node, kept current from the change feed. An allocation holds its share until it
 // is reported gone or is lost, and a plan in flight holds its placements until it is applied or refused.
-import { seededRandom } from "@drover/base";
+import { groupBy, seededRandom } from "@drover/base";
 import type { Changes, Tables } from "@drover/fsm";
 import {
   type Allocation,
@@ -20,7 +20,7 @@ export interface Site {
   readonly hash: number;
 }
 
-export type Arrival = JobVersionRef & Pick<Allocation, "Name" | "TaskGroup">;
+export type Arrival = JobVersionRef & Pick<Allocation, "Name" | "TaskGroup" | "NodeID">;
 
 const REMEMBERED_CHANGES = 256;
 
@@ -32,6 +32,8 @@ export class Occupancy {
   /** The IDs of the nodes on which something was last taken or freed, in order. */
   readonly #journal: string[] = [];
   #revision = 0;
+  /** By node. Few jobs ask, so it is made when one does. */
+  #arrivals: Map<string, Arrival[]> | undefined;
 
   constructor(tables: Tables) {
     this.#tables = tables;
@@ -64,18 +66,13 @@ export class Occupancy {
   }
 
   /** What plans in flight place on a node. */
-  *arrivalsOn(nodeId: string): Iterable<Arrival> {
-    for (const [id, { nodeId: at, plan }] of this.#reserved) {
-      const head = at === nodeId && this.#tables.jobs.get(jobKey(plan));
-      if (!head) continue;
-      for (const { TaskGroup, JobVersion, Allocations } of plan.Placements)
-        for (const { ID, Index } of Allocations)
-          if (ID === id)
-            yield { ...head, JobVersion, TaskGroup, Name: allocationName(head.JobID, TaskGroup, Index) };
-    }
+  arrivalsOn(nodeId: string): readonly Arrival[] {
+    this.#arrivals ??= groupBy([...this.#inFlight()], ({ NodeID }) => NodeID);
+    return this.#arrivals.get(nodeId) ?? [];
   }
 
   changed({ nodes, allocations }: Changes): void {
+    this.#arrivals = undefined;
     for (const { before, after } of nodes) {
       if (after) this.#setNode(after);
       else if (before) this.#sites.delete(before.ID);
@@ -87,6 +84,7 @@ export class Occupancy {
   }
 
   reserve(plan: Plan): void {
+    this.#arrivals = undefined;
     for (const { placement, claim } of claimsIn(plan.Placements)) {
       this.#reserved.set(placement.ID, { nodeId: placement.NodeID, claim, plan });
       this.#adjust(placement.NodeID, claim, taking);
@@ -96,6 +94,7 @@ export class Occupancy {
 
   /** Gives back whatever the plan reserved and did not come to place, and tells whether there was any. */
   release({ Placements }: Plan): boolean {
+    this.#arrivals = undefined;
     const before = this.#reserved.size;
     for (const { ID, Preempts } of Placements.flatMap(({ Allocations }) => Allocations)) {
       const reservation = this.#reserved.get(ID);
@@ -104,6 +103,23 @@ export class Occupancy {
       for (const id of Preempts) this.#evicting.delete(id);
     }
     return this.#reserved.size < before;
+  }
+
+  *#inFlight(): Iterable<Arrival> {
+    for (const plan of new Set([...this.#reserved.values()].map((one) => one.plan))) {
+      const head = this.#tables.jobs.get(jobKey(plan));
+      if (!head) continue;
+      for (const { TaskGroup, JobVersion, Allocations } of plan.Placements)
+        for (const { ID, Index, NodeID } of Allocations)
+          if (this.#reserved.has(ID))
+            yield {
+              ...head,
+              JobVersion,
+              TaskGroup,
+              NodeID,
+              Name: allocationName(head.JobID, TaskGroup, Index),
+            };
+    }
   }
 
   #setNode(node: Node): void {

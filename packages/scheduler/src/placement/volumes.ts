@@ -6,6 +6,7 @@ import {
   canShare,
   csiVolumesOf,
   type DynamicHostVolume,
+  flawOfUse,
   groupOf,
   hostVolumesOf,
   isClientTerminal,
@@ -49,10 +50,9 @@ export function csiNeedsOf(tables: Tables, job: Job, group: TaskGroup, index: nu
     const flaw =
       plugin?.NodesHealthy && !isSchedulable(plugin)
         ? `is unschedulable: CSI plugin ${PluginID} has no healthy controller`
-        : !canShare(RequestedCapabilities, [wish])
-          ? "is read-only"
-          : !canShare(RequestedCapabilities, [...rivals, wish]) &&
-            `has exhausted its available ${wish.IsReadOnly ? "reader" : "writer"} claims`;
+        : !canShare(RequestedCapabilities, [...rivals, wish]) &&
+          (flawOfUse(RequestedCapabilities, wish) ??
+            `has exhausted its available ${wish.IsReadOnly ? "reader" : "writer"} claims`);
     return flaw ? { obstacle: `CSI volume ${ID} ${flaw}`, ...need } : need;
   });
 }

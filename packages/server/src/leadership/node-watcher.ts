@@ -4,11 +4,15 @@ import { groupBy, Notifier, politely, sleep } from "@drover/base";
 import { type Changes, type CommandBody, systemJobs } from "@drover/fsm";
 import {
   type Allocation,
+  groupOf,
   hasComeBack,
+  hostVolumesOf,
+  isClientTerminal,
   isZero,
   type Job,
   jobKey,
   type JobRef,
+  jobVersionKey,
   type Node,
   refTo,
 } from "@drover/model";
@@ -46,8 +50,17 @@ export class NodeWatcher {
 
   changed(changes: Changes): void {
     for (const { after } of changes.nodes) if (after) this.#stirred.add(after.ID);
+    for (const { before, after } of changes.allocations)
+      if (
+        before &&
+        after &&
+        !isClientTerminal(before) &&
+        isClientTerminal(after) &&
+        this.#hadHostVolume(after)
+      )
+        this.#stirred.add(after.NodeID);
     this.#haveVolumesChanged ||= mayFreeVolumes(changes);
-    if (changes.nodes.length > 0 || this.#haveVolumesChanged) this.#stirrings.notify();
+    if (this.#stirred.size > 0 || this.#haveVolumesChanged) this.#stirrings.notify();
   }
 
   async run(signal: AbortSignal): Promise<void> {
@@ -92,6 +105,12 @@ export class NodeWatcher {
       yield;
     }
     return owed;
+  }
+
+  #hadHostVolume(allocation: Allocation): boolean {
+    const version = this.#term.state.tables.jobVersions.peek(jobVersionKey(allocation));
+    const group = version && groupOf(version, allocation.TaskGroup);
+    return group !== undefined && hostVolumesOf(group).length > 0;
   }
 
   #sight(nodeId: string): Sighting | undefined {

@@ -19,7 +19,7 @@ import type { Returned } from "../operations/answering.js";
 import { indexed, type WriteContext, type WriteHandlers, type Written } from "../operations/writing.js";
 import { type Consult, consultingFor } from "./consulting.js";
 import { controllerOf } from "./controllers.js";
-import { sealSecrets, secretsOf } from "./secrets.js";
+import { sealSecrets, secretsOf, withKeptSecrets } from "./secrets.js";
 import { volumeView } from "./views.js";
 import { awaitState } from "./waiting.js";
 
@@ -118,7 +118,8 @@ async function add(
   const Volumes: VolumeRegistration[] = [];
   if (!context.isDecided())
     await consultingFor(context, async (consult) => {
-      for (const spec of specs) Volumes.push(await settle(context, consult, spec));
+      for (const spec of specs)
+        Volumes.push(await settle(context, consult, await withKeptSecrets(context, spec)));
     });
   const { index, result: keys } = await context.commit("csiVolume.put", {
     Volumes,
@@ -133,8 +134,9 @@ async function add(
 const created: Settle = async (context, consult, spec) => {
   const given = await registrationOf(context, spec);
   const { tables } = context.state;
-  // The plugin's context must outlast an update, and the plugin has nothing more to make.
-  if (tables.csiVolumes.peek(keyOfVolume(spec))) return validated(context, consult, { ...spec, Context: {} });
+  const known = tables.csiVolumes.peek(keyOfVolume(spec));
+  // The plugin has nothing more to make, and what it put in the context must outlast an update.
+  if (known) return validated(context, consult, { ...spec, Context: { ...known.Context, ...spec.Context } });
   const { PluginID, Name, SnapshotID, CloneID, Parameters, Secrets, RequestedTopologies } = spec;
   if (spec.ExternalID)
     throw new DroverError("invalid", "external_id is for a volume that exists.", {

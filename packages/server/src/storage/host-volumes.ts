@@ -46,6 +46,10 @@ export const hostVolumeWrites: WriteHandlers<`hostVolumes.${"create" | "register
     const written = await context.commit("hostVolume.remove", { Namespace, ID, Force });
     const problem = await outcomeOf(context, ID);
     if (!problem) return indexed(written);
+    if (Force) {
+      await context.commitAside("hostVolume.remove", { Namespace, ID, Force });
+      return indexed(written);
+    }
     const hint = "The servers go on trying. With -force, the volume is forgotten and its files stay.";
     throw new DroverError("conflict", `The node cannot remove the volume: ${problem}`, { hint });
   },

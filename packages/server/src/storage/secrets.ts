@@ -1,7 +1,16 @@
 // A volume's secrets and mount flags are sealed before they are proposed, and opened only on their way to a plugin.
-import { DroverError, present, quote } from "@drover/base";
+import { DroverError, hasCode, present, quote } from "@drover/base";
 import { activeKey } from "@drover/fsm";
-import { type CsiVolume, type DataKey, isZero, keyOfVolume, type VolumeSecrets } from "@drover/model";
+import {
+  type CsiVolume,
+  type CsiVolumeSpec,
+  type DataKey,
+  isEqual,
+  isZero,
+  keyOfVolume,
+  REDACTED,
+  type VolumeSecrets,
+} from "@drover/model";
 import type { ServerContext } from "../context.js";
 import type { Term } from "../leadership/commit.js";
 
@@ -29,6 +38,27 @@ export async function secretsOf(context: ServerContext, volume: CsiVolume): Prom
   const key = context.state.tables.dataKeys.peek(volume.Sealed.KeyID);
   await context.keyring.load();
   return JSON.parse(Buffer.from(unsealed(context, key, volume)).toString()) as VolumeSecrets;
+}
+
+/** Puts back what a read hides, so that a volume which was read can be changed and sent back. */
+export async function withKeptSecrets(context: ServerContext, spec: CsiVolumeSpec): Promise<CsiVolumeSpec> {
+  const { Secrets, MountOptions: options } = spec;
+  const known = context.state.tables.csiVolumes.peek(keyOfVolume(spec));
+  const areFlagsHidden = options !== null && isEqual(options.MountFlags, [REDACTED]);
+  if (areFlagsHidden && !known)
+    throw new DroverError("invalid", `mount_flags reads ${REDACTED}. Give the flags themselves.`);
+  if (!known || !(areFlagsHidden || isZero(Secrets))) return spec;
+  const kept = await secretsOf(context, known).catch((error: unknown): VolumeSecrets => {
+    // The flags may be all that was sealed, and giving them again is the cure.
+    if (hasCode(error, "unreadable") && !areFlagsHidden && options?.MountFlags.length)
+      return { Secrets, MountFlags: [] };
+    throw error;
+  });
+  return {
+    ...spec,
+    Secrets: isZero(Secrets) ? kept.Secrets : Secrets,
+    MountOptions: areFlagsHidden ? { ...options, MountFlags: kept.MountFlags } : options,
+  };
 }
 
 const ENOUGH_BYTES_PER_ENTRY = 256 << 10;

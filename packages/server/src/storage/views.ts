@@ -26,6 +26,7 @@ import {
   rolesOf,
   runsOnEveryNode,
   type VolumeClaim,
+  REDACTED,
 } from "@drover/model";
 import { allocationStub } from "../views/allocations.js";
 
@@ -139,8 +140,7 @@ export function volumeView(tables: Tables, volume: CsiVolume, sight: Sight): Vol
     ...shown,
     ...standingOf(tables, volume, holders),
     ProviderVersion: tables.csiPlugins.get(volume.PluginID)?.Version ?? "",
-    MountOptions:
-      FSType || HasMountFlags ? { FSType, MountFlags: HasMountFlags ? ["[REDACTED]"] : [] } : null,
+    MountOptions: FSType || HasMountFlags ? { FSType, MountFlags: HasMountFlags ? [REDACTED] : [] } : null,
     Secrets: null,
     ReadAllocs: idsOf(true),
     WriteAllocs: idsOf(false),

@@ -122,4 +122,53 @@ describe("a dynamic host volume", () => {
       expect(machineOf(cluster, dropped).storage.isFolder(dropped.HostPath)).to.equal(true);
     }),
   );
+
+  it(
+    "is offered again after its node has gone down with a problem",
+    story(TWO, async (cluster) => {
+      const volume = await create(cluster, {});
+      const client = machineOf(cluster, volume);
+      client.cutPower();
+      await cluster.advance("1m");
+      const isFolder = client.storage.isFolder.bind(client.storage);
+      client.storage.isFolder = (path) => {
+        client.storage.isFolder = isFolder;
+        queueMicrotask(() => client.crash());
+        return isFolder(path);
+      };
+      client.start();
+      await cluster.advance("3m");
+      expect(cluster.tables.hostVolumes.get(volume.ID).State).to.equal("unavailable");
+      client.start();
+      await cluster.until(
+        "it to be ready",
+        () => cluster.tables.hostVolumes.get(volume.ID).State === "ready",
+      );
+    }),
+  );
+
+  it(
+    "that its node cannot remove is forgotten by the first use of force",
+    story(TWO, async (cluster) => {
+      const volume = await create(cluster, {});
+      machineOf(cluster, volume).storage.mounts.set(`${volume.HostPath as string}/inner`, {});
+      await remove(cluster, volume, "true");
+      expect(cluster.tables.hostVolumes.size).to.equal(0);
+    }),
+  );
+
+  it(
+    "goes to a system job once its writer has left",
+    story(TWO, async (cluster) => {
+      const alone = { AccessMode: "single-node-single-writer" };
+      await create(cluster, { RequestedCapabilities: [alone] });
+      await cluster.register(userOf("db", alone));
+      await cluster.until("it to run", () => runsOf(cluster, "db").length === 1);
+      await cluster.register(userOf("agent", alone, { Type: "system" }));
+      await cluster.advance("5s");
+      expect(runsOf(cluster, "agent")).to.eql([]);
+      await cluster.ask("jobs.stop", { params: { id: "db" } });
+      await cluster.until("the system job", () => runsOf(cluster, "agent").length === 1);
+    }),
+  );
 });

@@ -251,4 +251,84 @@ describe("a CSI volume", () => {
       ).to.have.length(2);
     }),
   );
+
+  it(
+    "has one ID only, within a request too, if its plugin attaches it",
+    story(ONE, async (cluster) => {
+      await runPlugin(cluster);
+      const Volumes = ["a", "b"].map((id) => volumeSpec(id, "single-node-writer", { Name: "same" }));
+      expect(
+        await refusalOf(cluster.ask("volumes.create", { params: { id: "a" }, body: { Volumes } })),
+      ).to.include('has the name "same"');
+      await addVolume(cluster, Volumes[0]);
+      const twin = volumeSpec("b", "single-node-writer", { ExternalID: "disk-same" });
+      expect(await refusalOf(register(cluster, twin))).to.include('has the external ID "disk-same"');
+    }),
+  );
+
+  it(
+    "keeps its secrets when it is read and sent back, and gains context when it is created again",
+    story(ONE, async (cluster) => {
+      await withWhole(cluster);
+      const { Context } = await read(cluster);
+      await addVolume(cluster, { ...WHOLE, Context: { added: "yes" } });
+      await register(cluster, await read(cluster));
+      await cluster.register(userOf("db", "data"));
+      await cluster.until("it to run", () => runsOf(cluster, "db").length === 1);
+      const { request } = cluster.storage.calls.at(-1);
+      expect(request).to.deep.include({ Secrets: WHOLE.Secrets, Context: { ...Context, added: "yes" } });
+      expect(request.Capability.MountFlags).to.eql(["password=hunter2"]);
+    }),
+  );
+
+  it(
+    "has its secrets hidden in its plugin's objection",
+    story(ONE, async (cluster) => {
+      await withWhole(cluster);
+      cluster.storage.serve = () => Promise.resolve("no use for s3cret and password=hunter2");
+      expect(await refusalOf(register(cluster, WHOLE))).to.include("no use for [REDACTED] and [REDACTED]");
+    }),
+  );
+
+  it(
+    "is not mounted as a file system if it is a raw disk",
+    story(ONE, async (cluster) => {
+      await runPlugin(cluster);
+      const RequestedCapabilities = [{ AccessMode: "single-node-writer", AttachmentMode: "block-device" }];
+      await addVolume(cluster, { ...volumeSpec("data"), RequestedCapabilities });
+      await cluster.register(userOf("db", "data"));
+      await cluster.advance("2s");
+      expect(cluster.allocations("db")).to.eql([]);
+      expect(JSON.stringify([...cluster.tables.evaluations.scan()])).to.include(
+        "CSI volume data cannot be attached as file-system",
+      );
+    }),
+  );
+
+  it(
+    "for one writer cannot be given a second by scaling",
+    story(ONE, async (cluster) => {
+      await withWhole(cluster);
+      await cluster.register(userOf("db", "data"));
+      const body = { Count: 2, Target: { Group: "app" } };
+      expect(await refusalOf(cluster.ask("jobs.scale", { params: { id: "db" }, body }))).to.include(
+        "allows only one writer",
+      );
+    }),
+  );
+
+  it(
+    "is staged again for a writer, on a node that had staged it for a reader",
+    story(ONE, async (cluster) => {
+      await runPlugin(cluster);
+      await addVolume(cluster, volumeSpec("data", "multi-node-single-writer"));
+      const modes = ["multi-node-reader-only", "multi-node-single-writer"];
+      for (const AccessMode of modes) {
+        await cluster.register(userOf(AccessMode, "data", { AccessMode }));
+        await cluster.until("it to run", () => runsOf(cluster, AccessMode).length === 1);
+      }
+      const stagings = cluster.storage.calls.filter(({ method }) => method === "stage");
+      expect(stagings.map(({ request }) => request.Capability.AccessMode)).to.eql(modes);
+    }),
+  );
 });

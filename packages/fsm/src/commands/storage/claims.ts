@@ -10,6 +10,7 @@ import {
   type ClaimState,
   type CsiVolume,
   csiVolumesOf,
+  flawOfUse,
   isClientTerminal,
   isSilent,
   type VolumeClaim,
@@ -84,8 +85,8 @@ export function termsOfClaim(tables: Tables, ref: ClaimRef, now: UnixNanos): Ter
   if (isClientTerminal(allocation)) throw new DroverError("invalid", "the allocation has ended");
   const volume = tables.csiVolumes.get(volumeKey(ref));
   if (!volume) throw new DroverError("invalid", "volume not found");
-  if (!canShare(volume.RequestedCapabilities, [wish]))
-    throw new DroverError("invalid", "volume is read-only");
+  const flaw = flawOfUse(volume.RequestedCapabilities, wish);
+  if (flaw) throw new DroverError("invalid", `volume ${flaw}`);
 
   const node = tables.nodes.get(NodeID);
   const place = node && !isSilent(node) && lookUp(node.CSINodePlugins, volume.PluginID)?.NodeInfo;

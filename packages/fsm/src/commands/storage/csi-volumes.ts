@@ -42,10 +42,16 @@ interface Resealed extends VolumeRef {
 export const csiVolumeCommands = {
   /** Gives the keys of the volumes. */
   "csiVolume.put"(tx: Transaction, { Volumes, AreCreated }: Registering): string[] {
+    const added = new Set<string>();
     const settled = Volumes.map((volume) => {
       if (volume.Sealed && volume.Sealed.KeyID !== activeKey(tx)?.KeyID)
         throw new DroverError("unavailable", "The data key has just been replaced.");
-      if (AreCreated) requireOwnStorage(tx, volume);
+      const isAttached = tx.csiPlugins.get(volume.PluginID)?.ControllerInfo?.SupportsAttachDetach;
+      if ((AreCreated || isAttached) && !tx.csiVolumes.get(keyOfVolume(volume))) {
+        if (added.has(externalKey(volume)) || tx.csiVolumes.count("external", externalKey(volume)) > 0)
+          throw secondNameFor(volume, AreCreated);
+        added.add(externalKey(volume));
+      }
       return registered(tx, volume);
     });
     for (const volume of settled) {
@@ -59,7 +65,8 @@ export const csiVolumeCommands = {
   /** Keeps claims away while its plugin deletes it. It lapses, so a leader that dies leaves nothing stuck. */
   "csiVolume.doom"(tx: Transaction, { Until, ...ref }: VolumeRef & { readonly Until: UnixNanos }): null {
     const volume = existingVolume(tx, ref);
-    if (Until > tx.now) requireUnclaimed(tx, ref, false);
+    for (const { Namespace, ID } of Until > tx.now ? tx.csiVolumes.by("external", externalKey(volume)) : [])
+      requireUnclaimed(tx, { Namespace, VolumeID: ID }, false);
     tx.csiVolumes.put({ ...volume, DoomedUntil: Until });
     return null;
   },
@@ -161,20 +168,12 @@ function* objectionsTo(given: VolumeRegistration, known: CsiVolume): Iterable<st
     yield `volume capacity cannot be updated to a range that leaves out its ${known.Capacity} bytes`;
 }
 
-/** Plugins give the same storage for the same name. As two volumes, it could have two writers. */
-function requireOwnStorage(tables: Tables, given: VolumeRegistration): void {
-  if (
-    tables.csiVolumes.get(keyOfVolume(given)) ||
-    tables.csiVolumes.count("external", externalKey(given)) === 0
-  )
-    return;
-  throw new DroverError(
-    "conflict",
-    `Another volume of ${quote(given.PluginID)} has the name ${quote(given.Name)}.`,
-    {
-      hint: "A name is the storage system's, and so is shared by all namespaces.",
-    },
-  );
+/** As two volumes, one disk could have two writers, and the release of either would detach it from both. */
+function secondNameFor({ PluginID, Name, ExternalID }: VolumeRegistration, isCreated: boolean): DroverError {
+  const what = isCreated ? `name ${quote(Name)}` : `external ID ${quote(ExternalID)}`;
+  return new DroverError("conflict", `Another volume of ${quote(PluginID)} has the ${what}.`, {
+    hint: "That is the storage system's, and so is shared by all namespaces.",
+  });
 }
 
 function requireUnclaimed(tables: Tables, ref: VolumeRef, isForced: boolean): void {
