@@ -26,7 +26,9 @@ const SIGHTS: Dictionary<Sight> = {
   Service: ofJobs,
   Node: (rights) => rights.over("Node", "read"),
   NodePool: (rights, { Key }) => (Key === ANY ? rights.onSomePool("read") : rights.onPool(Key, "read")),
-  CSIPlugin: (rights) => rights.over("Plugin", "list") || rights.inSomeNamespace("read-job"),
+  // Its events are in no namespace.
+  CSIPlugin: (rights, { Key, Namespace }) =>
+    rights.over("Plugin", "list") || ofJobs(rights, { Key, Namespace: Namespace || ALL_NAMESPACES }),
   CSIVolume: holding("csi-read-volume"),
   HostVolume: holding("host-volume-read"),
   // It has no events, but tools ask for it among the others.
