@@ -15,3 +15,7 @@ export const MAX_WORK = 64 * 1024 * 1024;
 
 /** Of a number's numerator and of its denominator. */
 export const MAX_DIGITS = 400;
+
+/** For all the calls in one file. These two are far slower than other work. */
+export const MAX_YAML_CHARACTERS = 1024 * 1024;
+export const MAX_BCRYPT_COST = 14;

@@ -36,6 +36,10 @@ export function didYouMean(word: string, candidates: Iterable<string>): string |
 export class Problems {
   readonly #found = new Map<string, Problem>();
 
+  get areAny(): boolean {
+    return this.#found.size > 0;
+  }
+
   add(span: Span, message: string, hint?: string): void {
     // A dynamic block repeats its mistakes once for each element, hence the key.
     this.#found.set(`${span.source.name}:${span.start}:${message}`, { span, message, hint });

@@ -111,7 +111,7 @@ describe("mistakes in an HCL job", () => {
   });
 
   for (const [parts, message] of [
-    [{ task: "resources = { cpu = 1 }" }, "6:7: resources is a block: write resources { ... }."],
+    [{ task: "resources = { cpu = 1 + 1 }" }, "6:7: resources is a block: write resources { ... }."],
     [{ group: "count {}" }, "4:5: count is an attribute"],
     [{ task: "logs {}\nlogs {}" }, "7:1: There can be only one logs here."],
     [{ group: "task {}" }, "4:5: task takes one name"],
@@ -123,6 +123,12 @@ describe("mistakes in an HCL job", () => {
       '7:1: In config: There is no field "comand". Did you mean "command"?',
     ],
     [{ task: "schedule {}" }, "6:7: schedule is not supported by this version of drover."],
+    [{ task: 'scaling "cpu" {}' }, "6:7: scaling is not supported"],
+    [{ task: "resources {\nnuma {}\n}" }, "7:1: numa is not supported"],
+    [
+      { group: 'task "t" {\ndriver = "x"\nconfig {\ndynamic "a" {}\n}\n}' },
+      "7:1: dynamic is not expanded in config",
+    ],
     [{ job: "multiregion {}" }, "2:3: multiregion is not supported"],
     [
       { job: "update { auto_promote = true }" },
@@ -136,6 +142,13 @@ describe("mistakes in an HCL job", () => {
       expect(() => check(parts)).to.throw(`web.hcl:${message}`);
     });
   }
+
+  it("are listed together, be they of names or of ranges", () => {
+    const parts = { job: "priority = 500", group: "cuont = 2", task: 'kill_timeout = "soon"' };
+    expect(() => check(parts)).to.throw(
+      /:2:3: priority must be[^]*:4:5: There is no "cuont"[^]*:6:22: Expected a duration/,
+    );
+  });
 
   it("include a file with no job, two jobs, or a stray block", () => {
     expect(() => jobFileOf("")).to.throw("web.hcl:1:1: This file has no job.");

@@ -6,13 +6,12 @@ import {
   didYouMean,
   fail,
   type Files,
-  parseBody,
   Problems,
   Scope,
   type Source,
   standardFunctions,
 } from "@drover/hcl";
-import { Job } from "@drover/model";
+import { Job, parseJob } from "@drover/model";
 import { decode, type Decoded } from "./decoding/decode.js";
 import type { VariableInputs } from "./inputs/assignments.js";
 import { resolveLocals } from "./inputs/locals.js";
@@ -24,10 +23,10 @@ const TOP_LEVEL = ["job", "variable", "variables", "locals"];
 
 export function readHclJob(
   source: Source,
+  body: Body,
   inputs: VariableInputs,
   files: Files | undefined,
 ): Decoded<typeof Job> & { readonly variables: Variables } {
-  const body = parseBody(source);
   const block = jobBlockOf(body, source);
   const functions = standardFunctions({ random: systemRandom, files });
   const root = Scope.root({ functions });
@@ -35,7 +34,7 @@ export function readHclJob(
   // From here on, names such as `attr` and `NOMAD_PORT_http` are left for the scheduler and the client.
   const withVariables = root.with([["var", variables.values]], { functions, keepsUnknownNames: true });
   const scope = withVariables.with([["local", resolveLocals(body.blocks, withVariables, block.span)]]);
-  const decoded = decode(Job, { block, scope }, { quirks: jobQuirks });
+  const decoded = decode(Job, { block, scope }, { quirks: jobQuirks, judgedBy: parseJob });
   return {
     ...withVaultHandedDown(decoded),
     variables,
@@ -43,7 +42,7 @@ export function readHclJob(
   };
 }
 
-function jobBlockOf({ attributes, blocks }: Body, source: Source): Block {
+export function jobBlockOf({ attributes, blocks }: Body, source: Source): Block {
   const problems = new Problems();
   const strays = [
     ...attributes,

@@ -1,8 +1,17 @@
 // All the ways in which a job's HCL is not simply its schema.
 import type { Attribute } from "@drover/hcl";
-import { Affinity, type Block, Constraint, Identity, Job, namesDefaultIdentity, Port } from "@drover/model";
+import {
+  Affinity,
+  type Block,
+  Constraint,
+  Identity,
+  Job,
+  namesDefaultIdentity,
+  Port,
+  TaskScaling,
+} from "@drover/model";
 import { holding, literal } from "./decoding/contents.js";
-import type { Quirk } from "./decoding/decode.js";
+import { liftLabels, type Quirk } from "./decoding/decode.js";
 
 const MATCHERS = ["regexp", "version", "semver", "set_contains", "set_contains_all", "set_contains_any"];
 
@@ -14,6 +23,7 @@ const job: Quirk = {
     const defaultName = label ? [{ name: "name", value: label, span: label.span }] : [];
     const groups = blocks
       .filter(({ block }) => block.type === "task")
+      .flatMap(liftLabels)
       .map(({ block, scope }) => ({ block: { ...block, type: "group", body: holding(block) }, scope }));
     return {
       ...rest,
@@ -50,8 +60,17 @@ function operatorShorthands(shorthands: readonly string[]): Quirk {
   };
 }
 
+/** Its label is the resource, which the API has in its type. */
+const taskScaling: Quirk = {
+  rewrite({ label, ...rest }) {
+    if (label?.kind !== "literal") return { label, ...rest };
+    return { label: literal(`vertical_${String(label.value)}`, label.span), ...rest };
+  },
+};
+
 export const jobQuirks: ReadonlyMap<Block, Quirk> = new Map<Block, Quirk>([
   [Job, job],
+  [TaskScaling, taskScaling],
   [Constraint, operatorShorthands([...MATCHERS, "distinct_hosts", "distinct_property"])],
   [Affinity, operatorShorthands(MATCHERS)],
   [Identity, { fieldFor: ({ Name }) => (namesDefaultIdentity(Name) ? "Identity" : undefined) }],

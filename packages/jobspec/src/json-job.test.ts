@@ -40,7 +40,7 @@ describe("a job in JSON", () => {
     expect(() => read({ Job: { ID: "web", Priorty: 1 } })).to.throw(
       'web.json:4:3: There is no field "Priorty". Did you mean "Priority"?',
     );
-    expect(() => read({ Multiregion: { Regions: ["east"] }, ...job }).check()).to.throw(
+    expect(() => read({ Multiregion: { Regions: [{ Name: "east" }] }, ...job }).check()).to.throw(
       "web.json:2:2: multiregion is not supported",
     );
     expect(() => read([job], { json: true })).to.throw("web.json:1:1: job must be an object.");
@@ -51,7 +51,7 @@ describe("a job in JSON", () => {
     expect(
       read({ EnforceIndex: true, Job: job }, { variables: { flags: { a: "1" } } }).check().warnings,
     ).to.eql([
-      "A JSON job has no variables, so -var and -var-file have no effect.",
+      "A job in JSON has no variables, so -var and -var-file have no effect.",
       'web.json:2:2: Only "Job" is read from this file.',
     ]);
   });

@@ -62,6 +62,7 @@ export * from "./job/template.js";
 export * from "./job/vault.js";
 export * from "./job/version-range.js";
 export * from "./job/volume.js";
+export { TaskScaling } from "./job/enterprise.js";
 export * from "./schema/index.js";
 export * from "./storage/index.js";
 export * from "./variables/data-key.js";

@@ -118,6 +118,7 @@ export const jobOperations = {
       JobHCL: string().required(),
       Variables: string(),
       Canonicalize: bool(),
+      HCLv1: bool(),
     }),
     returns: json<WrittenJob>(),
   },

@@ -13,10 +13,11 @@ export const jobFileFlags = {
   "var-file": repeated("path", "Set variables from a file, in HCL or JSON."),
   "hcl2-strict": toggle("Refuse to set a variable that the job does not declare. Default: true.", true),
   json: toggle("Read the file as JSON. One that starts with { needs no flag."),
+  hcl1: toggle("Read the file as HCL1. One that is valid only as that needs no flag."),
   "consul-namespace": text("name", "The Consul namespace of groups that name none."),
   "vault-namespace": text("name", "The Vault namespace of vault blocks that name none."),
   ...submitterFlags,
-  ...lacking("hcl1", "policy-override"),
+  ...lacking("policy-override"),
 };
 
 export async function loadJobFile({
@@ -32,7 +33,13 @@ export async function loadJobFile({
     env,
   };
   const file = await readFileOrStdin(path, terminal);
-  const read = readJobFile({ ...file, json: flags.json, variables, files: filesIn(dirname(path)) });
+  const read = readJobFile({
+    ...file,
+    json: flags.json,
+    hcl1: flags.hcl1,
+    variables,
+    files: filesIn(dirname(path)),
+  });
   const { "consul-namespace": ConsulNamespace, "vault-namespace": VaultNamespace } = flags;
   const namespaces = {
     ...(ConsulNamespace && { ConsulNamespace }),

@@ -11,7 +11,7 @@ import { encodeJson } from "../values/json.js";
 import { zip } from "../values/types.js";
 import { checkWeight, list, type Value } from "../values/value.js";
 import { anyValue, fixed, type Functions } from "./define.js";
-import { encodeYaml } from "./yaml.js";
+import { encodeYaml } from "./yaml-encode.js";
 
 export const encodingFunctions: Functions = {
   base64decode: fixed([asBase64], (bytes) => utf8(bytes, "The decoded data")),

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { expect } from "chai";
 import { filesIn } from "../index.js";
 import { valueOf } from "../testing/index.js";
+import { compareSync } from "bcryptjs";
 
 /** Each value is what Nomad 1.11.3 gives. */
 const AS_NOMAD: [string, unknown][] = [
@@ -155,7 +156,12 @@ const MISTAKES = [
   ['timeadd("2023-02-30T00:00:00Z", "1h")', "Expected an RFC 3339 time"],
   ['cidrhost("10.0.0.0/30", 4)', "A /30 has no host number 4."],
   ['cidrsubnets("10.0.0.0/24", 1, 1, 1)', "no room left"],
-  ['try(bcrypt("a"), "")', "bcrypt is not supported"],
+  ['try(bcrypt("a", 31), "")', "at most as long as one of cost 14"],
+  ['yamldecode("a: 1\\n---\\nb: 1")', "exactly one document"],
+  ['yamldecode("a: &x [*x]")', 'no anchor "x"'],
+  ['yamldecode("a: !mine x")', 'The tag "!mine" is not supported'],
+  ['yamldecode("a: 1\\n b: 2")', "On line 1 of the YAML"],
+  [`yamldecode("${"[".repeat(200)}")`, "nests deeper"],
   ['file("a")', "turned off here"],
 ];
 
@@ -188,6 +194,36 @@ describe("the function library", () => {
     );
     const pem = privateKey.export({ type: "pkcs1", format: "pem" });
     expect(valueOf(`rsadecrypt("${secret.toString("base64")}", ${JSON.stringify(pem)})`)).to.equal("hush");
+  });
+
+  it("gives YAML's plain words the types that Nomad does", () => {
+    const words = "[0x10, 1_000, yes, n, ~, 1.50, 010, 1e3, .5, +1, '1', !!str 1, 2001-12-14, 1:30]";
+    expect(valueOf(`yamldecode("${words}")`)).to.eql([
+      16,
+      "1_000",
+      true,
+      false,
+      null,
+      1.5,
+      10,
+      1000,
+      0.5,
+      1,
+      "1",
+      "1",
+      "2001-12-14T00:00:00Z",
+      "1:30",
+    ]);
+    expect(valueOf('yamldecode("a: &x {p: 1}\\nb: {<<: *x, 2: q}")')).to.eql({
+      a: { p: 1 },
+      b: { p: 1, 2: "q" },
+    });
+  });
+
+  it("makes a bcrypt hash that matches its password", () => {
+    const hash = valueOf('bcrypt("hush", 4)');
+    expect(hash).to.match(/^\$2a\$04\$/);
+    expect(compareSync("hush", hash)).to.equal(true);
   });
 
   it("counts joined characters in a long text", () => {

@@ -1,16 +1,21 @@
 // The structure of a file: attributes and blocks.
 import { quote } from "@drover/base";
 import { fail } from "../problems.js";
-import type { Source } from "../source.js";
+import type { Source, Span } from "../source.js";
 import { Cursor } from "./cursor.js";
 import { expression } from "./expression.js";
 import { plainString } from "./strings.js";
 import type { Attribute, Block, Body } from "./tree.js";
 
+export interface ParsedBody extends Body {
+  /** The first brace that shares a line as HCL2 does not allow. It is clear enough, but may mark a file of HCL1. */
+  readonly looseBrace: Span | undefined;
+}
+
 /** Parses HCL2's native syntax, stopping at the first mistake. */
-export function parseBody(source: Source): Body {
+export function parseBody(source: Source): ParsedBody {
   const cursor = new Cursor(source);
-  return body(cursor, () => cursor.peek() === "");
+  return { ...body(cursor, () => cursor.peek() === ""), looseBrace: cursor.looseBrace };
 }
 
 function body(cursor: Cursor, ends: () => boolean): Body {
@@ -49,7 +54,21 @@ function block(cursor: Cursor, type: string, start: number): Block {
   const span = cursor.spanFrom(start);
   const opened = cursor.offset;
   cursor.advance(1);
-  return { type, labels, span, body: cursor.nested(() => body(cursor, () => cursor.closes("}", opened))) };
+  const startsInline = cursor.peek() !== "\n";
+  const inner = cursor.nested(() => body(cursor, () => cursor.closes("}", opened)));
+  const closed = cursor.offset - 1;
+  const endsInline = !startsLine(cursor.text, closed);
+  const isOneLiner = startsInline && inner.blocks.length === 0 && inner.attributes.length <= 1;
+  if (isOneLiner ? !endsInline : startsInline || endsInline)
+    cursor.looseBrace ??= cursor.spanAt(startsInline ? opened : closed);
+  return { type, labels, span, body: inner };
+}
+
+/** What ends a comment is taken for a blank. */
+function startsLine(text: string, offset: number): boolean {
+  let at = offset - 1;
+  while (text[at] === " " || text[at] === "\t") at--;
+  return text[at] === "\n" || text.startsWith("*/", at - 1);
 }
 
 function endOfItem(cursor: Cursor): void {

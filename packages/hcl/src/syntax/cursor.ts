@@ -18,6 +18,7 @@ export class Cursor {
   readonly source: Source;
   readonly text: string;
   offset = 0;
+  looseBrace: Span | undefined;
   /** Where the last thing read ended, before any blanks that were skipped since. */
   #consumed = 0;
   #newlinesMatter = true;

@@ -33,6 +33,19 @@ describe("HCL1", () => {
     expect(read("a = <<-EOF\n    one\n  two\n  EOF\n")).to.eql([["a", "  one\ntwo\n"]]);
   });
 
+  it("keeps that indentation in a heredoc with no dash, and takes nothing off if a line lacks it", () => {
+    expect(read("a = <<EOF\n  one\n  EOF\nb = <<-EOF\n  one\n\n  EOF")).to.eql([
+      ["a", "  one\n  "],
+      ["b", "  one\n\n"],
+    ]);
+  });
+
+  it("has Go's escapes, but none inside ${...}, where quotes end nothing", () => {
+    expect(read(String.raw`a = "\x41\101\a $` + String.raw`{b["\n"]} $"`)).to.eql([
+      ["a", 'AA\x07 ${b["\\n"]} $'],
+    ]);
+  });
+
   for (const [text, message] of Object.entries({
     "a = 30s": "1:5: This is not a number.",
     "a = 10.0.0.1": "1:5: This is not a number.",

@@ -5,7 +5,7 @@ import type { Source } from "../source.js";
 import { Cursor } from "./cursor.js";
 import { number, tupleItems } from "./expression.js";
 import { isJson, parseJson } from "./json.js";
-import { openHeredoc, plainString } from "./strings.js";
+import { legacyString, openHeredoc } from "./strings.js";
 import type { Attribute, Block, Body, Expression, ExpressionOf, ObjectEntry } from "./tree.js";
 
 const NAME = /[\p{ID_Start}_][\p{ID_Continue}.-]*/uy;
@@ -51,7 +51,7 @@ function labelled(cursor: Cursor): Expression {
 
 function word(cursor: Cursor): Expression | undefined {
   const start = cursor.mark();
-  const text = cursor.isAt('"') ? plainString(cursor) : cursor.match(NAME);
+  const text = cursor.isAt('"') ? legacyString(cursor) : cursor.match(NAME);
   return text === undefined ? undefined : { kind: "literal", value: text, span: cursor.spanFrom(start) };
 }
 
@@ -72,7 +72,7 @@ function value(cursor: Cursor): Expression {
 }
 
 function textOrBool(cursor: Cursor): string | boolean | undefined {
-  if (cursor.isAt('"')) return plainString(cursor);
+  if (cursor.isAt('"')) return legacyString(cursor);
   if (cursor.isAt("<<")) return heredoc(cursor);
   return [true, false].find((bool) => cursor.keyword(String(bool)));
 }
@@ -88,13 +88,15 @@ function bareNumber(cursor: Cursor): Expression {
   return found;
 }
 
-/** With `<<-`, lines lose the indentation of the closing marker. */
+/** The indentation of the closing marker is part of the text. With `<<-`, it is taken off instead, if every line has it. */
 function heredoc(cursor: Cursor): string {
   const opened = openHeredoc(cursor);
   const lines: string[] = [];
   let lastLine = cursor.offset;
   for (; !opened.ends(); lastLine = cursor.offset) lines.push(cursor.matchText(/[^\n]*\n?/y));
   const marker = cursor.text.slice(lastLine, cursor.offset);
-  const indent = opened.indented ? marker.slice(0, marker.length - marker.trimStart().length) : "";
-  return lines.map((line) => (line.startsWith(indent) ? line.slice(indent.length) : line)).join("");
+  const indent = marker.slice(0, marker.length - marker.trimStart().length);
+  if (!opened.indented) return lines.join("") + indent;
+  const isShared = lines.every((line) => line.startsWith(indent));
+  return lines.map((line) => (isShared ? line.slice(indent.length) : line)).join("");
 }

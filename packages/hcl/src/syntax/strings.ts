@@ -42,6 +42,26 @@ export function plainString(cursor: Cursor): string {
   }
 }
 
+/** Reads a whole quoted string of HCL1. It has Go's escapes, but keeps `${...}` as it is, with any quotes in it. */
+export function legacyString(cursor: Cursor): string {
+  const opened = cursor.mark();
+  cursor.advance(1);
+  let text = "";
+  for (;;) {
+    text += cursor.matchText(/[^"\\\n$]+/y);
+    if (cursor.match(/"/y)) return text;
+    if (cursor.isAt("$")) text += cursor.matchText(/\$(?:\{[^{}]*(?:\{[^{}]*\}[^{}]*){0,64}\})?/y);
+    else text += cursor.isAt("\\") ? (goEscape(cursor) ?? escape(cursor)) : unclosed(cursor, opened);
+  }
+}
+
+function goEscape(cursor: Cursor): string | undefined {
+  const body = cursor.match(/\\(?:[abfv]|x[0-7][\da-fA-F]|[01][0-7]{2})/y)?.slice(1);
+  if (body === undefined) return undefined;
+  if (body.length === 1) return "\x07\b\f\v".charAt("abfv".indexOf(body));
+  return String.fromCharCode(Number(body.startsWith("x") ? `0${body}` : `0o${body}`));
+}
+
 export interface Heredoc {
   readonly indented: boolean;
   /** At the start of a line, reads it if it is the closing marker. */

@@ -2,11 +2,11 @@
 // field needs nothing here. Ranges, defaults and rules are left to the model.
 import { type Dictionary, groupBy, quote } from "@drover/base";
 import { type Attribute, didYouMean, Problems, type Scope, type ScopedBlock, type Span } from "@drover/hcl";
-import { type Block, describeFate, type FieldEntry, isZero, type Written } from "@drover/model";
+import { type Block, describeFate, type FieldEntry, isZero, type Parsed, type Written } from "@drover/model";
 import { type Contents, contentsOf, joined } from "./contents.js";
 import { describeWarning } from "./judge.js";
-import { type Place, type Placed, placedList, placedRecord } from "./place.js";
-import { readAttribute, readers, readFreeForm, readTextMap } from "./values.js";
+import { type Place, placeAt, type Placed, placedList, placedRecord } from "./place.js";
+import { readAttribute, type Readers, readers, readFreeForm, readTextMap, weakReaders } from "./values.js";
 
 /** How HCL spells a block differently from its record. */
 export interface Quirk {
@@ -22,7 +22,11 @@ export interface Quirk {
 export interface Dialect {
   /** HCL1's rules: names match in any case, repeats add up, and a label is a block inside its block. */
   readonly isLegacy?: boolean;
+  /** What HCL1 meant in a job: names keep their case, a block comes once, and `true` as text is "1". */
+  readonly isLegacyJob?: boolean;
   readonly quirks?: ReadonlyMap<Block, Quirk>;
+  /** If there are mistakes, those that this finds in the rest are listed with them. */
+  readonly judgedBy?: (written: unknown) => Parsed<unknown>;
 }
 
 export interface Decoded<B extends Block> {
@@ -35,6 +39,11 @@ export interface Decoded<B extends Block> {
 export function decode<B extends Block>(schema: B, block: ScopedBlock, dialect: Dialect): Decoded<B> {
   const decoder = new Decoder(dialect);
   const { value, place } = decoder.record(schema, block);
+  // What seems to be missing may only be misspelt, so only what was written is judged.
+  for (const { path, message } of decoder.problems.areAny ? (dialect.judgedBy?.(value).problems ?? []) : []) {
+    const written = placeAt(place, path);
+    if (written) decoder.problems.add(written.span, message);
+  }
   decoder.problems.throwIfAny();
   return { written: value as Written<B>, place, warnings: [...decoder.warnings] };
 }
@@ -45,9 +54,11 @@ class Decoder {
   readonly problems = new Problems();
   readonly warnings = new Set<string>();
   readonly #dialect: Dialect;
+  readonly #readers: Readers;
 
   constructor(dialect: Dialect) {
     this.#dialect = dialect;
+    this.#readers = dialect.isLegacyJob ? weakReaders : readers;
   }
 
   record(schema: Block, scoped: ScopedBlock): Placed<Dictionary<unknown>> {
@@ -76,7 +87,7 @@ class Decoder {
   }
 
   #entryNamed(schema: Block, name: string, span: Span): FieldEntry | undefined {
-    const wanted = this.#dialect.isLegacy ? name.toLowerCase() : name;
+    const wanted = this.#dialect.isLegacy && !this.#dialect.isLegacyJob ? name.toLowerCase() : name;
     const entry = schema.entries.find(({ hclName, isLabel }) => hclName === wanted && !isLabel);
     if (entry) return entry;
     const names = schema.entries.flatMap(({ hclName, isLabel }) => (hclName && !isLabel ? hclName : []));
@@ -88,7 +99,7 @@ class Decoder {
   #setAttribute(fields: Fields, entry: FieldEntry, attribute: Attribute, scope: Scope): void {
     const { key, shape } = entry;
     const { name, span } = attribute;
-    const read = "block" in shape ? readers.opaque : readers[shape.kind];
+    const read = "block" in shape ? readers.opaque : this.#readers[shape.kind];
     const placed = readAttribute(attribute, scope, read, this.problems);
     if (!placed || ("block" in shape && isZero(placed.value))) return;
     if ("block" in shape) return this.problems.add(span, `${name} is a block: write ${name} { ... }.`);
@@ -116,7 +127,8 @@ class Decoder {
       return this.problems.add(span, `${type} is an attribute: write ${type} = ...`);
 
     const repeat = fields.has(key) ? first : rest[0];
-    if (repeat && !this.#dialect.isLegacy)
+    const { isLegacy, isLegacyJob } = this.#dialect;
+    if (repeat && (!isLegacy || (isLegacyJob && shape.kind === "one")))
       return this.problems.add(repeat.block.span, `There can be only one ${type} here.`);
     const whole = joined(first, rest);
     if (shape.kind === "one") return void fields.set(key, this.record(shape.block, whole));
@@ -124,7 +136,9 @@ class Decoder {
     const { problems } = this;
     fields.set(
       key,
-      shape.kind === "freeForm" ? readFreeForm(whole, problems) : readTextMap(shape.kind, whole, problems),
+      shape.kind === "freeForm"
+        ? readFreeForm(whole, problems)
+        : readTextMap(this.#readers[shape.kind === "listMap" ? "texts" : "string"], whole, problems),
     );
   }
 
@@ -175,8 +189,8 @@ class Decoder {
 }
 
 /** From `plugin { a { ... } }` to `plugin "a" { ... }`. */
-function liftLabels(scoped: ScopedBlock): ScopedBlock[] {
-  const { type, body } = scoped.block;
-  if (body.attributes.length > 0 || body.blocks.length === 0) return [scoped];
+export function liftLabels(scoped: ScopedBlock): ScopedBlock[] {
+  const { type, labels, body } = scoped.block;
+  if (labels.length > 0 || body.attributes.length > 0 || body.blocks.length === 0) return [scoped];
   return body.blocks.map((inner) => ({ ...scoped, block: { ...inner, type, labels: [inner.type] } }));
 }

@@ -14,6 +14,7 @@ import {
   Rational,
   type Scope,
   type ScopedBlock,
+  Sequence,
   toPlain,
   type Value,
 } from "@drover/hcl";
@@ -23,8 +24,11 @@ import { type Placed, placedList, placedRecord, placeOf } from "./place.js";
 
 type Reader = (value: Value) => unknown;
 
-export const readers: Record<Exclude<Shape["kind"], "one" | "many" | "named">, Reader> = {
+export type Readers = Record<Exclude<Shape["kind"], "one" | "many" | "named"> | "texts", Reader>;
+
+export const readers: Readers = {
   string: asString,
+  texts: asTexts,
   int: asInteger,
   number: (value) => asNumber(value).toNumber(),
   duration: asDuration,
@@ -35,6 +39,12 @@ export const readers: Record<Exclude<Shape["kind"], "one" | "many" | "named">, R
   listMap: (value) => mapValues(Object.fromEntries(asEntries(value)), asTexts),
   freeForm: (value) => mapValues(Object.fromEntries(asEntries(value)), asSetting),
   opaque: toPlain,
+};
+
+export const weakReaders: Readers = {
+  ...readers,
+  string: asWeakText,
+  strings: (value) => (value instanceof Sequence ? value.items : [value]).map(asWeakText),
 };
 
 /** Undefined if it is null, which leaves a field unset, or if it is wrong. */
@@ -50,19 +60,20 @@ export function readAttribute(
   return value === undefined ? undefined : { value, place: placeOf(expression, span) };
 }
 
-export function readTextMap(kind: "stringMap" | "listMap", scoped: ScopedBlock, problems: Problems): Placed {
+export function readTextMap(read: Reader, scoped: ScopedBlock, problems: Problems): Placed {
   const { span, scope, attributes, blocks } = contentsOf(scoped, problems);
   for (const { block } of blocks)
     problems.add(block.span, `${scoped.block.type} holds only text values, not blocks.`);
-  return placedRecord(
-    span,
-    readAttributes(attributes, scope, kind === "listMap" ? asTexts : asString, problems),
-  );
+  return placedRecord(span, readAttributes(attributes, scope, read, problems));
 }
 
-/** As in Nomad, the blocks of one type become a list of maps, and so does a map that is a setting itself. */
-export function readFreeForm(scoped: ScopedBlock, problems: Problems): Placed {
-  const { span, scope, attributes, blocks } = contentsOf(scoped, problems);
+/**
+ * As in Nomad, the blocks of one type become a list of maps, and so does a map that is a setting itself. `dynamic` is
+ * a block like any other.
+ */
+export function readFreeForm({ block: { span, body }, scope }: ScopedBlock, problems: Problems): Placed {
+  const { attributes } = body;
+  const blocks = body.blocks.map((block) => ({ block, scope }));
   const fields = readAttributes(attributes, scope, asSetting, problems);
   for (const [type, group] of groupBy(blocks, ({ block }) => block.type)) {
     const items = group.map((inner) => underLabels(inner, readFreeForm(inner, problems)));
@@ -89,7 +100,11 @@ function readAttributes(
   const fields = new Map<string, Placed>();
   for (const attribute of attributes) {
     const placed = readAttribute(attribute, scope, read, problems);
-    if (placed) fields.set(attribute.name, placed);
+    if (!placed) continue;
+    // Only HCL1 can repeat a name.
+    const earlier = fields.get(attribute.name)?.value;
+    const isContinued = Array.isArray(earlier) && Array.isArray(placed.value);
+    fields.set(attribute.name, isContinued ? { ...placed, value: earlier.concat(placed.value) } : placed);
   }
   return fields;
 }
@@ -97,6 +112,10 @@ function readAttributes(
 /** One text stands for a list of one. */
 function asTexts(value: Value): readonly string[] {
   return typeof value === "string" ? [value] : asStrings(value);
+}
+
+function asWeakText(value: Value): string {
+  return typeof value === "boolean" ? String(Number(value)) : asString(value);
 }
 
 function asSetting(value: Value): unknown {

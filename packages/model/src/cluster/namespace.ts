@@ -13,9 +13,9 @@ import {
   unsupported,
 } from "../schema/index.js";
 import type { Indexed } from "./row.js";
+import { ONLY_IN_ENTERPRISE } from "../job/enterprise.js";
 
 export const MOST_DESCRIPTION_BYTES = 256;
-export const ONLY_IN_ENTERPRISE = "Only Nomad Enterprise has it.";
 
 /** An empty list of those enabled allows all. What is disabled is never allowed. */
 const Capabilities = block("capabilities", {

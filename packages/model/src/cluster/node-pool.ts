@@ -1,7 +1,8 @@
 // Every node is in one pool, and a job runs only on the nodes of its own.
 import { type Duration, hours } from "@drover/base";
 import { about, block, duration, type Infer, int, string, stringMap, unsupported } from "../schema/index.js";
-import { MOST_DESCRIPTION_BYTES, ONLY_IN_ENTERPRISE } from "./namespace.js";
+import { ONLY_IN_ENTERPRISE } from "../job/enterprise.js";
+import { MOST_DESCRIPTION_BYTES } from "./namespace.js";
 import type { Indexed } from "./row.js";
 
 /** Jobs can name it to run anywhere. No node can. */

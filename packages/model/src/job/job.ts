@@ -12,13 +12,14 @@ import {
   oneOf,
   parser,
   type Problem,
+  readButRefused,
   string,
   stringMap,
   strings,
-  unsupported,
   type Written,
 } from "../schema/index.js";
 import { Affinity, Constraint } from "./constraint.js";
+import { ONLY_IN_ENTERPRISE, Multiregion } from "./enterprise.js";
 import { suitsEveryNode } from "./every-node.js";
 import { MOST_ALLOCATIONS_PER_JOB, TaskGroup } from "./group.js";
 import { JOB_TYPES, runsToCompletion } from "./job-type.js";
@@ -26,6 +27,7 @@ import { Parameterized } from "./parameterized.js";
 import { Periodic } from "./periodic.js";
 import { Migrate, Reschedule, Update } from "./policies.js";
 import { Spread } from "./spread.js";
+import { JobUi } from "./ui.js";
 import { vaultOfTasks } from "./vault.js";
 
 export const DEFAULT_NAMESPACE = "default";
@@ -50,6 +52,7 @@ export const Job = block("job", {
   NodePool: string().default("default"),
   AllAtOnce: bool().default(false),
   Meta: stringMap(),
+  UI: one(JobUi),
   Constraints: many(Constraint).diffAs("Constraint"),
   Affinities: many(Affinity).diffAs("Affinity"),
   Spreads: many(Spread).diffAs("Spread"),
@@ -92,8 +95,7 @@ export const Job = block("job", {
   /** When a user last changed it; `ModifyIndex` also moves with its status. */
   JobModifyIndex: int().serverOwned(),
 
-  Multiregion: unsupported(),
-  UI: obsolete(),
+  Multiregion: readButRefused(one(Multiregion)).because(`${ONLY_IN_ENTERPRISE} Run the job in each region.`),
   NomadTokenID: obsolete(false),
 }).check(
   function* hasUsableNames({ ID, Name, Datacenters }) {

@@ -1,6 +1,17 @@
 import { quote } from "@drover/base";
-import { about, block, type Infer, int, many, obsolete, string, unsupported } from "../schema/index.js";
+import {
+  about,
+  block,
+  type Infer,
+  int,
+  many,
+  obsolete,
+  one,
+  readButRefused,
+  string,
+} from "../schema/index.js";
 import { Affinity, Constraint, isAboutOneNode } from "./constraint.js";
+import { ONLY_IN_ENTERPRISE, Numa } from "./enterprise.js";
 import { hasNamespace, Network } from "./network.js";
 
 export const Device = block("device", {
@@ -29,7 +40,7 @@ export const Resources = block("resources", {
   SecretsMB: int({ min: 0 }).default(0).hcl("secrets"),
   /** The old place for ports. */
   Networks: many(Network, { most: 1 }).diffAs("Network"),
-  NUMA: unsupported(),
+  NUMA: readButRefused(one(Numa)).because(ONLY_IN_ENTERPRISE),
   IOPS: obsolete(),
 }).check(function* ({ CPU, Cores, MemoryMB, MemoryMaxMB, Networks }) {
   for (const { Mode, Hostname, DNS, CNI } of Networks) {

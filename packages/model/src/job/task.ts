@@ -13,7 +13,7 @@ import {
   one,
   string,
   stringMap,
-  unsupported,
+  readButRefused,
   isZero,
   type Problem,
   repeated,
@@ -23,12 +23,14 @@ import { Artifact } from "./artifact.js";
 import { Affinity, Constraint } from "./constraint.js";
 import { Consul } from "./consul.js";
 import { CsiPluginConfig } from "./csi-plugin.js";
+import { ONLY_IN_ENTERPRISE, Schedule, TaskScaling } from "./enterprise.js";
 import { Identity, signableIdentities, tokenFileOf } from "./identity.js";
 import { Lifecycle } from "./lifecycle.js";
 import { Logs } from "./logs.js";
 import { DispatchPayload } from "./parameterized.js";
 import { Restart } from "./policies.js";
 import { Resources } from "./resources.js";
+import { Secret } from "./secret.js";
 import { Service } from "./service.js";
 import { Template } from "./template.js";
 import { Vault } from "./vault.js";
@@ -69,9 +71,9 @@ export const Task = block("task", {
   /** The default one, which every task has. */
   Identity: one(Identity).default({}).replacesTask(),
   CSIPluginConfig: one(CsiPluginConfig).replacesTask(),
-  Secrets: unsupported("secret"),
-  Schedule: unsupported(),
-  ScalingPolicies: unsupported("scaling"),
+  Secrets: readButRefused(many(Secret)).because("Use a template with env = true."),
+  Schedule: readButRefused(one(Schedule)).because(ONLY_IN_ENTERPRISE),
+  ScalingPolicies: readButRefused(many(TaskScaling)).because(ONLY_IN_ENTERPRISE),
 }).check(
   function* namesAFolder({ Name }) {
     if (/[/\\\0]/.test(Name)) yield "A task's name cannot have slashes or null characters.";
@@ -99,6 +101,12 @@ export const Task = block("task", {
       yield about("Templates", `More than one template has the same destination, ${quote(path)}.`);
   },
   function* suitsItsDriver({ Driver, Config }) {
+    if (Array.isArray(Config["dynamic"])) {
+      const message =
+        "dynamic is not expanded in config, as in Nomad. Assign a list: mount = [for x in ... : { ... }].";
+      yield { path: ["Config", "dynamic"], message };
+      return;
+    }
     const { problems = [], warnings = [] } = lookUp(driverConfigs, Driver)?.(Config) ?? {};
     const placed = ({ path, message }: Problem): Problem => ({
       path: ["Config", ...path],

@@ -66,7 +66,9 @@ function checkBlock(
   }
 }
 
-function isHarmless({ harmless }: FieldEntry, value: unknown): boolean {
+function isHarmless({ harmless, isDropped, shape }: FieldEntry, value: unknown): boolean {
+  // Even an empty one asks for its defaults.
+  if (isDropped && shape.kind === "one") return false;
   if (harmless === undefined || value === undefined) return isZero(value);
   if (!isDictionary(value)) return value === harmless;
   return isEqual(Object.fromEntries(Object.entries(value).filter(([, part]) => !isZero(part))), harmless);

@@ -225,6 +225,9 @@ export const named = <F extends Fields>(
 export const unsupported = (hclName?: string | false): Field<unknown, never> =>
   new Field({ shape: { kind: "opaque" }, fate: "refused", isDropped: true, hclName });
 
+/** The same, for one whose shape is known, so that `job run -output` can show it. */
+export const readButRefused = <W>(shaped: Field<W>): Field<W, never> => shaped.refused().onlyInherited();
+
 /** A field of Nomad's that has no meaning here. It is accepted with a warning, and never stored. */
 export const obsolete = (hclName?: string | false): Field<unknown, never> =>
   new Field({ shape: { kind: "opaque" }, fate: "ignored", isDropped: true, hclName });

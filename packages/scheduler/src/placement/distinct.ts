@@ -26,7 +26,7 @@ export function distinctness(job: Job, group: TaskGroup, draft: Draft): Distinct
     const counted = level === job ? undefined : group.Name;
     for (const { Operand, LTarget, RTarget } of level.Constraints) {
       // As in Nomad, it does not keep apart groups that are each to be on every node.
-      if (Operand === "distinct_hosts" && RTarget !== "false" && !runsOnEveryNode(job.Type)) {
+      if (Operand === "distinct_hosts" && !/^(0|f|false)$/i.test(RTarget) && !runsOnEveryNode(job.Type)) {
         hostRules.push((site, own = 0) => (draft.countAt(site, counted) > own ? Operand : undefined));
       } else if (Operand === "distinct_property") {
         const census = draft.census(`property ${LTarget}`, counted, propertyReader(LTarget));
