@@ -13,7 +13,7 @@ const layers = {
   acl: ["base", "model"],
   api: ["base", "model", "acl"],
   jobspec: ["base", "hcl", "template", "model"],
-  rpc: ["base", "model"],
+  rpc: ["base", "model", "api"],
   raft: ["base", "rpc"],
   fsm: ["base", "model"],
   scheduler: ["base", "model", "fsm"],
@@ -117,7 +117,7 @@ const importsOf = ([name, allowed]) => ({
               "**/src/**",
               "**/lib/**",
               ...allowed.flatMap((other) =>
-                ["", "/testing", "/simulation", "/syntax", "/templates", "/sockaddr"].map(
+                ["", "/testing", "/simulation", "/syntax", "/templates", "/sockaddr", "/gateway"].map(
                   (entry) => `!@drover/${other}${entry}`,
                 ),
               ),

@@ -95,8 +95,11 @@ describe("every gRPC method", () => {
         expect(await knock(method, files), method.path).to.equal(expected(method));
     }
 
+    const EXPECTED = { servers: "server.global", agents: "client.global", regions: "server.REGION" };
     const refusal = (names) => (method) =>
-      `invalid certificate, ${method.callers === "servers" ? "server" : "client"}.global.nomad not in ${names}`;
+      method.callers === "regions" && names.startsWith("server.")
+        ? "admitted"
+        : `invalid certificate, ${EXPECTED[method.callers]}.nomad not in ${names}`;
 
     it("refuses no TLS, no certificate and another CA's", async () => {
       const { ca } = secured.access.tls;
@@ -106,7 +109,7 @@ describe("every gRPC method", () => {
       await walk({ ...foreign, ca }, () => "no connection");
     });
 
-    it("refuses a CLI's certificate, another region's and a wildcard, by name", async () => {
+    it("refuses a CLI's certificate, a wildcard, and another region's unless it is for regions, by name", async () => {
       for (const name of ["cli.global.nomad", "server.eu.nomad", "client.eu.nomad", "*.global.nomad"])
         await walk(await issue(name), refusal(`${name},localhost`));
     });
@@ -145,7 +148,7 @@ describe("every gRPC method", () => {
         ];
         const refusals = ["has an encrypt key, and this one has none", "has a different encrypt key"].map(
           (why) =>
-            method.callers === "servers"
+            method.callers !== "agents"
               ? `forbidden: The server at ${addressOf(sealed, method)} ${why}.`
               : "admitted",
         );

@@ -9,7 +9,7 @@ import { unmountBelow } from "../workloads/support/leftovers.js";
 import { installNomad } from "./programs.js";
 
 /** Left to itself, it looks for updates, clouds, Consul and Vault. */
-const configOf = (dataDir, { http, rpc, serf }, client) => `
+const configOf = (dataDir, { http, rpc, serf }, { client, server, acl }) => `
   name                 = "nomad0"
   data_dir             = "${dataDir}"
   bind_addr            = "127.0.0.1"
@@ -32,7 +32,9 @@ const configOf = (dataDir, { http, rpc, serf }, client) => `
   server {
     enabled          = true
     bootstrap_expect = 1
+    ${server}
   }
+  acl { enabled = ${acl} }
   client {
     enabled           = true
     network_interface = "lo"
@@ -51,21 +53,27 @@ const configOf = (dataDir, { http, rpc, serf }, client) => `
 export class NomadAgent {
   root = mkdtempSync(join(tmpdir(), "drover-nomad-"));
   dataDir = join(this.root, "data");
+  token = "";
   #program;
   #run;
 
-  /** `client` is more HCL for that block. */
-  async start({ client = "" } = {}) {
+  /** `client` and `server` are more HCL for those blocks. With `acl`, calls carry the management token. */
+  async start({ client = "", server = "", acl = false } = {}) {
     if (!process.env.INSTALLED_NOMAD) throw new Error("Nomad is started only where it can reach nothing.");
     chmodSync(this.root, 0o711);
     const ports = await freePorts();
     const file = join(this.root, "agent.hcl");
-    writeFileSync(file, configOf(this.dataDir, ports, client));
+    writeFileSync(file, configOf(this.dataDir, ports, { client, server, acl }));
     this.url = `http://127.0.0.1:${ports.http}`;
     this.#program = await installNomad();
     this.#run = launchProgram(this.#program, ["agent", `-config=${file}`], {
       env: { CHECKPOINT_DISABLE: "1" },
     });
+    if (acl)
+      this.token = await this.until(
+        "Nomad's ACLs",
+        async () => JSON.parse(await this.cli("acl bootstrap -json")).SecretID,
+      );
     await this.until("Nomad's node", async () => (await this.get("/v1/nodes"))[0].Status === "ready");
     return this;
   }
@@ -79,14 +87,22 @@ export class NomadAgent {
     });
   }
 
+  fetch(path, options) {
+    return fetch(this.url + path, {
+      headers: { "X-Nomad-Token": this.token },
+      signal: AbortSignal.timeout(20_000),
+      ...options,
+    });
+  }
+
   async get(path) {
-    const response = await fetch(this.url + path, { signal: AbortSignal.timeout(20_000) });
+    const response = await this.fetch(path);
     if (!response.ok) throw new Error(`GET ${path}: ${response.status} ${await response.text()}`);
     return response.json();
   }
 
   cli(line, input) {
-    return nomadCli({ NOMAD_ADDR: this.url }, line, input);
+    return nomadCli({ NOMAD_ADDR: this.url, NOMAD_TOKEN: this.token }, line, input);
   }
 
   async stop() {

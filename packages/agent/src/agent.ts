@@ -3,7 +3,7 @@ import { chmod, mkdir, mkdtemp } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Gateway } from "@drover/api";
-import { keepHeapSmall, optimiseOnlyHotCode, present } from "@drover/base";
+import { keepHeapSmall, type LogControl, optimiseOnlyHotCode, present } from "@drover/base";
 import type { Client } from "@drover/client";
 import { AT_ONCE } from "@drover/model";
 import type { Server } from "@drover/server";
@@ -20,14 +20,16 @@ import {
   secretIn,
   vaultOf,
 } from "./config/index.js";
+import { changedSettings } from "./config/changes.js";
 import { handlersOf } from "./http/handlers.js";
 import { listenHttp } from "./http/listener.js";
+import { introspectionOf } from "./introspection/handlers.js";
 import { metricsOnDemand } from "./metrics/on-demand.js";
 import { openClientHost, type Roles, startClientRole, startServerRole } from "./roles.js";
 import { type AgentWorld, networked, realWorld } from "./system-world.js";
 import { TaskApi } from "./task-api/task-api.js";
 import { warnOfExpiry } from "./tls/expiry.js";
-import { protect } from "./tls/protection.js";
+import { protect, RELOADED_FILES } from "./tls/protection.js";
 
 export interface Agent {
   readonly addresses: AgentAddresses;
@@ -37,24 +39,28 @@ export interface Agent {
   readonly ended: Promise<void>;
   /** Before it stops for good: a client with `drain_on_shutdown` is drained, and a server gives up its membership. */
   leave(): Promise<void>;
-  /** Takes up the certificates that `next` names, and logs what else differs. If it rejects, nothing has changed. */
+  /** Takes up the certificates and the log level that `next` names, and logs what else differs. If it rejects, nothing has changed. */
   reload(next: AgentConfig): Promise<void>;
   stop(): Promise<void>;
 }
+
+const RELOADED = ["log_level", ...Object.values(RELOADED_FILES)];
 
 /** Undone last first, past any failure. */
 type Teardown = (() => void | Promise<void>)[];
 
 /** If it cannot start, it leaves nothing running. */
-export async function startAgent(config: AgentConfig): Promise<Agent> {
+export async function startAgent(config: AgentConfig, logging: LogControl): Promise<Agent> {
   optimiseOnlyHotCode();
   if (!config.Server.Enabled) keepHeapSmall();
   const addresses = addressesOf(config);
-  const bare = await realWorld(logSettingsOf(config));
+  const bare = await realWorld(logging.settings);
   const protection = await protect(bare, config);
   const sealing = { secret: secretIn(config.Server.EncryptKey), ownAddress: addresses.advertise.rpc };
   const world: AgentWorld = {
     consul: consulOf(bare.clock, config, process.env),
+    logging,
+    introspection: introspectionOf(bare.clock, logging, config),
     vault: vaultOf(bare.clock, config),
     ...(await networked(bare, protection.rpc, config.Server.Enabled ? sealing : undefined)),
   };
@@ -112,7 +118,12 @@ export async function startAgent(config: AgentConfig): Promise<Agent> {
     nodeId: client?.nodeId,
     ended,
     leave,
-    reload: protection.reload,
+    async reload(next) {
+      await protection.reload(next);
+      logging.setLevel(logSettingsOf(next).level);
+      const settings = changedSettings(config, next).filter((name) => !RELOADED.includes(name));
+      if (settings.length > 0) world.log.warn({ settings }, "these settings changed, and need a restart");
+    },
     stop,
   };
 }
@@ -162,7 +173,17 @@ async function startRoles(
     isDemanded: () => client?.isGuarded() ?? false,
   });
   const log = world.log.child({ module: "http" });
-  return { config, clock: world.clock, log, metrics, server, client, gateway, doorkeeper };
+  return {
+    config,
+    clock: world.clock,
+    log,
+    metrics,
+    server,
+    client,
+    gateway,
+    doorkeeper,
+    introspection: world.introspection,
+  };
 }
 
 /** Resolves with where it listens. */

@@ -3,15 +3,17 @@ import {
   type AgentHealth,
   type Health,
   type InputOf,
+  openApiDocument,
   type OperationName,
   parseRequest,
   type Request,
   type ResultOf,
 } from "@drover/api";
-import { FEATURE_LEVEL, VERSION } from "@drover/base";
+import { DroverError, FEATURE_LEVEL, formatAddress, parseAddress, VERSION } from "@drover/base";
 import { readJobFile } from "@drover/jobspec";
 import { Job, parseJob, spellOut, type WrittenJob } from "@drover/model";
 import { withoutSecrets } from "./config/index.js";
+import { DEFAULT_RPC_PORT } from "./config/schema/network.js";
 import type { Roles } from "./roles.js";
 
 type LocalName = OperationName<"agent">;
@@ -33,6 +35,13 @@ const handlers: {
       },
     },
   }),
+
+  "agent.servers": (roles) => clientOf(roles).servers().toSorted(),
+  "agent.setServers"(roles, { params }) {
+    clientOf(roles).hearOf(params.address.map((text) => formatAddress(parseAddress(text, DEFAULT_RPC_PORT))));
+    return null;
+  },
+  "agent.openApi": () => openApiDocument(),
 
   "agent.health": ({ server, client }, { params: { type } }) => ({
     ...((type === "" ? server : type === "server") && {
@@ -67,6 +76,11 @@ export function statusOf(name: LocalName, result: unknown): number {
   const isAiling =
     name === "agent.health" && Object.values(result as AgentHealth).some(({ ok }: Health) => !ok);
   return isAiling ? 500 : 200;
+}
+
+function clientOf({ client }: Roles): NonNullable<Roles["client"]> {
+  if (!client) throw new DroverError("invalid", "This agent is not a client.");
+  return client;
 }
 
 /** `isWell` is undefined if the agent does not have the role. */

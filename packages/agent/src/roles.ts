@@ -1,24 +1,24 @@
 // An agent's server and client, started as its configuration says.
 import { join } from "node:path";
-import type { AuditLog, Gateway } from "@drover/api";
+import type { AuditLog, Gateway, Introspection } from "@drover/api";
 import { localFolder } from "@drover/archive";
 import { type Clock, FEATURE_LEVEL, type Logger, toMillis, VERSION } from "@drover/base";
 import { parseCoreRanges } from "@drover/model";
 import type { Client, Host, TaskApiServer } from "@drover/client";
-import type { Server, ServerWorld } from "@drover/server";
+import type { Server } from "@drover/server";
 import type { Doorkeeper } from "./access/doorkeeper.js";
 import { aclOptionsOf } from "./acl/options.js";
 import {
   addressesOf,
   type AgentConfig,
   driverSettingsOf,
-  logSettingsOf,
   pluginProgramsOf,
   secretIn,
   templateSettingsOf,
   vaultOptionsOf,
 } from "./config/index.js";
 import type { MetricsOnDemand } from "./metrics/on-demand.js";
+import { regionOptionsOf } from "./regions.js";
 import type { AgentWorld } from "./system-world.js";
 
 export interface Roles {
@@ -29,6 +29,7 @@ export interface Roles {
   readonly client: Client | undefined;
   readonly gateway: Gateway;
   readonly doorkeeper: Doorkeeper;
+  readonly introspection: Introspection;
   readonly metrics: MetricsOnDemand;
 }
 
@@ -108,6 +109,7 @@ export async function startServerRole(
       heartbeats,
       acl: aclOptionsOf(world, config),
       audit,
+      introspection: world.introspection,
       autopilot: config.Autopilot,
       scheduler: config.Server.DefaultSchedulerConfig,
       snapshotSchedule,
@@ -118,13 +120,14 @@ export async function startServerRole(
       consulIdentities: { service: config.Consul?.ServiceIdentity, task: config.Consul?.TaskIdentity },
       checksConsulTokens: config.Consul?.AllowUnauthenticated === false,
       vault: vaultOptionsOf(config, process.env),
+      regions: regionOptionsOf(config),
       oidcIssuer: settings.OIDCIssuer || undefined,
     },
     (machine) =>
       startRaft(raftOptions, machine, {
         log: world.log,
         transport: world.transport,
-        logSettings: logSettingsOf(config),
+        logSettings: world.logging.settings,
       }),
   );
 }
@@ -172,7 +175,7 @@ export async function openClientHost(
   });
 }
 
-export async function startClientRole(world: ServerWorld, config: AgentConfig, host: Host): Promise<Client> {
+export async function startClientRole(world: AgentWorld, config: AgentConfig, host: Host): Promise<Client> {
   const { startClient } = await import("@drover/client");
   const { Client: settings } = config;
   const { CPU, Cores, MemoryMB, DiskMB, ReservedPorts } = settings.Reserved;
@@ -207,6 +210,7 @@ export async function startClientRole(world: ServerWorld, config: AgentConfig, h
       host: config.Telemetry.PublishNodeMetrics,
       tasks: config.Telemetry.PublishAllocationMetrics,
     },
+    introspection: world.introspection,
     templates: templateSettingsOf(config),
     garbage: {
       interval: settings.GCInterval,

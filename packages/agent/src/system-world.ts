@@ -1,5 +1,13 @@
+import type { Introspection } from "@drover/api";
 import { gzip } from "@drover/archive";
-import { createLogger, type LogSettings, systemClock, systemRandom, type World } from "@drover/base";
+import {
+  createLogger,
+  type LogControl,
+  type LogSettings,
+  systemClock,
+  systemRandom,
+  type World,
+} from "@drover/base";
 import type { Consul } from "@drover/consul";
 import { grpcNetwork, type Sealing, sealedNetwork, type Transport } from "@drover/rpc";
 import type { ServerWorld } from "@drover/server";
@@ -11,6 +19,8 @@ export interface SystemWorld extends ServerWorld {
 
 export interface AgentWorld extends SystemWorld {
   readonly consul: Consul;
+  readonly logging: LogControl;
+  readonly introspection: Introspection;
 }
 
 /** The real clock, randomness and log. */

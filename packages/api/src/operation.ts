@@ -44,7 +44,7 @@ export interface Operation {
   readonly isBodyOptional?: true;
   /** For how many milliseconds a server may wait for other programs, such as Vault or a CSI plugin. */
   readonly consults?: number;
-  /** For one that a node answers: it does something there, so it is never sent twice. */
+  /** For one that an agent answers by itself: it does something there, so it is never sent twice. */
   readonly acts?: true;
   /** For one that a node answers: the caller holds a websocket, and talks to a command while it runs. */
   readonly isInteractive?: true;

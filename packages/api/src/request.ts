@@ -1,5 +1,5 @@
 // A request travels between agents as it was received, and is parsed by the one that answers it.
-import { type Dictionary, DroverError, messageOf, quote } from "@drover/base";
+import { type Dictionary, DroverError, messageOf } from "@drover/base";
 import { accepted, type Block, type Job, type Parsed, parseJob, parser } from "@drover/model";
 import { nestsDeeperThan } from "./nesting.js";
 import type { Operation } from "./operation.js";
@@ -58,12 +58,6 @@ export function parseRequest<N extends OperationName>({ name, params, body }: Re
   } as InputOf<N>;
 }
 
-/** Any region answers to "global", which is what a job says when it does not care. */
-export function requireRegion(wanted: string | undefined, own: string): void {
-  if (!wanted || wanted === own || wanted === "global") return;
-  throw new DroverError("invalid", `No path to region ${quote(wanted)}: this cluster is ${quote(own)}.`);
-}
-
 export function parseCarriedJob(body: { readonly Job: unknown }): Parsed<Job> {
   if (!body.Job) throw new DroverError("invalid", "Job must be specified");
   return parseJob(body.Job);
@@ -83,7 +77,7 @@ export function destinationOf(
 
 /** Has a node answer one of its operations. */
 export function runOnNode<N extends OperationName<"node">>(
-  handlers: NodeHandlers,
+  handlers: NodeHandlers<NoInfer<N>>,
   request: Request<N>,
   signal: AbortSignal,
 ): AsyncIterable<Uint8Array> {

@@ -11,6 +11,7 @@ import { eventOperations } from "./operations/events.js";
 import { execOperations } from "./operations/exec.js";
 import { fileOperations } from "./operations/files.js";
 import { housekeepingOperations } from "./operations/housekeeping.js";
+import { type IntrospectionName, introspectionOperations } from "./operations/introspection.js";
 import { jobOperations } from "./operations/jobs.js";
 import { lifecycleOperations } from "./operations/lifecycle.js";
 import { metricsOperations } from "./operations/metrics.js";
@@ -19,6 +20,7 @@ import { onNodeOperations } from "./operations/on-node.js";
 import { scalingOperations } from "./operations/scaling.js";
 import { schedulingOperations } from "./operations/scheduling.js";
 import { snapshotOperations } from "./operations/snapshots.js";
+import { regionOperations } from "./operations/regions.js";
 import { remoteTaskOperations } from "./operations/remote-tasks.js";
 import { tenancyOperations } from "./operations/tenancy.js";
 import { variableOperations } from "./operations/variables.js";
@@ -56,6 +58,8 @@ export const operations = {
   ...rightsOperations,
   ...identityOperations,
   ...volumeOperations,
+  ...regionOperations,
+  ...introspectionOperations,
 };
 
 type Table = typeof operations;
@@ -90,6 +94,9 @@ export type NodeHandlers<Names extends OperationName<"node"> = OperationName<"no
     input: AsyncIterable<Uint8Array> | undefined,
   ) => AsyncIterable<Uint8Array>;
 };
+
+/** What every agent, whatever its role, says of its own process. */
+export type Introspection = NodeHandlers<IntrospectionName>;
 
 export function isOperation<K extends Kind>(name: string, ...kinds: K[]): name is OperationName<K> {
   return Object.hasOwn(operations, name) && kinds.includes(operations[name as OperationName].kind as K);

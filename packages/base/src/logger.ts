@@ -15,6 +15,8 @@ export interface Logger extends Readonly<Record<LogLevel, LogMethod>> {
 export interface LogSettings {
   readonly level: LogLevel | "silent";
   readonly json: boolean;
+  /** From a `LogControl`. It then decides the level, in every thread. */
+  readonly thresholds?: Int32Array;
 }
 
 const ignore = (): void => {};

@@ -15,6 +15,7 @@ export const commands: CommandTable = {
     alias: "validate",
     load: () => import("./jobs/validate.js"),
   },
+  "job init": { summary: "Write an example job file", alias: "init", load: () => import("./jobs/init.js") },
   "job status": { summary: "List jobs, or describe one", load: () => import("./jobs/status.js") },
   "job inspect": {
     summary: "Print a job as it is stored",
@@ -78,7 +79,11 @@ export const commands: CommandTable = {
     summary: "Unblock a deployment that waits for other regions",
     load: () => import("./deployments/unblock.js"),
   },
-  "alloc status": { summary: "Describe an allocation", load: () => import("./allocations/status.js") },
+  "alloc status": {
+    summary: "Describe an allocation",
+    formerly: "alloc-status",
+    load: () => import("./allocations/status.js"),
+  },
   "alloc checks": {
     summary: "Show what an allocation's checks last found",
     load: () => import("./allocations/checks.js"),
@@ -109,6 +114,7 @@ export const commands: CommandTable = {
   "eval list": { summary: "List evaluations", load: () => import("./evaluations/list.js") },
   "eval status": {
     summary: "Describe an evaluation, or follow it",
+    formerly: "eval-status",
     load: () => import("./evaluations/status.js"),
   },
   "eval delete": {
@@ -120,8 +126,16 @@ export const commands: CommandTable = {
     summary: "Describe a scaling policy",
     load: () => import("./scaling/policy-info.js"),
   },
-  "node status": { summary: "List nodes, or describe one", load: () => import("./nodes/status.js") },
-  "node drain": { summary: "Move a node's work elsewhere", load: () => import("./nodes/drain.js") },
+  "node status": {
+    summary: "List nodes, or describe one",
+    formerly: "node-status",
+    load: () => import("./nodes/status.js"),
+  },
+  "node drain": {
+    summary: "Move a node's work elsewhere",
+    formerly: "node-drain",
+    load: () => import("./nodes/drain.js"),
+  },
   "node meta apply": {
     summary: "Set or unset a running node's meta",
     load: () => import("./nodes/meta/apply.js"),
@@ -130,6 +144,11 @@ export const commands: CommandTable = {
   "node eligibility": {
     summary: "Open or close a node to new work",
     load: () => import("./nodes/eligibility.js"),
+  },
+  "node config": {
+    summary: "List or add to a client's servers",
+    formerly: "client-config",
+    load: () => import("./nodes/config.js"),
   },
   "node pool apply": { summary: "Create or update a node pool", load: () => import("./node-pools/apply.js") },
   "node pool list": { summary: "List node pools", load: () => import("./node-pools/list.js") },
@@ -163,10 +182,19 @@ export const commands: CommandTable = {
     load: () => import("./namespaces/inspect.js"),
   },
   "namespace delete": { summary: "Delete a namespace", load: () => import("./namespaces/delete.js") },
-  "server members": { summary: "List the servers", load: () => import("./servers/members.js") },
-  "server join": { summary: "Have a server meet others", load: () => import("./servers/join.js") },
+  "server members": {
+    summary: "List the servers",
+    formerly: "server-members",
+    load: () => import("./servers/members.js"),
+  },
+  "server join": {
+    summary: "Have a server meet others",
+    formerly: "server-join",
+    load: () => import("./servers/join.js"),
+  },
   "server force-leave": {
     summary: "Remove a server that has failed",
+    formerly: "server-force-leave",
     load: () => import("./servers/force-leave.js"),
   },
   "system gc": { summary: "Collect all garbage now, however young", load: () => import("./system/gc.js") },
@@ -208,6 +236,7 @@ export const commands: CommandTable = {
   },
   "operator gossip keyring generate": {
     summary: "Make a key for the servers' encrypt setting",
+    formerly: "operator keygen",
     load: () => import("./servers/generate-key.js"),
   },
   "operator snapshot save": {
@@ -222,7 +251,17 @@ export const commands: CommandTable = {
     summary: "Check and describe a backup",
     load: () => import("./snapshots/inspect.js"),
   },
-  "operator metrics": { summary: "Print an agent's metrics", load: () => import("./operator/metrics.js") },
+  "operator api": { summary: "Make any request of the API", load: () => import("./operator/api.js") },
+  "operator debug": {
+    summary: "Gather state, logs and profiles in an archive",
+    formerly: "debug",
+    load: () => import("./operator/debug/debug.js"),
+  },
+  "operator metrics": {
+    summary: "Print an agent's metrics",
+    formerly: "metrics",
+    load: () => import("./operator/metrics.js"),
+  },
   "operator root keyring list": {
     summary: "List the keys that encrypt variables",
     load: () => import("./operator/keyring/list.js"),
@@ -240,6 +279,7 @@ export const commands: CommandTable = {
   "var put": { summary: "Create or replace a variable", load: () => import("./variables/put.js") },
   "var list": { summary: "List variables", load: () => import("./variables/list.js") },
   "var purge": { summary: "Delete a variable", load: () => import("./variables/purge.js") },
+  "var init": { summary: "Write an example variable file", load: () => import("./variables/init.js") },
   "var lock": {
     summary: "Run a command while holding a variable's lock",
     load: () => import("./variables/lock.js"),
@@ -252,6 +292,14 @@ export const commands: CommandTable = {
   status: { summary: "Describe whatever has an ID", load: () => import("./status.js") },
   agent: { summary: "Run a server, a client or both", load: () => import("./agents/agent.js") },
   "agent-info": { summary: "Print an agent's own figures", load: () => import("./agents/agent-info.js") },
+  monitor: { summary: "Follow an agent's log", load: () => import("./agents/monitor.js") },
+  "config validate": {
+    summary: "Check an agent's configuration",
+    load: () => import("./agents/config-validate.js"),
+  },
+  fmt: { summary: "Lay out HCL files", load: () => import("./files/fmt.js") },
+  import: { summary: "Copy what a Nomad cluster holds", load: () => import("./import/import.js") },
+  completion: { summary: "Set up completion in a shell", load: () => import("./completion.js") },
   "simulate nodes": {
     summary: "Register nodes that run nothing, for load tests",
     load: () => import("./agents/simulate-nodes.js"),

@@ -1,6 +1,13 @@
 // The node agent: its store, its allocations and its session, wired together.
 import { nodeToken } from "@drover/acl";
-import { type Gateway, isOperation, type NodeHandlers, runOnNode } from "@drover/api";
+import {
+  type Gateway,
+  type IntrospectionName,
+  isOperation,
+  type NodeHandlers,
+  type OperationName,
+  runOnNode,
+} from "@drover/api";
 import {
   type Dictionary,
   DroverError,
@@ -18,6 +25,7 @@ import {
 } from "@drover/base";
 import type { DrainSpec, Fingerprint } from "@drover/model";
 import { ERRAND, type NodeCall } from "@drover/rpc";
+import { RemoteGateway } from "@drover/rpc/gateway";
 import type { AllocationRunner } from "./allocations/allocation-runner.js";
 import { Allocations } from "./allocations/allocations.js";
 import type { NodeContext } from "./allocations/context.js";
@@ -44,7 +52,6 @@ import { Reaper } from "./remote/reaper.js";
 import { SelfDrain } from "./self-drain.js";
 import { checkHandlers } from "./services/handlers.js";
 import type { Member } from "./session/conversation.js";
-import { ClientGateway } from "./session/gateway.js";
 import { type ClientWorld, Session } from "./session/session.js";
 import { NodeStorage } from "./storage/node-storage.js";
 import { ClientStore } from "./store/client-store.js";
@@ -57,7 +64,7 @@ const DEFAULT_MAX_KILL_TIMEOUT = seconds(30);
 export interface Client {
   readonly nodeId: string;
   /** They throw "not-found" for an allocation that is not on this node. */
-  readonly handlers: NodeHandlers;
+  readonly handlers: NodeHandlers<Exclude<OperationName<"node">, IntrospectionName>>;
   readonly metrics: MetricsSource;
   /** To whichever server answers. */
   readonly gateway: Gateway;
@@ -86,7 +93,7 @@ export interface Client {
 export async function startClient(outer: ClientWorld, host: Host, options: ClientOptions): Promise<Client> {
   const world = { ...outer, log: outer.log.child({ module: "client" }) };
   const session = new Session(world, options.servers);
-  const gateway = new ClientGateway(world, () => session.servers);
+  const gateway = new RemoteGateway(world, () => session.servers);
   const [{ store, found }, equipment] = await Promise.all([
     ClientStore.open(world, host.store),
     Equipment.survey(world.clock, host),
@@ -172,6 +179,7 @@ export async function startClient(outer: ClientWorld, host: Host, options: Clien
     ...checkHandlers(find),
     ...usageHandlers(node, allocations),
     ...meta.handlers(announce),
+    ...options.introspection,
   };
   const selfDrain = new SelfDrain({
     world,
@@ -279,13 +287,17 @@ export async function startClient(outer: ClientWorld, host: Host, options: Clien
 }
 
 function answer(
-  handlers: NodeHandlers,
+  handlers: Partial<NodeHandlers>,
   call: NodeCall,
   input: AsyncIterable<Uint8Array>,
   signal: AbortSignal,
 ): AsyncIterable<Uint8Array> {
-  if (isOperation(call.Operation, "node"))
-    return runOnNode(handlers, { name: call.Operation, params: call.Params, body: call.Body, input }, signal);
+  if (isOperation(call.Operation, "node") && call.Operation in handlers)
+    return runOnNode(
+      handlers as NodeHandlers,
+      { name: call.Operation, params: call.Params, body: call.Body, input },
+      signal,
+    );
   throw new DroverError("invalid", `This node does not know the operation ${quote(call.Operation)}.`, {
     hint: "Upgrade its agent.",
   });

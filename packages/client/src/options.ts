@@ -2,6 +2,7 @@ import type { Dictionary, Duration } from "@drover/base";
 import type { HostVolume } from "@drover/model";
 import type { GarbageLimits } from "./allocations/garbage.js";
 import type { TemplateSettings } from "./templates/settings.js";
+import type { Introspection } from "@drover/api";
 
 /** What is left out takes Nomad's default. */
 export interface ClientOptions {
@@ -39,6 +40,7 @@ export interface ClientOptions {
   readonly takesServices?: boolean;
   /** Whether metrics say what the machine uses, and each task. Unlike in Nomad, they do by default. */
   readonly publishes?: { readonly host: boolean; readonly tasks: boolean };
+  readonly introspection?: Introspection;
   readonly templates?: TemplateSettings;
   readonly garbage?: Partial<GarbageLimits>;
   /** Otherwise tasks go on running when the client stops. */

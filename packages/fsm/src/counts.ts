@@ -1,4 +1,4 @@
-// A job with other counts than it was written with.
+// A job with other counts or resources than it was written with.
 import { DroverError } from "@drover/base";
 import { countsPastLimit, groupOf, type Job, type TaskGroup } from "@drover/model";
 
@@ -15,4 +15,17 @@ export function withCountsOf(current: Job, spec: Job): Job {
     const kept = groupOf(current, Name)?.Count ?? Count;
     return Scaling ? Math.min(Math.max(kept, Scaling.Min), Scaling.Max) : kept;
   });
+}
+
+/** Each task that `current` has keeps its resources. */
+export function withResourcesOf(current: Job, spec: Job): Job {
+  const TaskGroups = spec.TaskGroups.map((group) => {
+    const before = groupOf(current, group.Name)?.Tasks ?? [];
+    const Tasks = group.Tasks.map((task) => ({
+      ...task,
+      Resources: (before.find(({ Name }) => Name === task.Name) ?? task).Resources,
+    }));
+    return { ...group, Tasks };
+  });
+  return { ...spec, TaskGroups };
 }

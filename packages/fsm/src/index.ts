@@ -44,3 +44,4 @@ export { comparePositions } from "./tables/timelines.js";
 export type { Change, ReadonlyTable, Row } from "./tables/table.js";
 export type { Changes, JobHead, LaunchRecord, Tables } from "./tables/tables.js";
 export { ONLY_ROW, roleKey } from "./tables/tables.js";
+export type { ReplicatedTable } from "./commands/replicas.js";

@@ -12,6 +12,7 @@ export { locationOf, Source, type Span } from "./source.js";
 export { parseBody } from "./syntax/body.js";
 export { parseExpression } from "./syntax/expression.js";
 export { isJson, parseJson } from "./syntax/json.js";
+export { layOut } from "./syntax/layout.js";
 export { parseLegacyBody } from "./syntax/legacy.js";
 export type { Attribute, Block, Body, Expression } from "./syntax/tree.js";
 export * from "./values/coerce.js";

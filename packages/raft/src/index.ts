@@ -1,3 +1,4 @@
 export type * from "./contract.js";
 export { startRaft } from "./thread/start.js";
 export { MAX_COMMAND_BYTES } from "./tuning.js";
+export { plainMember } from "./core/entry.js";

@@ -49,7 +49,7 @@ export async function grpcNetwork(log: Logger, transport: Transport = {}): Promi
   const newDialer = dialers(grpc, transport.tls);
   return {
     listen: (address, endpoints) => listen(grpc, address, endpoints, new Gatekeeper(transport), log),
-    connect: (address) => connect(grpc, address, newDialer()),
+    connect: (address, region) => connect(grpc, address, newDialer(region)),
   };
 }
 

@@ -15,6 +15,7 @@ export * from "./services/backups.js";
 export * from "./services/node.js";
 export * from "./services/operations.js";
 export * from "./services/plans.js";
+export * from "./services/regions.js";
 export * from "./services/storage.js";
 export { SharedConnections } from "./shared-connections.js";
 export { Certificates, type TlsMaterial } from "./transport/certificates.js";

@@ -1,8 +1,10 @@
 // How agents reach each other. gRPC implements this in production, and memory does in simulations.
 import { DroverError } from "@drover/base";
 
-/** Who may call a method: only servers, or any agent, server or client. */
-export type Callers = "servers" | "agents";
+/** Who may call a method: only this region's servers, any of its agents, or the servers of any region. */
+export type Callers = "servers" | "agents" | "regions";
+
+export const ANY_REGION = "*";
 
 /** One `rpc` of proto/, with its codecs. `Sent` types are what callers write; `Seen` types have defaults filled. */
 export interface Method<
@@ -63,8 +65,11 @@ export interface Listener {
 
 export interface Network {
   listen(address: string, endpoints: readonly Endpoint[]): Promise<Listener>;
-  /** Connects on first use, and again after a break. A frozen peer is noticed late: use deadlines. */
-  connect(address: string): Connection;
+  /**
+   * Connects on first use, and again after a break. A frozen peer is noticed late: use deadlines. `region` is the
+   * one that the server there must belong to, if not this agent's.
+   */
+  connect(address: string, region?: string): Connection;
 }
 
 /** Nothing listens at the address: the peer is down, not merely slow or cut off. */

@@ -33,7 +33,7 @@ export function sealedNetwork(network: Network, random: Random, { secret, ownAdd
     handle: () => Promise.reject(new DroverError("forbidden", `The server at ${ownAddress} ${reason}.`)),
   });
   const offer = (served: Endpoint): Endpoint[] => {
-    if (served.method.callers !== "servers") return [served];
+    if (served.method.callers === "agents") return [served];
     // Only now is the caller known to be a server. Clients at its address must not crowd it out.
     const forServer = endpoint(served.method, (stream, caller) => {
       caller.exempt?.();
@@ -48,13 +48,13 @@ export function sealedNetwork(network: Network, random: Random, { secret, ownAdd
   };
   return {
     listen: (address, endpoints) => network.listen(address, endpoints.flatMap(offer)),
-    connect(address) {
-      const connection = network.connect(address);
+    connect(address, region) {
+      const connection = network.connect(address, region);
       if (!secret) return connection;
       return {
         close: () => connection.close(),
         open: (method, signal) =>
-          method.callers === "servers"
+          method.callers !== "agents"
             ? dial(connection.open(sealed(method), signal), method, { secret, address, random })
             : connection.open(method, signal),
       };

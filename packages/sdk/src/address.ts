@@ -28,3 +28,7 @@ export function baseOf(address: URL): URL {
 export function shown(address: URL): string {
   return socketPathOf(address) ? address.href : address.origin;
 }
+
+export function isLocal(address: URL): boolean {
+  return /^(localhost|127\.[\d.]+|\[::1\])$/.test(baseOf(address).hostname);
+}

@@ -8,6 +8,7 @@ import { type Call, exchange } from "./exchange.js";
 
 /** Long enough for an election, or for an agent to restart. */
 const OUTAGE_PATIENCE_MS = 30_000;
+const USUAL_PAGE = 500;
 
 export async function ask(call: Call): Promise<Answer<unknown>> {
   const { status, headers, body } = await exchange(call);
@@ -23,6 +24,19 @@ export async function ask(call: Call): Promise<Answer<unknown>> {
     const message = `The answer from ${shown(call.settings.address)} is not JSON.`;
     throw new DroverError("internal", message, { hint: ADDRESS_HINT, cause });
   }
+}
+
+/** Each page is read when the one before has been used up. */
+export async function* everyItem(call: Call): AsyncIterable<unknown> {
+  let { next_token } = call.input;
+  do {
+    const { value, nextToken } = await ask({
+      ...call,
+      input: { ...call.input, per_page: call.input.per_page ?? USUAL_PAGE, next_token },
+    });
+    yield* (value ?? []) as unknown[];
+    next_token = nextToken;
+  } while (next_token !== undefined);
 }
 
 export async function* watch(call: Call): AsyncIterable<unknown> {

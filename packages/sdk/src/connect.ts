@@ -2,12 +2,14 @@ import { text } from "node:stream/consumers";
 import { isOperation, type OperationName, operations } from "@drover/api";
 import { type Dictionary, lookUp } from "@drover/base";
 import { DEFAULT_NAMESPACE } from "@drover/model";
-import { ask, watch } from "./answers.js";
-import type { CallOptions, Drover, Streamed } from "./drover.js";
+import { shown } from "./address.js";
+import { ask, everyItem, watch } from "./answers.js";
+import type { CallOptions, Client, Drover, Streamed } from "./drover.js";
 import { eventsIn } from "./events.js";
 import { execute } from "./exec.js";
-import { type Call, exchange } from "./exchange.js";
+import { type Call, deliver, exchange } from "./exchange.js";
 import { unframe } from "./frames.js";
+import { Pool } from "./pool.js";
 import { type ConnectOptions, type Settings, settingsOf } from "./settings.js";
 import { digested } from "./snapshots.js";
 
@@ -25,6 +27,8 @@ async function whole(call: Call): Promise<unknown> {
 }
 
 const streams: Record<Streamed, (call: Call) => AsyncIterable<unknown>> = {
+  "agent.monitor": framed,
+  "agent.profile": bytes,
   "allocations.exec": execute,
   "allocations.snapshot": bytes,
   "events.stream": (call) => eventsIn(bytes(call)),
@@ -38,22 +42,36 @@ const streams: Record<Streamed, (call: Call) => AsyncIterable<unknown>> = {
 
 /** Makes a client. Nothing is sent until its first call, and it never needs closing. */
 export function connect(options: ConnectOptions = {}): Drover {
-  const settings = settingsOf(options, process.env);
+  const settings = settingsOf(options, options.env ?? process.env);
+  return clientOf(settings, new Pool(settings.address));
+}
+
+function clientOf(settings: Settings, pool: Pool): Drover {
   const families: Record<string, Record<string, Method>> = {};
   for (const name of Object.keys(operations) as OperationName[]) {
     const [family = "", verb = ""] = name.split(".");
-    (families[family] ??= {})[verb] = methodFor(name, settings);
+    (families[family] ??= {})[verb] = methodFor(name, settings, pool);
   }
-  return { ...families, namespace: settings.namespace ?? DEFAULT_NAMESPACE } as Drover;
+  const client: Client = {
+    address: shown(settings.address),
+    namespace: settings.namespace ?? DEFAULT_NAMESPACE,
+    region: settings.region,
+    within: ({ namespace = settings.namespace, region = settings.region }) =>
+      clientOf({ ...settings, namespace, region }, pool),
+    closeIdleConnections: () => pool.closeIdle(),
+    request: ({ method = "GET", path: url, headers = {}, body: payload }, { signal } = {}) =>
+      deliver({ settings, pool, signal }, { method, url, headers, payload, changes: method !== "GET" }),
+  };
+  return { ...families, ...client } as Drover;
 }
 
-function methodFor(name: OperationName, settings: Settings): Method {
+function methodFor(name: OperationName, settings: Settings, pool: Pool): Method {
   const method =
     (perform: (call: Call) => unknown): Method =>
     (input = {}, { signal } = {}) =>
-      perform({ settings, name, input, signal });
+      perform({ settings, pool, name, input, signal });
   const main = method(lookUp(streams, name) ?? whole);
-  return isOperation(name, "read")
-    ? Object.assign(main, { withMeta: method(ask), watch: method(watch) })
-    : main;
+  if (!isOperation(name, "read")) return main;
+  const paging = "next_token" in operations[name].params && { all: method(everyItem) };
+  return Object.assign(main, { withMeta: method(ask), watch: method(watch), ...paging });
 }

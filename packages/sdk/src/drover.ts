@@ -8,7 +8,7 @@ import type {
   TerminalSize,
   WrittenBodyOf,
 } from "@drover/api";
-import type { Duration } from "@drover/base";
+import type { Dictionary, Duration } from "@drover/base";
 
 export interface CallOptions {
   readonly signal?: AbortSignal | undefined;
@@ -63,6 +63,12 @@ interface Blocking<N extends OperationName> {
   readonly watch: Call<N, AsyncIterable<ResultOf<N>>>;
 }
 
+type Paged<N extends OperationName> = "next_token" extends keyof Declared<N>
+  ? ResultOf<N> extends readonly (infer Item)[]
+    ? { /** Yields every item, a page at a time. */ readonly all: Call<N, AsyncIterable<Item>> }
+    : unknown
+  : unknown;
+
 /** The operations whose answer is a stream. */
 export type Streamed = {
   [N in OperationName]: ResultOf<N> extends Uint8Array | AsyncIterable<unknown> ? N : never;
@@ -70,14 +76,39 @@ export type Streamed = {
 
 type Method<N extends OperationName> = N extends Streamed
   ? Call<N, N extends OperationName<"feed"> | InteractiveName ? ResultOf<N> : AsyncIterable<Uint8Array>>
-  : Call<N, Promise<ResultOf<N>>> & (N extends OperationName<"read"> ? Blocking<N> : unknown);
+  : Call<N, Promise<ResultOf<N>>> & (N extends OperationName<"read"> ? Blocking<N> & Paged<N> : unknown);
 
 type Family<N> = N extends `${infer F}.${string}` ? F : never;
 
-export type Drover = {
+export interface RawRequest {
+  readonly method?: string | undefined;
+  /** With its query, as in "/v1/jobs?prefix=w". */
+  readonly path: string;
+  readonly headers?: Dictionary<string> | undefined;
+  readonly body?: string | Uint8Array | AsyncIterable<Uint8Array> | undefined;
+}
+
+export interface RawResponse {
+  readonly status: number;
+  readonly headers: Dictionary<string | string[] | undefined>;
+  /** Read it to its end, or leave its loop, to free the connection. */
+  readonly body: AsyncIterable<Uint8Array>;
+}
+
+export interface Client {
+  readonly address: string;
   /** The one that calls use unless they name another. */
   readonly namespace: string;
-} & {
+  /** Undefined for the agent's own. */
+  readonly region: string | undefined;
+  /** A client for another namespace or region, on the same connections. */
+  within(where: { readonly namespace?: string | undefined; readonly region?: string | undefined }): Drover;
+  closeIdleConnections(): void;
+  /** Any request, with the client's token and TLS settings. No status is an error. */
+  request(request: RawRequest, options?: CallOptions): Promise<RawResponse>;
+}
+
+export type Drover = Client & {
   readonly [F in Family<OperationName>]: {
     readonly [N in OperationName as N extends `${F}.${infer Verb}` ? Verb : never]: Method<N>;
   };

@@ -4,14 +4,16 @@ import { pipeline } from "node:stream";
 import { text } from "node:stream/consumers";
 import { changesAnything, type Operation, type OperationName, operations, urlOf } from "@drover/api";
 import { type Dictionary, DroverError, quote } from "@drover/base";
-import { baseOf, socketPathOf } from "./address.js";
+import { baseOf, isLocal, socketPathOf } from "./address.js";
 import { cutOff, isTlsAlert, refusal, unreachable } from "./errors.js";
+import type { Pool } from "./pool.js";
 import type { Settings } from "./settings.js";
 
 export const CONNECT_TIMEOUT_MS = 10_000;
 
 export interface Call {
   readonly settings: Settings;
+  readonly pool: Pool;
   readonly name: OperationName;
   readonly input: Dictionary<unknown>;
   readonly signal: AbortSignal | undefined;
@@ -24,38 +26,67 @@ export interface Response {
   readonly body: AsyncIterable<Uint8Array>;
 }
 
-/** Rejects with a `DroverError`, or with the signal's reason. So does the body. */
-export async function exchange(call: Call): Promise<Response> {
-  const response = await send(call);
-  const { statusCode = 0, headers } = response;
-  const body = chunksOf(response, call);
-  const isVerdict =
-    operations[call.name].returns.isVerdict && headers["content-type"]?.startsWith("application/json");
-  if (statusCode === 200 || statusCode === 204 || isVerdict) return { status: statusCode, headers, body };
-  throw refusal(call.settings.address, statusCode, headers["x-drover-error"]?.toString(), await text(body));
+/** A request as it goes on the wire, but for what the settings add. */
+export interface Message {
+  readonly method: string;
+  readonly url: string;
+  readonly headers: Dictionary<string>;
+  readonly payload: Payload | undefined;
+  /** Whether sending it twice could do something twice. */
+  readonly changes: boolean;
 }
 
-async function send(call: Call): Promise<IncomingMessage> {
-  const { address, token, tls } = call.settings;
-  const { method, url, headers, payload } = encode(call);
-  const { upload }: Operation = operations[call.name];
+type Line = Omit<Call, "name" | "input">;
+
+/** Rejects with a `DroverError`, or with the signal's reason. So does the body. */
+export async function exchange(call: Call): Promise<Response> {
+  const response = await deliver(call, encode(call));
+  const { status, headers, body } = response;
+  const isVerdict =
+    operations[call.name].returns.isVerdict && headers["content-type"]?.startsWith("application/json");
+  if (status === 200 || status === 204 || isVerdict) return response;
+  throw refusal(call.settings.address, status, headers["x-drover-error"]?.toString(), await text(body));
+}
+
+/** Any status is an answer. */
+export async function deliver(line: Line, message: Message): Promise<Response> {
+  const response = await send(line, message);
+  const { statusCode: status = 0, headers } = response;
+  return { status, headers, body: chunksOf(response, line, message) };
+}
+
+export function credentialsOf({ token, httpAuth }: Settings): Dictionary<string> {
+  return {
+    ...(token !== undefined && { "X-Nomad-Token": token }),
+    ...(httpAuth !== undefined && {
+      Authorization: `Basic ${Buffer.from(httpAuth.includes(":") ? httpAuth : `${httpAuth}:`).toString("base64")}`,
+    }),
+  };
+}
+
+async function send(line: Line, message: Message): Promise<IncomingMessage> {
+  const { settings, pool, signal } = line;
+  const { address, tls } = settings;
+  const { method, url, headers, payload, changes } = message;
   const secure = address.protocol === "https:";
-  const { request } = await (secure ? import("node:https") : import("node:http"));
-  call.signal?.throwIfAborted();
+  const { agent, request } = await pool.open();
+  signal?.throwIfAborted();
 
   return new Promise((resolve, reject) => {
     const outgoing = request(baseOf(address), {
+      agent,
       socketPath: socketPathOf(address),
       method,
       path: pathAt(address, url),
       headers: {
-        ...headers,
-        ...(token !== undefined && { "X-Nomad-Token": token }),
-        ...(payload !== undefined && { "Content-Type": upload?.contentType ?? "application/json" }),
+        ...credentialsOf(settings),
+        // On one machine, packing costs more than it saves.
+        ...(!isLocal(address) && { "Accept-Encoding": "gzip" }),
         // Node frames the body of a DELETE only when told how.
         ...(typeof payload === "string" && { "Content-Length": Buffer.byteLength(payload) }),
+        ...headers,
       },
-      signal: call.signal,
+      signal,
       timeout: CONNECT_TIMEOUT_MS,
       ...tls,
     });
@@ -74,9 +105,9 @@ async function send(call: Call): Promise<IncomingMessage> {
     outgoing.on("error", (error) => {
       if (answered) return;
       // The agent may close an idle connection just as it is used again.
-      if (outgoing.reusedSocket && !changesAnything(call.name)) resolve(send(call));
+      if (outgoing.reusedSocket && !changes) resolve(send(line, message));
       else if (secure && !outgoing.reusedSocket && isTlsAlert(error)) reject(unreachable(address, error));
-      else reject(connected || call.signal?.aborted ? failure(call, error) : unreachable(address, error));
+      else reject(connected || signal?.aborted ? failure(line, message, error) : unreachable(address, error));
     });
     if (typeof payload === "object" && Symbol.asyncIterator in payload) pour(payload, outgoing, reject);
     else outgoing.end(payload);
@@ -111,12 +142,7 @@ function pour(
 
 type Payload = string | Uint8Array | AsyncIterable<Uint8Array>;
 
-export function encode({ settings, name, input }: Call): {
-  method: string;
-  url: string;
-  headers: Dictionary<string>;
-  payload: Payload | undefined;
-} {
+export function encode({ settings, name, input }: Call): Message {
   const operation: Operation = operations[name];
   const { upload } = operation;
   if (upload && !input[upload.name]) throw new DroverError("invalid", `${name} needs its ${upload.name}.`);
@@ -133,8 +159,10 @@ export function encode({ settings, name, input }: Call): {
     if (header) headers[header] = Buffer.from(write(value)).toString("latin1");
     return !header;
   });
+  if (upload ?? operation.body) headers["Content-Type"] = upload?.contentType ?? "application/json";
   return {
     headers,
+    changes: changesAnything(name),
     ...urlOf(name, { namespace, region, ...Object.fromEntries(inUrl) }),
     payload: upload
       ? (input[upload.name] as Payload)
@@ -142,16 +170,15 @@ export function encode({ settings, name, input }: Call): {
   };
 }
 
-async function* chunksOf(response: AsyncIterable<Uint8Array>, call: Call): AsyncIterable<Uint8Array> {
+async function* chunksOf(response: IncomingMessage, line: Line, message: Message): AsyncIterable<Uint8Array> {
   try {
-    yield* response;
+    if (response.headers["content-encoding"] !== "gzip") yield* response;
+    else yield* pipeline(response, (await import("node:zlib")).createGunzip(), () => {});
   } catch (error) {
-    throw failure(call, error);
+    throw failure(line, message, error);
   }
 }
 
-function failure(call: Call, cause: unknown): unknown {
-  return call.signal?.aborted
-    ? call.signal.reason
-    : cutOff(call.settings.address, cause, { changes: changesAnything(call.name) });
+function failure({ settings, signal }: Line, message: Message, cause: unknown): unknown {
+  return signal?.aborted ? signal.reason : cutOff(settings.address, cause, message);
 }

@@ -7,21 +7,21 @@ import type { WebSocket } from "ws";
 import { baseOf, socketPathOf } from "./address.js";
 import type { CommandInput } from "./drover.js";
 import { cutOff, refusal, unreachable } from "./errors.js";
-import { type Call, CONNECT_TIMEOUT_MS, encode, pathAt } from "./exchange.js";
+import { type Call, CONNECT_TIMEOUT_MS, credentialsOf, encode, pathAt } from "./exchange.js";
 
 /** Proxies close a connection that is silent for long. */
 const HEARTBEAT_MS = 10_000;
 
 export async function* execute(call: Call): AsyncIterable<ExecOutput> {
   const { stdin = [], sizes = [], ...input }: CommandInput = call.input;
-  const { address, token, tls } = call.settings;
+  const { address, tls } = call.settings;
   const url = baseOf(address).origin + pathAt(address, encode({ ...call, input }).url);
   const socketPath = socketPathOf(address);
   const { WebSocket, createWebSocketStream } = await import("ws");
   call.signal?.throwIfAborted();
 
   const socket = new WebSocket(url, {
-    headers: token === undefined ? {} : { "X-Nomad-Token": token },
+    headers: credentialsOf(call.settings),
     handshakeTimeout: CONNECT_TIMEOUT_MS,
     perMessageDeflate: false,
     ...tls,

@@ -47,6 +47,8 @@ export type {
   WrittenJob as JobSpec,
 } from "@drover/model";
 export { connect } from "./connect.js";
-export type { Answer, CallOptions, CommandInput, Drover } from "./drover.js";
+export { defineJob, type GroupDefinition, type JobDefinition, type TaskDefinition } from "./define-job.js";
+export { type DevCluster, type DevClusterOptions, startDevCluster } from "./dev-cluster.js";
+export type { Answer, CallOptions, CommandInput, Drover, RawRequest, RawResponse } from "./drover.js";
 export { ResponseError } from "./errors.js";
 export type { ConnectOptions } from "./settings.js";

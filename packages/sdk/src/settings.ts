@@ -3,7 +3,7 @@ import { DEFAULT_ADDRESS, parseUrl } from "./address.js";
 
 /**
  * What is left out comes from `DROVER_ADDR`, `_NAMESPACE`, `_REGION`, `_TOKEN`, `_CACERT`, `_CAPATH`, `_CLIENT_CERT`,
- * `_CLIENT_KEY`, `_TLS_SERVER_NAME` and `_SKIP_VERIFY`, or else their `NOMAD_` twins.
+ * `_CLIENT_KEY`, `_TLS_SERVER_NAME`, `_HTTP_AUTH` and `_SKIP_VERIFY`, or else their `NOMAD_` twins.
  */
 export interface ConnectOptions {
   /** Of any agent, or a `unix://` socket. Default: `NOMAD_UNIX_ADDR` in a task, or else http://127.0.0.1:4646. */
@@ -11,6 +11,10 @@ export interface ConnectOptions {
   readonly namespace?: string | undefined;
   readonly region?: string | undefined;
   readonly token?: string | undefined;
+  /** `user:password`, for a proxy in front of the agent. */
+  readonly httpAuth?: string | undefined;
+  /** Where what is left out comes from, if not `process.env`. */
+  readonly env?: Dictionary<string | undefined> | undefined;
   /** A PEM file of the CAs to trust, instead of the system's. */
   readonly caCert?: string | undefined;
   /** A folder of such files. `caCert` wins. */
@@ -24,7 +28,7 @@ export interface ConnectOptions {
   readonly tlsSkipVerify?: boolean | undefined;
 }
 
-export interface Settings extends Pick<ConnectOptions, "namespace" | "region" | "token"> {
+export interface Settings extends Pick<ConnectOptions, "namespace" | "region" | "token" | "httpAuth"> {
   readonly address: URL;
   /** Empty unless the address is https. */
   readonly tls: TlsOptions;
@@ -55,6 +59,7 @@ export function settingsOf(options: ConnectOptions, env: Dictionary<string | und
     namespace: choose(options.namespace, "NAMESPACE"),
     region: choose(options.region, "REGION"),
     token,
+    httpAuth: choose(options.httpAuth, "HTTP_AUTH"),
   };
 }
 

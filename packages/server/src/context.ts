@@ -1,5 +1,5 @@
 import type { Compression } from "@drover/archive";
-import type { AuditLog } from "@drover/api";
+import type { AuditLog, Introspection } from "@drover/api";
 import type { Duration, Meter, World } from "@drover/base";
 import type { Consul } from "@drover/consul";
 import type { ReplicatedState, Retention, Verdict } from "@drover/fsm";
@@ -13,6 +13,7 @@ import type { SnapshotSchedule } from "./backups/schedule.js";
 import type { ConsulIdentities } from "./consul/implied.js";
 import type { Keyring } from "./keyring/keyring.js";
 import type { Rsa } from "./keyring/rsa.js";
+import type { Federation, RegionOptions } from "./regions/federation.js";
 import type { SendErrand } from "./sessions/errands.js";
 import type { VaultOptions } from "./vault/options.js";
 import type { OwnVaultToken } from "./vault/own-token.js";
@@ -42,6 +43,7 @@ export interface ServerOptions {
   /** Without it, ACLs are off. */
   readonly acl?: AclOptions | undefined;
   readonly audit?: AuditLog | undefined;
+  readonly introspection?: Introspection;
   readonly snapshotSchedule?: SnapshotSchedule | undefined;
   /** How many entries' events can be replayed. Without it, there is no event stream. */
   readonly eventBufferSize?: number | undefined;
@@ -62,6 +64,8 @@ export interface ServerOptions {
   readonly vault?: VaultOptions | undefined;
   /** The `iss` of workloads' tokens. Without it there is no OIDC discovery. */
   readonly oidcIssuer?: string | undefined;
+  /** Without them, it greets no other region. */
+  readonly regions?: RegionOptions | undefined;
   readonly keyring: {
     /** The age at which the active data key is replaced. */
     readonly rotationThreshold: Duration;
@@ -77,6 +81,7 @@ export interface ServerContext extends ServerWorld {
   readonly raft: Raft<Verdict>;
   readonly keyring: Keyring;
   readonly guard: Guard;
+  readonly federation: Federation;
   readonly meter: Meter;
   readonly sendErrand: SendErrand;
   /** Undefined unless it is configured with one. */

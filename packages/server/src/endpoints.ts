@@ -8,6 +8,7 @@ import {
   ERRAND,
   type ForwardedOperation,
   forwardOperation,
+  forwardToRegion,
   forwardWrite,
   nodeAnswer,
   nodeRelay,
@@ -19,6 +20,7 @@ import {
   saveEndpoint,
   sharedEndpoint,
   streamEndpoint,
+  streamFromRegion,
   streamFromSession,
   streamOperation,
   submitPlan,
@@ -40,19 +42,27 @@ export function endpointsOf(
     endpoint(nodeAnswer, (stream, { signal }) => context.calls.receive(stream, signal)),
     sharedEndpoint(context, nodeRelay, (message, signal) => succession.leadership.relay(message, signal())),
     sharedEndpoint(context, submitPlan, (submission) => succession.leadership.applier.submit(submission)),
-    sharedEndpoint(
-      context,
-      forwardOperation,
-      (operation, signal, caller) => gateway.answer(requestOf(operation, caller), signal()),
-      sizeOf,
+    context.federation.endpoint,
+    ...[forwardOperation, forwardToRegion].map((method) =>
+      sharedEndpoint(
+        context,
+        method,
+        (operation, signal, caller) => gateway.answer(requestOf(operation, caller), signal()),
+        sizeOf,
+      ),
     ),
     sharedEndpoint(context, forwardWrite, (write, signal) => succession.write(write, signal()), sizeOf),
 
-    streamEndpoint(context.log, streamOperation, (operation, said, caller) => {
-      const { name, ...rest } = requestOf(operation, caller);
-      if (!isOperation(name, "node", "feed")) throw unknownOperation(name);
-      return gateway.stream({ name, input: isInteractive(name) ? said : undefined, ...rest }, caller.signal);
-    }),
+    ...[streamOperation, streamFromRegion].map((method) =>
+      streamEndpoint(context.log, method, (operation, said, caller) => {
+        const { name, ...rest } = requestOf(operation, caller);
+        if (!isOperation(name, "node", "feed")) throw unknownOperation(name);
+        return gateway.stream(
+          { name, input: isInteractive(name) ? said : undefined, ...rest },
+          caller.signal,
+        );
+      }),
+    ),
     streamEndpoint(context.log, streamFromSession, (operation, said, caller) => {
       if (operation.Name === ERRAND) return relayErrand(context, operation, caller.signal);
       const { name, ...rest } = requestOf(operation, caller);
@@ -68,7 +78,7 @@ export function endpointsOf(
       gateway.save(backupRequest("snapshots.save", head, caller), caller.signal),
     ),
     restoreEndpoint(restoreBackup, (head, caller) =>
-      restores.open(backupRequest("snapshots.restore", head, caller), caller.signal),
+      gateway.openRestore(backupRequest("snapshots.restore", head, caller), caller.signal),
     ),
     restoreEndpoint(restoreAtLeader, (head, caller) =>
       restores.openHere(backupRequest("snapshots.restore", head, caller), caller.signal),

@@ -2,6 +2,7 @@
 import {
   type Backup,
   type Gateway,
+  isIntrospection,
   isOperation,
   NEEDS_PATIENCE,
   type Operation,
@@ -20,11 +21,13 @@ import { streamEvents } from "./events/stream.js";
 import { type Leader, PATIENCE_MS } from "./leader-route.js";
 import { autopilotHandlers } from "./membership/autopilot.js";
 import { schedulerConfigHandlers } from "./scheduler-config/operations.js";
+import { askServer } from "./membership/introspection.js";
 import { peerHandlers } from "./membership/peers.js";
 import { answerWith } from "./operations/answering.js";
 import { runRead } from "./operations/reads.js";
 import type { ServerHandlers, ServingContext } from "./operations/serving.js";
 import { statusHandlers } from "./operations/status.js";
+import { addressedTo, foreignRegionOf } from "./regions/destination.js";
 import { askNode, type NodeRoute } from "./sessions/node-route.js";
 import { externalListings } from "./storage/external.js";
 
@@ -56,6 +59,10 @@ export class ServerGateway implements Gateway {
   async answer(request: Request, signal: AbortSignal): Promise<OperationAnswer> {
     const context = this.#context;
     const { name } = request;
+    context.meter.counter("nomad.nomad.rpc.request").add(1);
+    const region = foreignRegionOf(context, request);
+    if (region !== undefined)
+      return context.federation.gatewayTo(region).answer(addressedTo(context, region, request), signal);
     if (isOperation(name, "write")) {
       const answer = await this.#write(request, false, signal);
       return answer.Status === NEEDS_PATIENCE ? this.#write(request, true, signal) : answer;
@@ -74,14 +81,21 @@ export class ServerGateway implements Gateway {
   stream(request: Request<OperationName<"node" | "feed">>, signal: AbortSignal): AsyncIterable<Uint8Array> {
     const context = this.#context;
     const { name } = request;
-    const chunks = isOperation(name, "node")
-      ? askNode(context, { ...request, name }, signal)
-      : streamEvents(context, this.#events, { ...request, name }, signal);
+    const region = foreignRegionOf(context, request);
+    if (region !== undefined)
+      return context.federation.gatewayTo(region).stream(addressedTo(context, region, request), signal);
+    const chunks =
+      isIntrospection(name) && !request.params["node_id"]
+        ? askServer(context, { ...request, name }, signal)
+        : isOperation(name, "node")
+          ? askNode(context, { ...request, name }, signal)
+          : streamEvents(context, this.#events, { ...request, name }, signal);
     return context.guard.auditedStream(request, chunks);
   }
 
   save(request: Request<"snapshots.save">, signal: AbortSignal): Promise<Backup> {
     return this.#context.guard.audited(request, async () => {
+      this.#requireOwnRegion(request);
       await this.#admit(request, signal);
       return saveBackup(this.#context, parseParams(request.name, request.params).stale, signal);
     });
@@ -92,7 +106,23 @@ export class ServerGateway implements Gateway {
     archive: AsyncIterable<Uint8Array>,
     signal: AbortSignal,
   ): Promise<number> {
-    return (await this.#restores.open(request, signal))(archive);
+    return (await this.openRestore(request, signal))(archive);
+  }
+
+  async openRestore(
+    request: Request<"snapshots.restore">,
+    signal: AbortSignal,
+  ): ReturnType<RestoreRoute["open"]> {
+    this.#requireOwnRegion(request);
+    return this.#restores.open(request, signal);
+  }
+
+  #requireOwnRegion(request: Request): void {
+    const region = foreignRegionOf(this.#context, request);
+    if (region !== undefined)
+      throw new DroverError("invalid", "A snapshot does not travel between regions.", {
+        hint: `Ask an agent of ${quote(region)}.`,
+      });
   }
 
   /** The leader admits it, and records it. */

@@ -19,6 +19,7 @@ import { steerRaft } from "./membership/autopilot.js";
 import { leave } from "./membership/peers.js";
 import { serverMetrics } from "./metrics/source.js";
 import { ownMember, serverStats } from "./operations/status.js";
+import { Federation } from "./regions/federation.js";
 import { errandSender } from "./sessions/errands.js";
 import { NodeCalls } from "./sessions/node-calls.js";
 import type { NodeRoute } from "./sessions/node-route.js";
@@ -63,6 +64,7 @@ export async function startServer(
     raft,
     keyring: new Keyring(raft, world.random, world.rsa),
     guard: new Guard(state, world.clock, options),
+    federation: new Federation({ ...world, log, raft, options }),
     meter: new Meter(),
     sendErrand: errandSender(() => parts),
   };
@@ -98,6 +100,8 @@ export async function startServer(
       const scheduled = { ...context, ...options.snapshotSchedule, serverId: raft.status.selfId, capture };
       scope.spawn("snapshots", (signal) => keepSchedule(scheduled, signal));
     }
+    const { regions } = options;
+    if (regions) scope.spawn("regions", (signal) => context.federation.run(regions, signal));
     if (vaultToken) scope.spawn("vault", (signal) => vaultToken.run(signal));
     scope.spawn("raft", () => raft.ended);
     const close = (): void => {

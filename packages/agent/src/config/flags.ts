@@ -5,6 +5,7 @@ import { blockOf, type Layer, layerOf } from "./layer.js";
 
 const SETTINGS = {
   "acl-enabled": "acl.enabled",
+  "acl-replication-token": "acl.replication_token",
   "alloc-dir": "client.alloc_dir",
   bind: "bind_addr",
   "bootstrap-expect": "server.bootstrap_expect",
@@ -12,15 +13,19 @@ const SETTINGS = {
   "data-dir": "data_dir",
   dc: "datacenter",
   encrypt: "server.encrypt",
+  "host-volumes-dir": "client.host_volumes_dir",
   join: "server.server_join.start_join",
+  "log-include-location": "log_include_location",
   "log-json": "log_json",
   "log-level": "log_level",
   meta: "client.meta",
   "network-interface": "client.network_interface",
+  "network-speed": "client.network_speed",
   node: "name",
   "node-class": "client.node_class",
   "node-pool": "client.node_pool",
   "plugin-dir": "plugin_dir",
+  "raft-protocol": "server.raft_protocol",
   region: "region",
   rejoin: "server.rejoin_after_leave",
   "retry-interval": "server.server_join.retry_interval",
@@ -34,7 +39,7 @@ const SETTINGS = {
 type Plain = keyof typeof SETTINGS;
 type Flag = Plain | IntegrationFlag;
 type Repeatable = "join" | "retry-join" | "meta";
-type Switch = "acl-enabled" | "client" | "log-json" | "rejoin" | "server";
+type Switch = "acl-enabled" | "client" | "log-include-location" | "log-json" | "rejoin" | "server";
 
 /** By their names on the command line. `servers` has commas between its addresses, and `meta` is `key=value`. */
 export type AgentFlags = PlainFlags & { readonly [F in IntegrationFlag]?: string | boolean | undefined };

@@ -21,6 +21,8 @@ export interface ConfigSources {
   readonly flags?: AgentFlags | undefined;
   /** Starts from a server and a client in one, on loopback. */
   readonly dev?: boolean | undefined;
+  /** With `dev`: on every interface instead. */
+  readonly isOpen?: boolean | undefined;
   readonly machine?: Machine;
 }
 
@@ -40,7 +42,13 @@ export function loadAgentConfig(sources: ConfigSources): LoadedConfig {
   }
 }
 
-function load({ paths = [], flags = {}, dev = false, machine = thisMachine() }: ConfigSources): LoadedConfig {
+function load({
+  paths = [],
+  flags = {},
+  dev = false,
+  isOpen = false,
+  machine = thisMachine(),
+}: ConfigSources): LoadedConfig {
   const found = paths.map((path) => ({ path, files: filesAt(path) }));
   const Files = found.flatMap(({ files }) => files);
   const mistakes = new Problems();
@@ -50,7 +58,7 @@ function load({ paths = [], flags = {}, dev = false, machine = thisMachine() }: 
   ].filter((layer) => layer !== undefined);
   mistakes.throwIfAny();
 
-  const base: WrittenConfig = { Files, ...(dev && devMode(machine)) };
+  const base: WrittenConfig = { Files, ...(dev && devMode(machine, isOpen)) };
   const merged = complete(
     AgentConfig,
     layers.reduce((under, { written }) => overlay(AgentConfig, under, written), base),
@@ -84,16 +92,16 @@ function load({ paths = [], flags = {}, dev = false, machine = thisMachine() }: 
   };
 }
 
-function devMode(machine: Machine): WrittenConfig {
+function devMode(machine: Machine, isOpen: boolean): WrittenConfig {
   return {
     DevMode: true,
-    BindAddr: LOOPBACK,
+    BindAddr: isOpen ? undefined : LOOPBACK,
     DNS: {},
     Server: { Enabled: true, BootstrapExpect: 1, ServeConsulServices: "auto" },
     // As in Nomad: a developer's disk is often nearly full.
     Client: {
       Enabled: true,
-      NetworkInterface: loopbackDevice(machine),
+      NetworkInterface: isOpen ? undefined : loopbackDevice(machine),
       GCDiskUsageThreshold: 99,
       GCInodeUsageThreshold: 99,
     },

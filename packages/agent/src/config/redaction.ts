@@ -8,10 +8,11 @@ const QUOTED_LINE = /^ +\d+ \| .*$/gm;
 const SECRET_SETTING = /((?:token|auth\b|encrypt|password|secret)[\w-]*"?\s*[=:]\s*"?)([^"\s]*)/gi;
 
 export function withoutSecrets(config: AgentConfig): AgentConfig {
-  const { Server, DNS, Consul, Vault, Plugins } = config;
+  const { ACL, Server, DNS, Consul, Vault, Plugins } = config;
   return {
     ...config,
     Server: { ...Server, EncryptKey: Server.EncryptKey && REDACTED },
+    ACL: { ...ACL, ReplicationToken: ACL.ReplicationToken && REDACTED },
     DNS: DNS && { ...DNS, Token: DNS.Token && REDACTED },
     Consul: Consul && { ...Consul, Token: Consul.Token && REDACTED, Auth: Consul.Auth && REDACTED },
     Vault: Vault && { ...Vault, Token: Vault.Token && REDACTED },

@@ -1,13 +1,6 @@
 // Sends each request to whoever answers its kind of operation.
 import type { IncomingMessage, ServerResponse } from "node:http";
-import {
-  isInteractive,
-  isOperation,
-  operations,
-  parseParams,
-  type Request,
-  requireRegion,
-} from "@drover/api";
+import { isInteractive, isOperation, operations, parseParams, type Request } from "@drover/api";
 import { DroverError, isAbort, lookUp } from "@drover/base";
 import { answerLocally, statusOf } from "../local-operations.js";
 import type { Roles } from "../roles.js";
@@ -23,6 +16,8 @@ export async function dispatch(
   response: ServerResponse,
   gone: AbortSignal,
 ): Promise<void> {
+  for (const [name, value] of Object.entries(roles.config.HTTPAPIResponseHeaders))
+    response.setHeader(name, value);
   try {
     await respond(roles, await admitRequest(roles, incoming), response, gone);
   } catch (err) {
@@ -40,12 +35,11 @@ async function respond(
   signal: AbortSignal,
 ): Promise<void> {
   const { name, params } = request;
-  requireRegion(lookUp(params, "region"), roles.config.Region);
   const pretty = !["0", "false"].includes(lookUp(params, "pretty") ?? "false");
 
   if (isInteractive(name)) throw needsSocket();
   if (isOperation(name, "node")) {
-    const isPlain = name === "files.logs" && parseParams(name, params).plain;
+    const isPlain = (name === "files.logs" || name === "agent.monitor") && parseParams(name, params).plain;
     const { contentType } = operations[isPlain ? "files.cat" : name].returns;
     await sendStream(response, contentType, nodeStream(roles, { ...request, name }, signal), signal);
   } else if (isOperation(name, "feed")) {

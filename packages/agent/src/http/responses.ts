@@ -1,6 +1,7 @@
 // From an operation's outcome to an HTTP response.
 import { once } from "node:events";
-import type { OutgoingHttpHeaders, ServerResponse } from "node:http";
+import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:http";
+import { gzip } from "node:zlib";
 import type { Answer } from "@drover/api";
 import { type Clock, DroverError, errorStatuses, explain } from "@drover/base";
 
@@ -8,6 +9,8 @@ import { type Clock, DroverError, errorStatuses, explain } from "@drover/base";
 const ALWAYS = { "X-Content-Type-Options": "nosniff" };
 
 const FEED_PATIENCE_MS = 30_000;
+/** Anything shorter fits one packet as it is. */
+const SMALLEST_COMPRESSED = 1400;
 
 export function sendJson(
   response: ServerResponse,
@@ -85,5 +88,17 @@ export function sendError(response: ServerResponse, error: unknown, more: Outgoi
 }
 
 function send(response: ServerResponse, status: number, headers: OutgoingHttpHeaders, text: string): void {
-  response.writeHead(status, { "Content-Length": Buffer.byteLength(text), ...ALWAYS, ...headers }).end(text);
+  const finish = (body: string | Buffer, more?: OutgoingHttpHeaders): void =>
+    void response
+      .writeHead(status, { "Content-Length": Buffer.byteLength(body), ...ALWAYS, ...headers, ...more })
+      .end(body);
+  if (text.length < SMALLEST_COMPRESSED || !acceptsGzip(response.req)) return finish(text);
+  // Off the main thread, and at the quickest level: JSON shrinks tenfold even so.
+  gzip(text, { level: 1, chunkSize: 1 << 16 }, (error, packed) =>
+    error ? finish(text) : finish(packed, { "Content-Encoding": "gzip", Vary: "Accept-Encoding" }),
+  );
+}
+
+function acceptsGzip({ headers }: IncomingMessage): boolean {
+  return /(^|,)\s*gzip\s*(,|$|;\s*q=(?!0(\.0*)?\s*(,|$)))/i.test(headers["accept-encoding"] ?? "");
 }

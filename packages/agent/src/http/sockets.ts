@@ -9,7 +9,6 @@ import {
   parseParams,
   readInput,
   type Request,
-  requireRegion,
   tokenInHandshake,
 } from "@drover/api";
 import {
@@ -19,7 +18,6 @@ import {
   DroverError,
   errorStatuses,
   invariant,
-  lookUp,
   messageOf,
   Notifier,
   present,
@@ -77,7 +75,6 @@ function refuseUpgrade(incoming: IncomingMessage, refusal: unknown): void {
 async function converse(roles: Roles, request: Request, caller: Caller): Promise<void> {
   const { name, params, body, credentials: shown } = request;
   invariant(isInteractive(name), "only an interactive operation gets a websocket");
-  requireRegion(lookUp(params, "region"), roles.config.Region);
   const inHandshake = parseParams(name, params).ws_handshake ? await caller.handshake() : "";
   const credentials = shown && { ...shown, Token: inHandshake || shown.Token };
   for await (const frame of nodeStream(

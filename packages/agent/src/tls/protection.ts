@@ -1,13 +1,12 @@
 // How an agent's ports are protected, and what a reload changes about that.
 import { DroverError, toMillis, type World } from "@drover/base";
 import { Certificates, type Transport } from "@drover/rpc";
-import { changedSettings } from "../config/changes.js";
 import type { AgentConfig } from "../config/index.js";
 import { type Tls, tlsIsComplete } from "../config/schema/tls.js";
 import type { HttpPolicy } from "../http/listener.js";
 import { loadMaterial } from "./material.js";
 
-const RELOADED = {
+export const RELOADED_FILES = {
   CAFile: "tls.ca_file",
   CertFile: "tls.cert_file",
   KeyFile: "tls.key_file",
@@ -52,10 +51,6 @@ export async function protect(world: Pick<World, "clock" | "log">, config: Agent
           : undefined,
     },
     async reload(next) {
-      const settings = changedSettings(config, next).filter(
-        (name) => !Object.values(RELOADED).includes(name),
-      );
-      if (settings.length > 0) world.log.warn({ settings }, "these settings changed, and need a restart");
       if (!certificates) return world.log.info("TLS is off, so there are no certificates to reload");
       certificates.replace(await loadMaterial(world, withFilesOf(next.TLSConfig, tls), bearer));
       world.log.info({ cert_file: next.TLSConfig.CertFile }, "reloaded the TLS certificates");
@@ -65,7 +60,7 @@ export async function protect(world: Pick<World, "clock" | "log">, config: Agent
 
 /** What is switched on stays so until a restart, and still needs its files. */
 function withFilesOf(next: Tls, running: Tls): Tls {
-  const keys = Object.keys(RELOADED) as (keyof typeof RELOADED)[];
+  const keys = Object.keys(RELOADED_FILES) as (keyof typeof RELOADED_FILES)[];
   const TLSConfig = { ...running, ...Object.fromEntries(keys.map((key) => [key, next[key]])) };
   for (const { message } of tlsIsComplete({ TLSConfig })) throw new DroverError("invalid", message);
   return TLSConfig;

@@ -1,14 +1,20 @@
 // Nodes, servers and agents.
 import { type Node, oneOf, string } from "@drover/model";
 import { blocking, json, listing, namespaced, type Operation, requestBody, verdict } from "../operation.js";
-import { choice, flag, required } from "../params.js";
+import { choice, flag, required, requiredList } from "../params.js";
 import type { AgentHealth, AgentSelf, ServerMembers } from "../views/agents.js";
 import type { AllocationView } from "../views/allocations.js";
 import type { NodeStub } from "../views/nodes.js";
-import { SEARCH_CONTEXTS, type SearchResults } from "../views/search.js";
+import { type FuzzyResults, SEARCH_CONTEXTS, type SearchResults } from "../views/search.js";
 
 const readsNodes = { kind: "read", permission: "node:read" } as const;
 const status = { kind: "server", permission: "anyone", params: {} } as const;
+
+const searching = {
+  Context: oneOf("all", ...SEARCH_CONTEXTS).default("all"),
+  Namespace: string(),
+  Region: string(),
+};
 
 export const clusterOperations = {
   "nodes.list": {
@@ -34,13 +40,17 @@ export const clusterOperations = {
     route: "PUT /v1/search",
     permission: "bearer",
     params: { ...blocking, ...namespaced },
-    body: requestBody({
-      Prefix: string(),
-      Context: oneOf("all", ...SEARCH_CONTEXTS).default("all"),
-      Namespace: string(),
-      Region: string(),
-    }),
+    body: requestBody({ Prefix: string(), ...searching }),
     returns: json<SearchResults>(),
+  },
+  /** Finds names by any part of them, in any case. What has only an ID is found by its start. */
+  "search.fuzzy": {
+    kind: "read",
+    route: "PUT /v1/search/fuzzy",
+    permission: "bearer",
+    params: { ...blocking, ...namespaced },
+    body: requestBody({ Text: string(), ...searching }),
+    returns: json<FuzzyResults>(),
   },
   /** The leader's RPC address, or "" during an election. */
   "status.leader": { ...status, route: "GET /v1/status/leader", returns: json<string>() },
@@ -58,6 +68,30 @@ export const clusterOperations = {
     permission: "agent:read",
     params: {},
     returns: json<AgentSelf>(),
+  },
+  /** The servers that a client knows. */
+  "agent.servers": {
+    kind: "agent",
+    route: "GET /v1/agent/servers",
+    permission: "agent:read",
+    params: {},
+    returns: json<readonly string[]>(),
+  },
+  /** More for it to try. Once one answers, the cluster's own list takes their place. */
+  "agent.setServers": {
+    kind: "agent",
+    route: "PUT /v1/agent/servers",
+    permission: "agent:write",
+    acts: true,
+    params: { address: requiredList() },
+    returns: json<null>(),
+  },
+  "agent.openApi": {
+    kind: "agent",
+    route: "GET /v1/openapi.json",
+    permission: "anyone",
+    params: {},
+    returns: json<object>(),
   },
   "agent.health": {
     kind: "agent",

@@ -18,6 +18,7 @@ import type {
   JobAction,
   JobPlan,
   JobReceipt,
+  JobStatus,
   JobStub,
   JobSummaryView,
   JobValidation,
@@ -42,7 +43,8 @@ const Registration = requestBody({
   EvalPriority: int({ min: 0, max: 100 }),
   /** Groups that the job already has keep their counts. */
   PreserveCounts: bool(),
-  PreserveResources: bool().refused(),
+  /** Tasks that it already has keep their resources. */
+  PreserveResources: bool(),
 });
 
 const registers = {
@@ -63,6 +65,14 @@ export const jobOperations = {
     permission: "namespace:list-jobs",
     params: { ...blocking, ...namespaced, ...listing, meta: flag() },
     returns: json<JobStub[]>(),
+  },
+  /** Each job with its allocations and its deployment, for pages that show many at once. */
+  "jobs.statuses": {
+    kind: "read",
+    route: "GET /v1/jobs/statuses",
+    permission: "namespace:read-job",
+    params: { ...blocking, ...namespaced, ...listing, include_children: flag() },
+    returns: json<JobStatus[]>(),
   },
   "jobs.register": { ...registers, route: "PUT /v1/jobs", params: { namespace: text() } },
   "jobs.update": { ...registers, route: "PUT /v1/job/*id", params: { namespace: text(), id: required() } },

@@ -35,3 +35,16 @@ export interface AgentHealth {
   readonly server?: Health;
   readonly client?: Health;
 }
+
+export interface HostReport {
+  readonly AgentID: string;
+  readonly HostData: {
+    readonly OS: string;
+    readonly Network: readonly Dictionary<string>[];
+    readonly ResolvConf: string;
+    readonly Hosts: string;
+    /** Most values are hidden. */
+    readonly Environment: Dictionary<string>;
+    readonly Disk: Dictionary<{ readonly DiskMB: number; readonly UsedMB: number }>;
+  };
+}

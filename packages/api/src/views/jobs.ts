@@ -93,3 +93,42 @@ export interface JobValidation {
   readonly Error: string;
   readonly Warnings: string;
 }
+
+export interface JobStatus extends Pick<
+  Job,
+  | "ID"
+  | "Namespace"
+  | "Name"
+  | "Type"
+  | "NodePool"
+  | "Datacenters"
+  | "Priority"
+  | "Version"
+  | "SubmitTime"
+  | "ModifyIndex"
+  | "ParentID"
+  | "Stop"
+  | "Status"
+> {
+  readonly Allocs: readonly {
+    readonly ID: string;
+    readonly Group: string;
+    readonly ClientStatus: string;
+    readonly NodeID: string;
+    readonly DeploymentStatus: { readonly Canary: boolean; readonly Healthy: boolean | null };
+    readonly JobVersion: number;
+    readonly FollowupEvalID: string;
+  }[];
+  readonly GroupCountSum: number;
+  /** Null unless it is periodic or parameterized. */
+  readonly ChildStatuses: readonly string[] | null;
+  readonly LatestDeployment: {
+    readonly ID: string;
+    readonly IsActive: boolean;
+    readonly JobVersion: number;
+    readonly Status: string;
+    readonly StatusDescription: string;
+    readonly AllAutoPromote: boolean;
+    readonly RequiresPromotion: boolean;
+  } | null;
+}

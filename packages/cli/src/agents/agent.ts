@@ -8,7 +8,7 @@ import {
   logSettingsOf,
   startAgent,
 } from "@drover/agent";
-import { createLogger, explain, type Logger, untilAborted, VERSION } from "@drover/base";
+import { createLogger, explain, LogControl, type Logger, untilAborted, VERSION } from "@drover/base";
 import { defineCommand } from "../command-line/command.js";
 import { type Flag, type Flags, lacking, repeated, setting, text, toggle } from "../command-line/flags.js";
 import { properties } from "../terminal/layout.js";
@@ -37,9 +37,14 @@ const settings = {
   meta: repeated("key=value", "Client: metadata for constraints."),
   "network-interface": text("name", "Client: the interface whose addresses tasks get."),
   "plugin-dir": text("path", "Client: the folder of plugins' programs."),
+  "host-volumes-dir": text("path", "Client: where to make dynamic host volumes."),
   "acl-enabled": toggle("Hold every request to the ACLs."),
+  "acl-replication-token": text("secret", "Server: a management token of the authoritative region."),
   // The configuration warns of these or refuses them, as it does their settings in a file.
   rejoin: toggle(""),
+  "log-include-location": toggle(""),
+  "network-speed": text("n", ""),
+  "raft-protocol": text("n", ""),
   "retry-interval": text("duration", ""),
   "retry-max": text("n", ""),
   "consul-address": text(
@@ -58,35 +63,39 @@ const unlisted: object = Object.fromEntries<Flag<unknown>>([
 export const command = defineCommand({
   args: [],
   details:
-    "SIGINT or SIGTERM stops it gracefully, and a second one at once. SIGHUP reloads its certificates.",
+    "SIGINT or SIGTERM stops it gracefully, and a second one at once. SIGHUP reloads its certificates and its log level.",
   flags: {
     dev: toggle("Be a server and a client on loopback, keeping nothing afterwards."),
+    "dev-connect": toggle(
+      "The same, but on every interface, as Connect's bridge needs. Anyone who reaches it can run jobs.",
+    ),
     config: repeated(
       "path",
       "A configuration file, or a folder of them. Later ones win, and flags win over all.",
     ),
     ...unlisted,
     ...settings,
-    ...lacking(
-      "dev-connect",
-      "dev-consul",
-      "dev-vault",
-      "log-include-location",
-      "eventlog",
-      "eventlog-level",
-    ),
-    ...lacking("raft-protocol", "preferred-address-family", "network-speed", "client-intro-token"),
-    ...lacking("host-volumes-dir", "host-volume-plugin-dir", "acl-replication-token"),
+    ...lacking("dev-consul", "dev-vault", "eventlog", "eventlog-level"),
+    ...lacking("preferred-address-family", "client-intro-token", "host-volume-plugin-dir"),
   },
   async run({ flags, terminal }) {
-    const sources = { paths: flags.config, dev: flags.dev, flags };
+    const sources = {
+      paths: flags.config,
+      dev: flags.dev || flags["dev-connect"],
+      isOpen: flags["dev-connect"],
+      flags,
+    };
     const { config, warnings } = loadAgentConfig(sources);
     const logSettings = logSettingsOf(config);
-    const log = (await createLogger(logSettings)).child({ module: "agent" });
+    const logging = new LogControl(logSettings);
+    const log = (await createLogger(logging.settings)).child({ module: "agent" });
     for (const warning of warnings) log.warn(warning);
 
     const interrupted = interruption();
-    const starting = startAgent(config);
+    // Whoever started a dev agent with a channel to it is its only user.
+    if (flags.dev && process.connected)
+      process.once("disconnect", () => process.kill(process.pid, "SIGTERM"));
+    const starting = startAgent(config, logging);
     reloadOnHangUp(starting, () => loadAgentConfig(sources).config, log);
     const agent = await starting;
     // Whatever collects JSON logs expects nothing else among them.

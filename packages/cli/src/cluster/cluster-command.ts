@@ -12,7 +12,7 @@ import {
 } from "../command-line/flags.js";
 import type { Terminal } from "../terminal/terminal.js";
 
-const connectionFlags = {
+export const connectionFlags = {
   address: text("url", "Any agent's address. Default: DROVER_ADDR, NOMAD_ADDR or http://127.0.0.1:4646."),
   namespace: text("name", "The namespace, or * for all. Default: DROVER_NAMESPACE or NOMAD_NAMESPACE."),
   region: text("name", "The region. Default: DROVER_REGION, NOMAD_REGION or the agent's."),
@@ -59,7 +59,7 @@ export function clusterCommand<F extends Flags>(
   };
 }
 
-function connectOptionsOf(flags: ValuesOf<typeof connectionFlags>): ConnectOptions {
+export function connectOptionsOf(flags: ValuesOf<typeof connectionFlags>): ConnectOptions {
   const { address, namespace, region, token } = flags;
   return {
     address,

@@ -35,6 +35,8 @@ export interface Listing {
   readonly load: () => Promise<{ command: Command }>;
   /** A second, shorter name. */
   readonly alias?: string;
+  /** What Nomad once called it. It still works, but help does not offer it. */
+  readonly formerly?: string;
 }
 
 /** By name, such as `job run`. */

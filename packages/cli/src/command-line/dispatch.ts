@@ -1,6 +1,7 @@
 // From the words of a command line to an exit code. Every failure ends here, as one message.
 import { closest, explain, hasCode, quote } from "@drover/base";
 import { type Streams, Terminal } from "../terminal/terminal.js";
+import { absentCommands } from "./absent.js";
 import type { Command, CommandTable, Invocation, Listing } from "./command.js";
 import { type Flags, parseFlags, toggle, UsageError } from "./flags.js";
 import { helpFor, overview } from "./help.js";
@@ -25,14 +26,29 @@ export async function dispatch(
   shell: Shell,
 ): Promise<number> {
   const [first = "", ...rest] = words;
+  // bash adds the command's name, the word that is being typed and the one before. A script may inherit the variable.
+  if (
+    shell.env.COMP_LINE &&
+    (words.length === 0 || shell.env.COMP_LINE.trimStart().startsWith(`${first} `))
+  ) {
+    const { completionsOf } = await import("./completion.js");
+    new Terminal(shell).print(await completionsOf(commands, shell.env));
+    return 0;
+  }
+  const [, installing] = /^--?autocomplete-((?:un)?install)$/.exec(first) ?? [];
+  if (installing) return dispatch(commands, ["completion", `-${installing}`], shell);
   if (VERSION.test(first)) return dispatch(commands, ["version", ...rest], shell);
   if (HELP.test(first) && rest.length > 0) return dispatch(commands, [...rest, "-help"], shell);
 
+  const isTyped = (name: string): boolean => name.split(" ").every((word, i) => word === words[i]);
+  const absent = Object.entries(absentCommands).find(([name]) => isTyped(name));
+  if (absent) {
+    new Terminal(shell).complain(`drover has no command ${quote(absent[0])}.\n${absent[1]}`);
+    return 1;
+  }
   for (const [name, listing] of Object.entries(commands)) {
-    const path = name.split(" ");
-    if (path.every((word, i) => word === words[i]))
-      return execute(name, listing, words.slice(path.length), shell);
-    if (listing.alias === first) return execute(name, listing, rest, shell);
+    const typed = [name, listing.alias, listing.formerly].find((one) => one && isTyped(one));
+    if (typed) return execute(name, listing, words.slice(typed.split(" ").length), shell);
   }
   return guide(commands, words, new Terminal(shell));
 }
@@ -54,7 +70,8 @@ async function execute(
     const isScreen = shell.stdout.isTTY === true && env.TERM !== "dumb";
     terminal = new Terminal(shell, { colour: !never && Boolean(always || isScreen), redraws: isScreen });
     if (values.help || values.h) {
-      terminal.print(helpFor(name, listing, { ...command, flags }));
+      const { examples } = await import("../examples.js");
+      terminal.print(helpFor(name, listing, { ...command, flags }, examples[name] ?? []));
       return 0;
     }
     checkArguments(command, args);

@@ -18,7 +18,12 @@ export function overview(commands: CommandTable, family = ""): string[] {
   ];
 }
 
-export function helpFor(name: string, { summary }: Listing, { args, details, flags }: Command): string[] {
+export function helpFor(
+  name: string,
+  { summary }: Listing,
+  { args, details, flags }: Command,
+  examples: readonly string[],
+): string[] {
   const described = Object.entries(flags)
     .filter(([, { help }]) => help !== "")
     .flatMap(([flag, { placeholder, help }]) => [
@@ -30,6 +35,7 @@ export function helpFor(name: string, { summary }: Listing, { args, details, fla
     "",
     ...wrap(`${summary}. ${details ?? ""}`, "  "),
     "",
+    ...(examples.length > 0 ? ["Examples:", ...examples.map((rest) => `  drover ${name} ${rest}`), ""] : []),
     "Flags:",
     ...described,
   ];

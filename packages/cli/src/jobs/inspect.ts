@@ -1,6 +1,7 @@
 import type { Drover, Job } from "@drover/sdk";
 import { clusterCommand, formatFlags } from "../cluster/cluster-command.js";
-import { lacking, toggle, UsageError, whole } from "../command-line/flags.js";
+import { toggle, UsageError, whole } from "../command-line/flags.js";
+import { shellWord } from "../command-line/shell-word.js";
 import { chooseVersion } from "../versions/choose.js";
 import { findJobKey, type JobKey } from "./listing.js";
 
@@ -12,7 +13,7 @@ export const command = clusterCommand({
     hcl: toggle("Print the file that was submitted."),
     ...formatFlags,
     json: toggle('Leave out the "Job" wrapper.'),
-    ...lacking("with-vars"),
+    "with-vars": toggle("With -hcl, also print the variables that it was given, to standard error."),
   },
   async run({ drover, terminal, flags, args: [prefix] }) {
     if (flags.hcl && flags.json) throw new UsageError("Give -hcl or -json, not both.");
@@ -23,7 +24,16 @@ export const command = clusterCommand({
     const key = await findJobKey(drover, prefix);
     const job = await readVersion(drover, key, flags.version);
     if (!flags.hcl) return terminal.printJson(flags.json ? job : { Job: job });
-    const { Source } = await drover.jobs.submission({ ...key, version: job.Version });
+    const { Source, VariableFlags, Variables } = await drover.jobs.submission({
+      ...key,
+      version: job.Version,
+    });
+    const given = [
+      ...Object.entries(VariableFlags).map((pair) => `-var ${shellWord(pair.join("="))}`),
+      Variables.trimEnd(),
+    ];
+    if (flags["with-vars"] && given.some(Boolean))
+      terminal.complain(given.filter(Boolean).join("\n"), "yellow");
     terminal.print(Source.trimEnd().split(/\r?\n/));
   },
 });

@@ -2,8 +2,11 @@
 import { dirname } from "node:path";
 import { quote } from "@drover/base";
 import { filesIn, type JobFile, readJobFile } from "@drover/jobspec";
+import type { WrittenJob } from "@drover/model";
+import type { Drover } from "@drover/sdk";
+import type { Session } from "../cluster/cluster-command.js";
 import type { Invocation } from "../command-line/command.js";
-import { lacking, repeated, text, toggle, UsageError } from "../command-line/flags.js";
+import { repeated, text, toggle, UsageError } from "../command-line/flags.js";
 import { readFile, readFileOrStdin } from "../command-line/input-file.js";
 import type { Terminal } from "../terminal/terminal.js";
 import { submitterFlags } from "./submitter.js";
@@ -17,7 +20,8 @@ export const jobFileFlags = {
   "consul-namespace": text("name", "The Consul namespace of groups that name none."),
   "vault-namespace": text("name", "The Vault namespace of vault blocks that name none."),
   ...submitterFlags,
-  ...lacking("policy-override"),
+  // There are no Sentinel policies to override.
+  "policy-override": toggle(""),
 };
 
 export async function loadJobFile({
@@ -46,6 +50,14 @@ export async function loadJobFile({
     ...(VaultNamespace && { VaultNamespace }),
   };
   return { ...read, job: { ...read.job, ...namespaces } };
+}
+
+/** As in Nomad, a job's own namespace and region outrank the flags. */
+export function homeOf({ drover }: Session, { Namespace, Region }: WrittenJob): Drover {
+  return drover.within({
+    namespace: Namespace || undefined,
+    region: Region && Region !== "global" ? Region : undefined,
+  });
 }
 
 /** An agent finds again what the file's own check found, but cannot say where. Its warnings only fill in. */

@@ -1,13 +1,14 @@
 import type { JobPlan } from "@drover/sdk";
 import { clusterCommand } from "../cluster/cluster-command.js";
 import { toggle } from "../command-line/flags.js";
+import { shellWord } from "../command-line/shell-word.js";
 import { placementFailures } from "../scheduling/placement-failures.js";
 import { section } from "../terminal/layout.js";
 import { bold, styled, type Text } from "../terminal/text.js";
 import { preemptions } from "../scheduling/preemptions.js";
 import { describeDiff } from "./diff.js";
 import { describeLaunch } from "./family.js";
-import { jobFileFlags, loadJobFile, showWarnings } from "./job-file.js";
+import { homeOf, jobFileFlags, loadJobFile, showWarnings } from "./job-file.js";
 
 export const command = clusterCommand({
   args: ["<path>"],
@@ -20,14 +21,13 @@ export const command = clusterCommand({
   },
   failureCode: 255,
   async run(invocation) {
-    const { drover, terminal, flags, args } = invocation;
+    const { terminal, flags, args } = invocation;
     const file = await loadJobFile(invocation);
     const { warnings } = file.check();
     await file.checkTemplates();
     const { job } = file;
-    const plan = await drover.jobs.plan({
+    const plan = await homeOf(invocation, job).jobs.plan({
       id: job.ID ?? "",
-      namespace: job.Namespace || undefined,
       Job: job,
       Diff: flags.diff,
     });
@@ -67,8 +67,4 @@ function movesAllocations({ Annotations }: JobPlan): boolean {
     ({ Place, Stop, Migrate, Canary, DestructiveUpdate }) =>
       Place + Stop + Migrate + Canary + DestructiveUpdate > 0,
   );
-}
-
-function shellWord(word: string): string {
-  return /^[\w./=:,@+-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }

@@ -3,8 +3,9 @@ import { clusterCommand, verboseFlag } from "../cluster/cluster-command.js";
 import { lacking, toggle, whole } from "../command-line/flags.js";
 import { detachFlag, followRollout } from "../scheduling/monitor.js";
 import { describeNextLaunch } from "./family.js";
-import { jobFileFlags, loadJobFile, showWarnings } from "./job-file.js";
+import { homeOf, jobFileFlags, loadJobFile, showWarnings } from "./job-file.js";
 import { submissionOf, submitterTokens } from "./submitter.js";
+import { followToEnd, requireAnEnd } from "./waiting.js";
 
 export const command = clusterCommand({
   args: ["<path>"],
@@ -18,31 +19,39 @@ export const command = clusterCommand({
     ),
     "eval-priority": whole("The evaluation's priority, if not the job's.", undefined),
     "preserve-counts": toggle("Keep the counts that the job's groups have now."),
+    "preserve-resources": toggle("Keep the resources that the job's tasks have now."),
+    wait: toggle(
+      "For a batch job: print its tasks' output until it ends, and exit with a failed task's code.",
+    ),
     output: toggle("Print the job as JSON, and submit nothing."),
     ...jobFileFlags,
     ...verboseFlag,
-    ...lacking("preserve-resources", "ui"),
+    ...lacking("ui"),
   },
   async run(invocation) {
-    const { drover, terminal, flags } = invocation;
+    const { terminal, flags } = invocation;
     const file = await loadJobFile(invocation);
     if (flags.output) return terminal.printJson({ Job: spellOut(Job, file.job) });
 
     const { warnings } = file.check();
     await file.checkTemplates();
+    const job = complete(Job, file.job);
+    if (flags.wait) requireAnEnd(job, flags);
+    const drover = homeOf(invocation, file.job);
     const { EvalID, Warnings } = await drover.jobs.register({
-      namespace: file.job.Namespace || undefined,
       Job: { ...file.job, ...submitterTokens(invocation, file.job) },
       Submission: submissionOf(file),
       EnforceIndex: flags["check-index"] !== undefined,
       JobModifyIndex: flags["check-index"],
       EvalPriority: flags["eval-priority"],
       PreserveCounts: flags["preserve-counts"],
+      PreserveResources: flags["preserve-resources"],
     });
     showWarnings(terminal, warnings, Warnings);
-    if (EvalID && !flags.detach) return followRollout(invocation, EvalID, flags);
+    if (flags.wait) return followToEnd({ drover, terminal }, job.ID, EvalID);
+    if (EvalID && !flags.detach) return followRollout({ drover, terminal }, EvalID, flags);
     terminal.print(["Job registration successful", ...(EvalID ? [`Evaluation ID: ${EvalID}`] : [])]);
-    const next = describeNextLaunch(complete(Job, file.job));
+    const next = describeNextLaunch(job);
     if (next) terminal.print(`Approximate next launch time: ${next}`);
     return 0;
   },

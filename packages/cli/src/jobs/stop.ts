@@ -1,6 +1,6 @@
 import { quote } from "@drover/base";
 import { clusterCommand, verboseFlag } from "../cluster/cluster-command.js";
-import { lacking, toggle, whole } from "../command-line/flags.js";
+import { toggle, whole } from "../command-line/flags.js";
 import { detachFlag, followEvaluation, hurryFlag } from "../scheduling/monitor.js";
 import { confirm } from "../terminal/confirm.js";
 import { findJobKey } from "./listing.js";
@@ -15,7 +15,8 @@ export const command = clusterCommand({
     ...hurryFlag,
     ...detachFlag,
     ...verboseFlag,
-    ...lacking("global"),
+    // It is for multiregion jobs, of which there are none.
+    global: toggle(""),
   },
   async run(invocation) {
     const { drover, terminal, flags, args } = invocation;

@@ -12,10 +12,26 @@ export const command = clusterCommand({
     ...formatFlags,
   },
   async run({ drover, terminal, flags }) {
-    const [{ Members }, leader] = await Promise.all([drover.agent.members(), drover.status.leader()]);
+    const { Members } = await drover.agent.members();
+    const regions = new Set(
+      Members.filter(({ Status }) => Status !== "failed").map(({ Tags }) => Tags.region),
+    );
+    // A region that does not answer has no leader to show.
+    const leaders = await Promise.all(
+      Array.from(regions, (region) =>
+        drover
+          .within({ region })
+          .status.leader()
+          .catch(() => ""),
+      ),
+    );
     const members = Members.toSorted((a, b) => compareText(a.Name, b.Name)).map((member) => {
       const { rpc_addr: host = member.Addr, port } = member.Tags;
-      return { member, tags: member.Tags, leads: formatAddress({ host, port: Number(port) }) === leader };
+      return {
+        member,
+        tags: member.Tags,
+        leads: leaders.includes(formatAddress({ host, port: Number(port) })),
+      };
     });
     if (flags.json)
       return terminal.printJson(

@@ -55,20 +55,35 @@ export function taskGauges(
   const allTasks = (): TaskRunner[] => [...allocations()].flatMap(({ tasks }) => tasks);
   const sampler = new Sampler(node.world.clock, () => readTasks(node.world, allTasks()));
   return async () => {
-    if (!allTasks().some(({ isRunning }) => isRunning)) return [];
+    const outcomes = allTasks().flatMap(outcomeGauges);
+    if (!allTasks().some(({ isRunning }) => isRunning)) return outcomes;
     const sample = await sampler.sample();
     const coreMhz = coreMhzOf(node.fingerprint());
-    return allTasks().flatMap((task) => {
-      const use = useOf(task, sample);
-      return use ? gaugesOf(task, use, totalOf([use], coreMhz).CpuStats) : [];
-    });
+    return outcomes.concat(
+      allTasks().flatMap((task) => {
+        const use = useOf(task, sample);
+        return use ? gaugesOf(task, use, totalOf([use], coreMhz).CpuStats) : [];
+      }),
+    );
   };
 }
 
-function gaugesOf(task: TaskRunner, use: Use, cpu: ResourceUsage["CpuStats"]): Gauge[] {
+/** Nomad counts these as they happen. A task's record has the same figures, and outlasts the agent. */
+function outcomeGauges(task: TaskRunner): Gauge[] {
+  const { State, Failed, Restarts, Events } = task.record.state;
+  const figures = {
+    running: Number(State === "running"),
+    complete: Number(State === "dead" && !Failed),
+    failed: Number(Failed),
+    restart: Restarts,
+    oom_killed: Number(Events.some(({ Details }) => Details["oom_killed"] === "true")),
+  };
+  return family("allocs", figures, labelsOf(task));
+}
+
+function labelsOf(task: TaskRunner): Gauge["labels"] {
   const { assignment, job } = task.allocation;
-  const { Cpu, Memory } = shareOf(task);
-  const labels = {
+  return {
     job: job.Name,
     task_group: assignment.TaskGroup,
     alloc_id: assignment.ID,
@@ -76,6 +91,11 @@ function gaugesOf(task: TaskRunner, use: Use, cpu: ResourceUsage["CpuStats"]): G
     namespace: job.Namespace,
     ...(job.ParentID !== "" && { parent_id: job.ParentID }),
   };
+}
+
+function gaugesOf(task: TaskRunner, use: Use, cpu: ResourceUsage["CpuStats"]): Gauge[] {
+  const { Cpu, Memory } = shareOf(task);
+  const labels = labelsOf(task);
   const memory = {
     rss: use.rssBytes,
     swap: use.swapBytes,

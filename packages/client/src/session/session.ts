@@ -17,9 +17,9 @@ import {
   type TokenReply,
   type TokenRequest,
 } from "@drover/rpc";
+import { RemoteGateway } from "@drover/rpc/gateway";
 import { Latch } from "../latch.js";
 import { converse, type Member } from "./conversation.js";
-import { ClientGateway } from "./gateway.js";
 import { Outbox } from "./outbox.js";
 import { Questions } from "./questions.js";
 import { ServerList } from "./server-list.js";
@@ -156,7 +156,7 @@ export class Session {
       // A new connection each time, since the last may be to a peer that froze.
       const connection = this.#world.network.connect(server);
       // It connects by itself, when it is first used, so that a large answer holds up no heartbeat.
-      const gateway = new ClientGateway(this.#world, () => [server]);
+      const gateway = new RemoteGateway(this.#world, () => [server]);
       const ended = new Latch();
       const line = { gateway, signal: ended.signal };
       await converse(

@@ -16,6 +16,7 @@ import { nodePoolCommands } from "./node-pools.js";
 import { nodeCommands } from "./nodes.js";
 import { planCommands } from "./plans.js";
 import { remoteTaskCommands } from "./remote-tasks.js";
+import { replicaCommands } from "./replicas.js";
 import { restoreCommands } from "./restores.js";
 import { scalingCommands } from "./scaling.js";
 import { settingsCommands } from "./settings.js";
@@ -52,6 +53,7 @@ export const commands = {
   ...csiVolumeCommands,
   ...claimCommands,
   ...hostVolumeCommands,
+  ...replicaCommands,
 } satisfies Record<string, Command>;
 
 export type CommandType = keyof typeof commands;

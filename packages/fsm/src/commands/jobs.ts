@@ -14,7 +14,7 @@ import {
   type Submission,
 } from "@drover/model";
 import { requireAdmissible, requireHome } from "../admission.js";
-import { withCountsOf } from "../counts.js";
+import { withCountsOf, withResourcesOf } from "../counts.js";
 import { trackJob } from "../derived/job-standing.js";
 import { trackLaunches } from "../derived/launches.js";
 import { trackScaling } from "../derived/scaling-policies.js";
@@ -41,6 +41,7 @@ interface Registration {
   /** 0 takes the job's. */
   readonly EvalPriority: number;
   readonly PreserveCounts?: boolean;
+  readonly PreserveResources?: boolean;
 }
 
 interface Stop extends JobRef {
@@ -68,12 +69,13 @@ export function requireRegistrable(tables: Tables, spec: Job, checkIndex: number
 export const jobCommands = {
   "job.register"(
     tx: Transaction,
-    { Job: json, Submission, CheckIndex, EvalPriority, PreserveCounts }: Registration,
+    { Job: json, Submission, CheckIndex, EvalPriority, PreserveCounts, PreserveResources }: Registration,
   ): JobChange {
     const spec = JSON.parse(json) as Job;
     requireRegistrable(tx, spec, CheckIndex);
     const current = currentJob(tx, refTo(spec));
-    const job = nextVersion(current, PreserveCounts && current ? withCountsOf(current, spec) : spec, tx);
+    const sized = PreserveResources && current ? withResourcesOf(current, spec) : spec;
+    const job = nextVersion(current, PreserveCounts && current ? withCountsOf(current, sized) : sized, tx);
     if (job !== current) store(tx, job, Submission);
     return {
       EvalID: evaluateChange(tx, job, "job-register", EvalPriority),

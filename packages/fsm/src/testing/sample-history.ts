@@ -370,6 +370,8 @@ function tenancy(state: LoneState): void {
   }
   state.run("namespace.delete", { Name: "dropped" });
   state.run("nodePool.delete", { Name: "dropped" });
+  const Put = ["copied", "uncopied"].map((Name) => complete(NamespaceSpec, { Name }));
+  state.run("replica.copy", { Table: "namespaces", Put, Drop: ["uncopied"] });
 }
 
 function derivedTokens(state: LoneState): void {

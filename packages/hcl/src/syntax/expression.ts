@@ -21,7 +21,7 @@ export const CONSTANTS: ReadonlyMap<string, boolean | null> = new Map(
   Object.entries({ true: true, false: false, null: null }),
 );
 
-const grammar: Grammar = { expression, loop };
+export const grammar: Grammar = { expression, loop };
 
 /** Parses a source that is one expression, such as the value of a flag. */
 export function parseExpression(source: Source): Expression {

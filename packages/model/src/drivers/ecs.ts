@@ -9,6 +9,7 @@ import {
   type Problem,
   string,
   strings,
+  type Written,
 } from "../schema/index.js";
 
 const SINGLE = { most: 1 };
@@ -32,6 +33,7 @@ const EcsTask = block("task", {
 /** A task's `config`. In a driver's configuration, every block is a list. */
 const EcsConfig = block("config", { task: many(EcsTask, SINGLE).required() });
 export type EcsConfig = Infer<typeof EcsConfig>;
+export type WrittenEcsConfig = Written<typeof EcsConfig>;
 
 const parse = parser(EcsConfig);
 const BLOCK_NAMES = new Set([EcsTask.name, NetworkConfiguration.name, VpcConfiguration.name]);

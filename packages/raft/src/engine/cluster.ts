@@ -1,5 +1,5 @@
 // Connects the core to the other servers: finds them, keeps streams to them, and tells a leader who they are.
-import type { Endpoint } from "@drover/rpc";
+import { type Endpoint, identifyServer, unaryEndpoint } from "@drover/rpc";
 import type { JoinOutcome } from "../contract.js";
 import type { Leader } from "../core/leader.js";
 import type { Profile } from "../core/membership.js";
@@ -50,7 +50,12 @@ export class Cluster {
   }
 
   get endpoints(): Endpoint[] {
-    return [this.#discovery.endpoint, this.mesh.endpoint, rootKeyEndpoint(this.#parts.storage)];
+    return [
+      this.#discovery.endpoint,
+      this.mesh.endpoint,
+      rootKeyEndpoint(this.#parts.storage),
+      unaryEndpoint(identifyServer, () => this.#self),
+    ];
   }
 
   discover(signal: AbortSignal): Promise<never> {

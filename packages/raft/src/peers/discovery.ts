@@ -221,7 +221,7 @@ export class Discovery {
     if (!sender?.id || !sender.raftAddress) return "The greeting names no sender.";
     const both = this.#both(sender);
     if (sender.id === self.id) return `${both} have the same id.`;
-    if (sender.region !== self.region) return `${both} are in different regions.`;
+    if (sender.region !== self.region) return `${both} are in different regions, and so share no log.`;
     if (clusterId && this.#clusterId && clusterId !== this.#clusterId)
       return `${both} belong to different clusters.`;
     const lead = this.recoveries.leadOf(greeting);

@@ -19,11 +19,12 @@ const NO_TLS = "It does not use TLS, and this agent does.";
 const DISTRUSTED = "It hung up after the TLS handshake: it may not trust this agent's certificate.";
 
 /** Gives what makes a dialer for each connection. */
-export function dialers(grpc: typeof Grpc, tls: RpcTls | undefined): () => Dialer {
+export function dialers(grpc: typeof Grpc, tls: RpcTls | undefined): (region?: string) => Dialer {
   if (!tls) return () => ({ credentials: grpc.credentials.createInsecure(), objection: () => undefined });
 
   class Credentials extends grpc.ChannelCredentials {
     objection: string | undefined;
+    expected = tls as RpcTls;
     _isSecure = (): boolean => true;
     _equals = (other: Grpc.ChannelCredentials): boolean => other === this;
     _createSecureConnector(): Grpc.experimental.SecureConnector {
@@ -31,15 +32,16 @@ export function dialers(grpc: typeof Grpc, tls: RpcTls | undefined): () => Diale
       const wanted = new AbortController();
       const object = (objection: string | undefined): void => void (this.objection = objection);
       return {
-        connect: (socket) => secure(socket, tls as RpcTls, object, wanted.signal),
+        connect: (socket) => secure(socket, this.expected, object, wanted.signal),
         async waitForReady() {},
         getCallCredentials: () => grpc.CallCredentials.createEmpty(),
         destroy: () => wanted.abort(),
       };
     }
   }
-  return () => {
+  return (region) => {
     const credentials = new Credentials();
+    if (region !== undefined && tls.region !== undefined) credentials.expected = { ...tls, region };
     return { credentials, objection: () => credentials.objection };
   };
 }

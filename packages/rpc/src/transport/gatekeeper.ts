@@ -85,7 +85,7 @@ export class Gatekeeper {
       visit.exempt();
     };
     if (isNamedServer) exempt();
-    if (visit.crowding && callers !== "servers") throw new AtLimit(visit.crowding());
+    if (visit.crowding && callers === "agents") throw new AtLimit(visit.crowding());
     const most = this.#transport.limits?.streams ?? MOST_STREAMS_PER_CONNECTION;
     if (visit.streams >= most) throw new AtLimit(`One connection can carry at most ${most} streams.`);
     visit.streams++;

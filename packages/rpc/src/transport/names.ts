@@ -1,7 +1,7 @@
 // Which certificates belong to a region's servers and clients.
 import type { PeerCertificate } from "node:tls";
 import { DroverError } from "@drover/base";
-import type { Callers } from "../network.js";
+import { ANY_REGION, type Callers } from "../network.js";
 
 export function nameOf(role: "server" | "client", region: string): string {
   return `${role}.${region}.nomad`;
@@ -16,8 +16,11 @@ export function namesIn({ subject, subjectaltname = "" }: PeerCertificate): stri
 
 /** Why a certificate with those names is not of that kind, if it is not. A wildcard stands for no role. */
 export function misnamed(names: readonly string[], kind: Callers, region: string): DroverError | undefined {
-  const server = nameOf("server", region);
-  const expected = kind === "servers" ? server : nameOf("client", region);
-  if (names.includes(expected) || names.includes(server)) return undefined;
+  const isOfAny = kind === "regions" || region === ANY_REGION;
+  const server = nameOf("server", isOfAny ? "REGION" : region);
+  const expected = kind === "agents" ? nameOf("client", region) : server;
+  const fits = (name: string): boolean =>
+    isOfAny ? /^server\.[^*]+\.nomad$/.test(name) : name === expected || name === server;
+  if (names.some(fits)) return undefined;
   return new DroverError("forbidden", `invalid certificate, ${expected} not in ${names.join(",")}`);
 }

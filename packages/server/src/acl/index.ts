@@ -16,7 +16,10 @@ export const aclReads = {
   ...bindingRuleReads,
 };
 
-export const aclPreparations: ReadPreparations = { "aclTokens.read": ({ keyring }) => keyring.load() };
+export const aclPreparations: ReadPreparations = {
+  "aclTokens.read": ({ keyring }) => keyring.load(),
+  "replicas.list": ({ keyring }) => keyring.load(),
+};
 
 export const aclWrites = {
   ...bootstrapWrites,

@@ -13,16 +13,24 @@ import { tokenStub } from "./views.js";
 const MOST_TOKENS_PER_ENTRY = 500;
 
 export async function newCredential(
-  { keyring, state, random }: ServerContext,
-  secret = random.uuid(),
+  context: ServerContext,
+  secret = context.random.uuid(),
 ): Promise<Credential> {
+  const SecretHash = hashOfSecret(secret);
+  return { SecretHash, Sealed: await sealSecret(context, SecretHash, secret) };
+}
+
+export async function sealSecret(
+  { keyring, state }: ServerContext,
+  hash: string,
+  secret: string,
+): Promise<SealedSecret> {
   await keyring.load();
   keyring.root();
   const key = activeKey(state.tables);
   // With a root key, the first data key is one commit away, and the write is retried by then.
   if (!key) throw new DroverError("unavailable", "The keyring has no key yet.");
-  const SecretHash = hashOfSecret(secret);
-  return { SecretHash, Sealed: sealed(keyring, key, SecretHash, secret) };
+  return sealed(keyring, key, hash, secret);
 }
 
 /** Empty if its data key is gone. Throws "unreadable" if this server lacks the root key. */

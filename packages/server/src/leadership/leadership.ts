@@ -8,6 +8,7 @@ import { Housekeeper } from "../housekeeping/housekeeper.js";
 import { tendKeyring } from "../keyring/upkeep.js";
 import type { Leader } from "../leader-route.js";
 import { runWrite } from "../operations/writes.js";
+import { replicate } from "../regions/replicator.js";
 import { schedulerConfigOf } from "../scheduler-config/in-force.js";
 import { ClaimKeeper } from "../storage/claim-keeper.js";
 import { HostVolumeKeeper } from "../storage/host-volume-keeper.js";
@@ -67,6 +68,7 @@ export function lead(context: ServerContext, raftTerm: number, ownAddress: strin
   const writing = { ...term, nodes, locks, housekeeper };
   const connection = network.connect(dialable(ownAddress));
   const submit = sharedCaller({ connection, method: submitPlan, clock, signal, sizeOf: roughSize });
+  replicate(term, scope);
   scope.spawn("keyring", () => tendKeyring(term));
   scope.spawn("deployments", () => deployments.run(signal));
   scope.spawn("drains", () => drainer.run(signal));

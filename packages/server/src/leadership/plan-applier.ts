@@ -37,7 +37,10 @@ export class PlanApplier {
     const startMs = clock.monotonicMs();
     const reason = misfit(plan, state.tables, this.#nodes);
     meter.sample("nomad.nomad.plan.evaluate").add(clock.monotonicMs() - startMs);
-    if (reason !== undefined) throw planRefusal(reason);
+    if (reason !== undefined) {
+      meter.counter("nomad.nomad.plan.node_rejected").add(1);
+      throw planRefusal(reason);
+    }
 
     this.#nodes.reserve(plan);
     this.#inFlight++;

@@ -11,7 +11,7 @@ const MOST_JOIN_ADDRESSES = 64;
 export const peerHandlers: ServerHandlers<
   "agent.join" | "agent.forceLeave" | "raft.peers" | "raft.removePeer" | "raft.transferLeadership"
 > = {
-  async "agent.join"({ raft, options }, { address: given }, signal) {
+  async "agent.join"({ raft, options, federation }, { address: given }, signal) {
     if (given.length > MOST_JOIN_ADDRESSES)
       throw new DroverError("too-large", `At most ${MOST_JOIN_ADDRESSES} servers can be joined at a time.`);
     const { port } = parseAddress(options.self.raftAddress, 0);
@@ -19,15 +19,25 @@ export const peerHandlers: ServerHandlers<
       given.map((address) => formatAddress(parseAddress(address, port))),
       signal,
     );
-    const failures = outcomes.flatMap(({ address, failure }) =>
-      failure === undefined ? [] : [`Could not join ${address}. ${failure}`],
-    );
+    const refusals = outcomes.map(async ({ address, failure }) => {
+      const isJoined = failure === undefined || (await federation.join(address, signal).catch(() => false));
+      return isJoined ? [] : [`Could not join ${address}. ${failure}`];
+    });
+    const failures = (await Promise.all(refusals)).flat();
     const joined = outcomes.length - failures.length;
     const text = failures.join("\n");
     return { num_joined: joined, error: joined === 0 ? text : "", warning: joined === 0 ? "" : text };
   },
 
   async "agent.forceLeave"(context, { node }, signal) {
+    const { atlas } = context.federation;
+    const foreign = atlas.all.filter(({ member }) => memberName(member) === node);
+    if (foreign.length > 0) {
+      const idsOf = (isUp: boolean): string[] =>
+        foreign.filter(({ answers }) => (answers !== false) === isUp).map(({ member }) => member.id);
+      atlas.forget((one) => foreign.includes(one) && one.answers === false);
+      return { Removed: idsOf(false), Running: idsOf(true) };
+    }
     const named = (await currentMembers(context, signal)).filter((member) =>
       [member.name, memberName(member)].includes(node),
     );

@@ -24,6 +24,8 @@ export function* dutyGauges(tables: Tables, leadership: Leadership | undefined):
   yield gauge("nomad.nomad.broker.total_pending", behind);
   yield gauge("nomad.nomad.broker.total_waiting", delayed);
   yield gauge("nomad.nomad.blocked_evals.total_blocked", blocked.length);
+  // Dashboards add these to it. drover has neither quotas nor classes of node to escape from.
+  for (const kind of ["escaped", "quota_limit"]) yield gauge(`nomad.nomad.blocked_evals.total_${kind}`, 0);
   yield gauge("nomad.nomad.plan.queue_depth", leadership?.applier.inFlight ?? 0);
   yield gauge("nomad.nomad.heartbeat.active", leadership?.heartbeats.size ?? 0);
   yield* shortfallGauges(tables, blocked);

@@ -17,10 +17,11 @@ import {
   jobVersionKey,
   type JobVersionRef,
 } from "@drover/model";
-import { catalogs } from "../lists/catalogs.js";
+import { catalogs, readsJobOf } from "../lists/catalogs.js";
 import { page } from "../lists/listing.js";
 import { consulStandingIn } from "../services/admission.js";
 import { allocationStub } from "../views/allocations.js";
+import { jobStatus } from "../views/job-statuses.js";
 import { jobStub, jobView, summaryView } from "../views/jobs.js";
 import { scaleStatus, withPolicyIds } from "../views/scaling.js";
 import { missingDrivers } from "./job-advice.js";
@@ -29,6 +30,15 @@ import { found, headOf, type JobParams, type ReadHandlers, refOf, type Under } f
 export const jobReads: ReadHandlers<Under<"jobs">> = {
   "jobs.list": (tables, { params }, { rights }) =>
     page(tables, rights, catalogs.jobs, params, (head) => jobStub(tables, head, params.meta)),
+
+  "jobs.statuses"(tables, { params }, { rights }) {
+    const filter = params.include_children
+      ? params.filter
+      : `ParentID == ""${params.filter && ` and (${params.filter})`}`;
+    return page(tables, rights, { ...catalogs.jobs, shows: readsJobOf }, { ...params, filter }, (head) =>
+      jobStatus(tables, head),
+    );
+  },
 
   "jobs.validate"(tables, { body }, { server }) {
     const { record, problems, warnings } = withTemplatesChecked(

@@ -4,7 +4,6 @@ import {
   type InputOf,
   type JobReceipt,
   parseCarriedJob,
-  requireRegion,
 } from "@drover/api";
 import { DroverError, quote } from "@drover/base";
 import { type CommandResult, requireRegistrable } from "@drover/fsm";
@@ -13,6 +12,7 @@ import { accepted, type Job, type JobRef, tokensIn, withoutTokens } from "@drove
 import { withImplied } from "../admission/implied.js";
 import { needsVetting, vet } from "../admission/vetting.js";
 import { ignoredMemoryLimits, requireOpenForWork } from "../scheduler-config/in-force.js";
+import { noPathTo } from "../regions/destination.js";
 import { consulAdvice, consulStandingIn } from "../services/admission.js";
 import { vaultAdvice } from "../vault/implied.js";
 import { missingDrivers } from "./job-advice.js";
@@ -56,14 +56,14 @@ async function register(
   authorizeVolumes(context.principal, spec);
   const tokens = tokensIn(input.body.Job);
   const Submission = input.body.Submission && withoutTokens(input.body.Submission, tokens, text);
-  const { EnforceIndex, JobModifyIndex, EvalPriority, PreserveCounts } = input.body;
+  const { EnforceIndex, JobModifyIndex, EvalPriority, PreserveCounts, PreserveResources } = input.body;
   const CheckIndex = EnforceIndex ? JobModifyIndex : null;
   if (needsVetting(context, spec)) {
     // Vetting changes Consul, which a job that is bound to be refused must not.
     requireRegistrable(context.state.tables, spec, CheckIndex);
     await vet(context, spec, tokens);
   }
-  const registration = { Job: text, Submission, CheckIndex, EvalPriority, PreserveCounts };
+  const registration = { Job: text, Submission, CheckIndex, EvalPriority, PreserveCounts, PreserveResources };
   return jobReceipt(await context.commit("job.register", registration), Warnings);
 }
 
@@ -78,7 +78,9 @@ export function admit(
 
   const Namespace = params.namespace || body.Namespace || job.Namespace;
   const { region } = context.options.self;
-  requireRegion(body.Region || job.Region, region);
+  // With no other region known, nobody has looked into the body for one.
+  if (!context.isPlaced && ![region, "global"].includes(body.Region || job.Region))
+    throw noPathTo(body.Region || job.Region, [region]);
   const { tables } = context.state;
   const advice = [
     ...ignoredMemoryLimits(context, job),

@@ -10,6 +10,7 @@ import { identityReads } from "../identity/operations.js";
 import { keyringReads } from "../keyring/operations.js";
 import type { LeaderRoute } from "../leader-route.js";
 import { Page } from "../lists/listing.js";
+import { replicaReads } from "../regions/replicas.js";
 import { serviceReads } from "../services/operations.js";
 import { volumeReads } from "../storage/reads.js";
 import { variablePreparations, variableReads } from "../variables/reads.js";
@@ -39,6 +40,7 @@ const handlers: ReadHandlers = {
   ...rightsReads,
   ...identityReads,
   ...volumeReads,
+  ...replicaReads,
 };
 const preparations: ReadPreparations = { ...variablePreparations, ...aclPreparations };
 

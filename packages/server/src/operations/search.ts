@@ -1,9 +1,10 @@
-import type { Rights } from "@drover/acl";
-import { ALL_NAMESPACES, denied, SEARCH_CONTEXTS, type SearchContext } from "@drover/api";
+import type { Principal, Rights } from "@drover/acl";
+import { ALL_NAMESPACES, denied, type FuzzyResults, SEARCH_CONTEXTS, type SearchContext } from "@drover/api";
 import type { Row, Tables } from "@drover/fsm";
 import type { Capability } from "@drover/model";
 import { catalogs } from "../lists/catalogs.js";
 import { type Catalog, page, type Page, type Query } from "../lists/listing.js";
+import { searchNames } from "./fuzzy-search.js";
 import type { ReadHandlers, Under } from "./reading.js";
 
 const MOST_MATCHES = 20;
@@ -56,15 +57,44 @@ export const searchReads: ReadHandlers<Under<"search">> = {
     { params: { namespace }, body: { Prefix: prefix, Context } },
     { principal, rights },
   ) {
-    const open = (Context === "all" ? SEARCH_CONTEXTS : [Context]).filter((context) =>
-      searches[context].isOpen(rights, namespace),
-    );
-    if (open.length === 0 && Context !== "all") throw denied(principal, "the right to read what is searched");
     const query = { namespace, prefix, per_page: MOST_MATCHES };
-    const pages = open.map((context) => [context, searches[context].run(tables, rights, query)] as const);
+    const pages = openTo(principal, Context, namespace).map(
+      (context) => [context, searches[context].run(tables, rights, query)] as const,
+    );
     return {
       Matches: Object.fromEntries(pages.map(([context, { items }]) => [context, items])),
       Truncations: Object.fromEntries(pages.map(([context, { nextToken }]) => [context, nextToken !== ""])),
     };
   },
+
+  "search.fuzzy"(tables, { params: { namespace }, body: { Text, Context } }, { principal, rights }) {
+    const byId = (context: SearchContext): FuzzyResults => {
+      const { items, nextToken } = searches[context].run(tables, rights, {
+        namespace,
+        prefix: Text,
+        per_page: MOST_MATCHES,
+      });
+      return {
+        Matches: { [context]: items.map((ID) => ({ ID })) },
+        Truncations: { [context]: nextToken !== "" },
+      };
+    };
+    return openTo(principal, Context, namespace)
+      .map((context) => searchNames(context, Text, tables, rights, namespace) ?? byId(context))
+      .reduce(
+        (all, one) => ({
+          Matches: { ...all.Matches, ...one.Matches },
+          Truncations: { ...all.Truncations, ...one.Truncations },
+        }),
+        { Matches: {}, Truncations: {} },
+      );
+  },
 };
+
+function openTo(principal: Principal, asked: SearchContext | "all", namespace: string): SearchContext[] {
+  const open = (asked === "all" ? SEARCH_CONTEXTS : [asked]).filter((context) =>
+    searches[context].isOpen(principal.rights, namespace),
+  );
+  if (open.length === 0 && asked !== "all") throw denied(principal, "the right to read what is searched");
+  return open;
+}

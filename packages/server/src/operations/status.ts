@@ -10,10 +10,10 @@ export const statusHandlers: ServerHandlers<
 > = {
   "status.leader": ({ raft }) => raft.status.leader?.rpcAddress ?? "",
   "status.peers": ({ raft }) => raft.status.members.map(({ rpcAddress }) => rpcAddress),
-  "status.regions": ({ options }) => [options.self.region],
+  "status.regions": ({ federation }) => federation.atlas.regions,
 
   async "agent.members"(context) {
-    const { raft, options } = context;
+    const { raft, options, federation } = context;
     const { reachable } = await raft.report();
     const { members, hasLeft } = raft.status;
     // Outside a cluster, a server knows only itself.
@@ -25,7 +25,10 @@ export const statusHandlers: ServerHandlers<
       ServerName: options.self.name,
       ServerRegion: options.self.region,
       ServerDC: options.self.datacenter,
-      Members: known.sort((a, b) => compareText(a.Name, b.Name)),
+      Members: [
+        ...known,
+        ...federation.atlas.all.map(({ member, answers }) => memberView(member, answers !== false)),
+      ].sort((a, b) => compareText(a.Name, b.Name)),
     };
   },
 };
@@ -37,7 +40,11 @@ export function ownMember({ raft: { status }, options }: ServerContext): ServerM
 }
 
 /** The server's sections of `agent-info`. */
-export async function serverStats({ raft, state }: ServerContext): Promise<Dictionary<Dictionary<string>>> {
+export async function serverStats({
+  raft,
+  state,
+  federation,
+}: ServerContext): Promise<Dictionary<Dictionary<string>>> {
   const { lastIndex, commitIndex, snapshotIndex } = await raft.report();
   const { role, term, leader, members } = raft.status;
   return {
@@ -46,7 +53,7 @@ export async function serverStats({ raft, state }: ServerContext): Promise<Dicti
       leader: String(role === "leader"),
       leader_addr: leader?.rpcAddress ?? "",
       cluster_id: raft.status.clusterId,
-      known_regions: "1",
+      known_regions: String(federation.atlas.regions.length),
       feature_level: String(state.level),
     },
     raft: {

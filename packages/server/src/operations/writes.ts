@@ -87,6 +87,7 @@ async function run<N extends OperationName<"write">>(
     principal,
     isDecided: () => term.state.verdictOn({ ID, Deadline }) !== undefined,
     isPatient: IsPatient,
+    isPlaced: Boolean(request.params["region"]),
     requestId: ID,
     commitAside: term.commit,
     ...term,

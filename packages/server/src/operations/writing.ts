@@ -21,6 +21,8 @@ export interface WriteContext extends WritingTerm {
   readonly isDecided: () => boolean;
   /** Whether its deadline leaves time to consult other programs. If not, throw `ShortOfTime` before doing anything. */
   readonly isPatient: boolean;
+  /** The request names its region, which outranks any that its body names. */
+  readonly isPlaced: boolean;
   /** The same in every attempt. */
   readonly requestId: string;
   /** For steps around the one that decides the write. Each attempt takes them again. */

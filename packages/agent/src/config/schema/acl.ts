@@ -1,5 +1,5 @@
 import { hours, minutes } from "@drover/base";
-import { about, block, bool, unsupported } from "@drover/model";
+import { about, block, bool, string } from "@drover/model";
 import { period } from "./kinds.js";
 
 const NEVER_STALE = "Agents ask the servers about every request, so nothing is cached for a time.";
@@ -11,7 +11,8 @@ export const Acl = block("acl", {
   TokenTTL: period().optional().ignored().because(NEVER_STALE),
   PolicyTTL: period().optional().ignored().because(NEVER_STALE),
   RoleTTL: period().optional().ignored().because(NEVER_STALE),
-  ReplicationToken: unsupported().because("A cluster is one region, so nothing is replicated."),
+  /** A management token of the authoritative region. */
+  ReplicationToken: string(),
 }).check(function* ({ TokenMinExpirationTTL: min, TokenMaxExpirationTTL: max }) {
   if (min > max) yield about("TokenMinExpirationTTL", "It is above token_max_expiration_ttl.");
 });

@@ -10,6 +10,7 @@ import {
   many,
   one,
   string,
+  stringMap,
   strings,
   type Written,
 } from "@drover/model";
@@ -70,6 +71,7 @@ export const AgentConfig = block("agent", {
   Audit: one(Audit).default({}),
   /** Web pages from these may change things, besides the agent's own. */
   HTTPAllowedOrigins: strings(),
+  HTTPAPIResponseHeaders: stringMap().hcl("http_api_response_headers"),
   TLSConfig: one(Tls).default({}),
   Limits: one(Limits).default({}),
   Telemetry: one(Telemetry).default({}),
@@ -79,7 +81,6 @@ export const AgentConfig = block("agent", {
   DisableUpdateCheck: bool().ignored().unless(true).because(NEVER_CALLS_HOME),
   DisableAnonymousSignature: bool().ignored().unless(true).because(NEVER_CALLS_HOME),
   ...internals("enable_debug", "log_include_location", "reporting", "rpc"),
-  ...lacking("Responses have fixed headers.", "http_api_response_headers"),
   ...lacking("Jobs would not be held to its policies.", "sentinel"),
   ...lacking("The root key is always a file in data_dir.", "keyring"),
   ...lacking(
@@ -92,7 +93,19 @@ export const AgentConfig = block("agent", {
     "log_rotate_max_files",
     "syslog_facility",
   ),
-}).check(function* ({ Region, Datacenter, DataDir, PluginDir, BindAddr, LogLevel, HTTPAllowedOrigins }) {
+}).check(function* ({
+  Region,
+  Datacenter,
+  DataDir,
+  PluginDir,
+  BindAddr,
+  LogLevel,
+  HTTPAllowedOrigins,
+  HTTPAPIResponseHeaders,
+}) {
+  for (const [name, value] of Object.entries(HTTPAPIResponseHeaders))
+    if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name) || /[^\t -~]/.test(value))
+      yield about("HTTPAPIResponseHeaders", `${quote(name)} and its value make no header of HTTP.`);
   yield* absolutePath("DataDir", DataDir);
   yield* absolutePath("PluginDir", PluginDir);
   yield* bindable("BindAddr", BindAddr);

@@ -30,6 +30,8 @@ export const Server = block("server", {
   Enabled: bool(),
   /** How many servers form a new cluster. 0 waits to be let into an existing one. */
   BootstrapExpect: int({ min: 0 }),
+  /** Whose ACLs, namespaces and node pools this region copies. */
+  AuthoritativeRegion: string(),
   ServerJoin: one(ServerJoin).default({}),
   // The older places for the lists of `server_join`.
   RetryJoin: strings().accumulates(),
@@ -84,11 +86,11 @@ export const Server = block("server", {
     "protocol_version",
     "raft_snapshot_interval",
     "root_key_gc_interval",
+    "search",
     "start_timeout",
   ),
   data_dir: unsupported().because("A server keeps its data under the agent's data_dir."),
   ...lacking("Any client that reaches a server may join.", "client_introduction"),
-  ...lacking("There is one region.", "authoritative_region"),
   ...lacking(
     "Every healthy server becomes a voter.",
     "non_voting_server",
@@ -96,7 +98,6 @@ export const Server = block("server", {
     "upgrade_version",
   ),
   ...lacking("The leader schedules every type of job.", "enabled_schedulers"),
-  ...lacking("There is no fuzzy search.", "search"),
   ...lacking(
     "The limits on jobs are fixed.",
     "job_default_priority",

@@ -169,7 +169,7 @@ function idsOf({ aclRoles }: Tables, links: readonly RoleLink[]): string[] {
 }
 
 /** The refusal asks for another attempt, which seals the secret anew. */
-function requireActiveKey(tables: Tables, { KeyID }: SealedSecret): void {
+export function requireActiveKey(tables: Tables, { KeyID }: SealedSecret): void {
   if (activeKey(tables)?.KeyID !== KeyID)
     throw new DroverError("unavailable", "The keyring has been rotated.");
 }

@@ -17,6 +17,7 @@ import {
   stringMap,
   strings,
   unsupported,
+  type Written,
 } from "../../schema/index.js";
 import { namesCapabilities } from "../exec.js";
 import { readImage, readUlimit, readVolume } from "./notation.js";
@@ -147,6 +148,7 @@ const Config = block("config", {
   yield* misspelt("extra_hosts", extra_hosts, '"name:address"', (text) => /^[^:=]+[:=]./.test(text));
 });
 export type DockerConfig = Infer<typeof Config>;
+export type WrittenDockerConfig = Written<typeof Config>;
 
 /** As a job has it, with `${...}` left for the node. */
 export const parseDockerConfig = lenientParser(Config, { awaitsNode: true });

@@ -1,10 +1,10 @@
 import { text } from "node:stream/consumers";
 import { DroverError, seededRandom, silentLogger, sleep } from "@drover/base";
 import { rejection, SimulatedClock } from "@drover/base/testing";
-import { endpoint, forwardOperation, PLAIN_ANSWER, sharedEndpoint, streamOperation } from "@drover/rpc";
-import { SimulatedNetwork } from "@drover/rpc/testing";
+import { endpoint, forwardOperation, PLAIN_ANSWER, sharedEndpoint, streamOperation } from "./index.js";
+import { SimulatedNetwork } from "./testing/index.js";
 import { expect } from "chai";
-import { ClientGateway } from "./gateway.js";
+import { RemoteGateway } from "./remote-gateway.js";
 
 const SERVERS = {
   well: async () => ({ ...PLAIN_ANSWER, Json: "42" }),
@@ -19,7 +19,7 @@ async function asking(...names) {
   const network = new SimulatedNetwork(world.clock, world.random);
   for (const [name, answer] of Object.entries(SERVERS))
     await network.host(name).listen(`${name}:4647`, [sharedEndpoint(world, forwardOperation, answer)]);
-  const gateway = new ClientGateway({ ...world, network: network.host("client") }, () =>
+  const gateway = new RemoteGateway({ ...world, network: network.host("client") }, () =>
     names.map((name) => `${name}:4647`),
   );
   const ask = (name) =>
@@ -56,7 +56,7 @@ describe("a client's way to the servers", () => {
       await network.host(name).listen(`${name}:4647`, [die]);
     }
     const servers = ["down:4647", "first:4647", "second:4647"];
-    const gateway = new ClientGateway({ clock, network: network.host("client") }, () => servers);
+    const gateway = new RemoteGateway({ clock, network: network.host("client") }, () => servers);
     const request = { name: "allocations.restart", params: { id: "a" }, body: new Uint8Array() } as const;
     const error = await rejection(clock.run(text(gateway.stream(request, new AbortController().signal))));
     expect([error.code, asked]).to.eql(["outcome-unknown", ["first"]]);
@@ -75,7 +75,7 @@ describe("a client's way to the servers", () => {
       return { ...own.connect(address), close: () => connected.delete(address) };
     };
     let listed = "old:4647";
-    const gateway = new ClientGateway({ ...world, network: { connect } }, () => [listed]);
+    const gateway = new RemoteGateway({ ...world, network: { connect } }, () => [listed]);
     const write = () =>
       gateway.answer(
         { name: "jobs.register", params: {}, body: new Uint8Array() },

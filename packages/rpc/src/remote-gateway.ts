@@ -1,4 +1,5 @@
-// How a client gets the cluster's answers: from any server that responds.
+// How a client, or a server of another region, gets a cluster's answers: from any server that responds.
+// It is an entry file of its own, so that Raft's thread loads no API.
 import {
   type Answer,
   type Backup,
@@ -12,21 +13,16 @@ import {
   type Request,
 } from "@drover/api";
 import { type Clock, DroverError, explain, hasCode, toMillis, withDeadline } from "@drover/base";
+import { type Invoke, sharedCaller } from "./calls/caller.js";
+import { type Connection, ConnectionRefused, type Network } from "./network.js";
+import { restoreAt, restoreBackup, saveFrom } from "./services/backups.js";
 import {
-  type Connection,
-  ConnectionRefused,
   type ForwardedOperation,
   forwardOperation,
   inDoubt,
-  type Invoke,
-  type Network,
-  restoreAt,
-  restoreBackup,
-  saveFrom,
-  sharedCaller,
   streamFrom,
   streamOperation,
-} from "@drover/rpc";
+} from "./services/operations.js";
 
 /** Longer than a server waits out an election, so that only a frozen one is given up on. */
 const SILENCE_MS = 10_000;
@@ -45,15 +41,30 @@ interface GatewayWorld {
   readonly network: Pick<Network, "connect">;
 }
 
-export class ClientGateway implements Gateway {
+/** The methods that it calls, and what it says when no server takes them. */
+export interface Approach {
+  readonly forward: typeof forwardOperation;
+  readonly stream: typeof streamOperation;
+  readonly failure: string;
+}
+
+const AS_CLIENT: Approach = {
+  forward: forwardOperation,
+  stream: streamOperation,
+  failure: "This client cannot reach any server.",
+};
+
+export class RemoteGateway implements Gateway {
   readonly #world: GatewayWorld;
+  readonly #approach: Approach;
   #servers: () => readonly string[];
   readonly #links = new Map<string, Link>();
   /** Moves on whenever a server fails to answer, or has no leader. */
   #favourite = 0;
   #isScouting = false;
 
-  constructor(world: GatewayWorld, servers: () => readonly string[]) {
+  constructor(world: GatewayWorld, servers: () => readonly string[], approach = AS_CLIENT) {
+    this.#approach = approach;
     this.#world = world;
     this.#servers = servers;
   }
@@ -73,7 +84,7 @@ export class ClientGateway implements Gateway {
     const { first, chunks } = await this.#tryEach(!changesAnything(name), async ({ connection }) => {
       const opened = streamFrom(
         connection,
-        streamOperation,
+        this.#approach.stream,
         { Name: name, Params: params, Body: body, Credentials: credentials },
         signal,
         input,
@@ -167,7 +178,7 @@ export class ClientGateway implements Gateway {
         link.users--;
       }
     }
-    throw new DroverError("unavailable", "This client cannot reach any server.", {
+    throw new DroverError("unavailable", this.#approach.failure, {
       hint: failures.join("\n"),
     });
   }
@@ -181,7 +192,7 @@ export class ClientGateway implements Gateway {
     const sizeOf = ({ Body }: ForwardedOperation): number => Body.length;
     const forward = sharedCaller({
       connection,
-      method: forwardOperation,
+      method: this.#approach.forward,
       clock,
       signal: open.signal,
       sizeOf,
