@@ -9,7 +9,7 @@ import { until } from "../support/waiting.js";
 import { INSTALL_TIMEOUT_MS, OUTSIDE, succeed, Workbench } from "./workbench.js";
 
 const CONSUMER = `
-import { connect, DroverError, type JobSpec, type JobStub } from "drover";
+import { connect, defineJob, DroverError, type JobSpec, type JobStub, startDevCluster } from "drover";
 
 const drover = connect();
 export const spec: JobSpec = { ID: "web", TaskGroups: [{ Name: "app", Count: 2 }] };
@@ -24,6 +24,24 @@ export async function firstName(): Promise<string | undefined> {
 }
 
 export const isMissing = (error: unknown) => error instanceof DroverError && error.code === "not-found";
+
+const task = { Name: "main", Driver: "raw_exec", Config: { command: "echo", args: ["typed"] } } as const;
+export const others = () => [
+  // @ts-expect-error A driver's settings have types.
+  defineJob({ ID: "a", TaskGroups: [{ Name: "app", Tasks: [{ Name: "t", Driver: "docker", Config: { imgae: "x" } }] }] }),
+  defineJob<{ podman: { image: string } }>({ ID: "a", TaskGroups: [{ Name: "app", Tasks: [{ Name: "t", Driver: "podman", Config: { image: "x" } }] }] }),
+];
+
+const cluster = await startDevCluster();
+await cluster.drover.jobs.register({ Job: defineJob({ ID: "greet", Type: "batch", TaskGroups: [{ Name: "app", Tasks: [task] }] }) });
+for await (const [allocation] of cluster.drover.jobs.allocations.watch({ id: "greet" })) {
+  if (allocation?.ClientStatus !== "complete") continue;
+  for await (const bytes of cluster.drover.files.logs({ id: allocation.ID, task: "main", type: "stdout" }))
+    console.log(new TextDecoder().decode(bytes).trim());
+  break;
+}
+for await (const { ID } of cluster.drover.jobs.list.all()) console.log(ID);
+await cluster.stop();
 `;
 
 describe("the package", function () {
@@ -119,14 +137,15 @@ describe("the package", function () {
         import * as sdk from "drover";
         console.log(Object.keys(sdk).join(), sdk.connect({ namespace: "a" }).namespace);
         await import("drover/dist/cli.js").catch(({ code }) => console.log(code));`);
-      expect(output).to.equal("DroverError,ResponseError,connect a\nERR_PACKAGE_PATH_NOT_EXPORTED\n");
+      expect(output).to.equal(
+        "DroverError,ResponseError,connect,defineJob,startDevCluster a\nERR_PACKAGE_PATH_NOT_EXPORTED\n",
+      );
     });
 
-    it("has types that accept right calls and refuse wrong ones", async () => {
+    it("has types that accept right calls and refuse wrong ones, for a program that starts a cluster and runs a job", async () => {
       const compilerOptions = {
         module: "nodenext",
         strict: true,
-        noEmit: true,
         skipLibCheck: false,
         types: [],
       };
@@ -134,6 +153,7 @@ describe("the package", function () {
       writeFileSync(join(project, "main.ts"), CONSUMER);
       const tsc = join(CHECKOUT, "node_modules/.bin/tsc");
       expect(await launchProgram(tsc, [], { cwd: project }).exited).to.include({ code: 0, stdout: "" });
+      expect((await succeed(project, "node", "main.js")).stdout).to.equal("typed\ngreet\n");
     });
   });
 });

@@ -8,8 +8,12 @@ const MAPS = new Set(
   `Allocations Attributes CSIControllerPlugins CSINodePlugins ClassEligibility ClassExhausted ClassFiltered Config
   ConstraintFiltered Controllers DesiredTGUpdates Details DimensionExhausted Disk Drivers Dynamic Env Environment FailedTGAllocs
   HostNetworks HostVolumes Items Labels Links Meta Nodes NodesAvailable QueuedAllocations ReadAllocs ResourcesExhausted Scores Static Summary
-  TaskGroups TaskResources TaskStates Tasks Volumes WriteAllocs Checks TaskLifecycles`.split(/\s+/),
+  TaskGroups TaskResources TaskStates Tasks Volumes WriteAllocs Checks TaskLifecycles Matches Truncations`.split(
+    /\s+/,
+  ),
 );
+/** Unlike things have these names. */
+const AMBIGUOUS = new Set(["Tasks", "TaskGroups", "Networks"]);
 
 /** Gathers the type of each field of each kind of record, where a kind is named for the field that holds it. */
 export class Shapes {
@@ -23,7 +27,10 @@ export class Shapes {
       const fields = this.kinds.get(kind) ?? this.kinds.set(kind, new Map()).get(kind);
       for (const [name, inner] of Object.entries(value)) {
         fields.set(name, (fields.get(name) ?? new Set()).add(typeOf(inner)));
-        this.add(name, MAPS.has(name) && typeOf(inner) === "object" ? Object.values(inner) : inner);
+        this.add(
+          AMBIGUOUS.has(name) ? `${kind}.${name}` : name,
+          MAPS.has(name) && typeOf(inner) === "object" ? Object.values(inner) : inner,
+        );
       }
     }
   }
@@ -33,25 +40,20 @@ function typeOf(value) {
   return value === null ? "null" : Array.isArray(value) ? "list" : typeof value;
 }
 
-/** By kind. Go writes null for what is empty, so null fits any type. */
-export function differences(nomad, drover) {
-  const found = {};
+/** Each as in "Job lacks Update". Go writes null for what is empty, so null fits any type. */
+export function* differences(nomad, drover) {
+  const typesOf = (types) => [...types].filter((type) => type !== "null");
   for (const [kind, theirs] of nomad.kinds) {
     const ours = drover.kinds.get(kind);
     if (!ours) continue;
-    const typesOf = (types) => [...types].filter((type) => type !== "null");
-    const clashes = (name) => {
-      const [a, b] = [theirs, ours].map((fields) => typesOf(fields.get(name)));
-      return a.length > 0 && b.length > 0 && !b.every((type) => a.includes(type));
-    };
-    const entry = {
-      lacks: [...theirs.keys()].filter((name) => !ours.has(name)).sort(),
-      adds: [...ours.keys()].filter((name) => !theirs.has(name)).sort(),
-      retypes: [...theirs.keys()].filter((name) => ours.has(name) && clashes(name)).sort(),
-    };
-    if (Object.values(entry).some((names) => names.length > 0)) found[kind] = entry;
+    for (const name of ours.keys()) if (!theirs.has(name)) yield `${kind} adds ${name}`;
+    for (const [name, types] of theirs) {
+      const [wanted, given] = [typesOf(types), typesOf(ours.get(name) ?? [])];
+      if (!ours.has(name)) yield `${kind} lacks ${name}`;
+      else if (wanted.length > 0 && !given.every((type) => wanted.includes(type)))
+        yield `${kind} retypes ${name}`;
+    }
   }
-  return found;
 }
 
 /** The same, as the manual's table has them. */
@@ -61,11 +63,12 @@ export function documentedDifferences() {
     .split("\n## ")[0]
     .split("\n")
     .filter((line) => line.startsWith("| `"));
-  const namesIn = (cell) => Array.from(cell.matchAll(/`([^`]+)`/g), ([, name]) => name).sort();
-  return Object.fromEntries(
-    rows.flatMap((row) => {
-      const [kinds, lacks, adds] = row.split("|").slice(1, -1).map(namesIn);
-      return kinds.map((kind) => [kind, { lacks, adds, retypes: [] }]);
-    }),
-  );
+  const namesIn = (cell) => Array.from(cell.matchAll(/`([^`]+)`/g), ([, name]) => name);
+  return rows.flatMap((row) => {
+    const [kinds, lacks, adds] = row.split("|").slice(1, -1).map(namesIn);
+    return kinds.flatMap((kind) => [
+      ...lacks.map((name) => `${kind} lacks ${name}`),
+      ...adds.map((name) => `${kind} adds ${name}`),
+    ]);
+  });
 }

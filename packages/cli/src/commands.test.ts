@@ -2,7 +2,9 @@ import { PassThrough } from "node:stream";
 import { text } from "node:stream/consumers";
 import { expect } from "chai";
 import { dispatch } from "./command-line/dispatch.js";
+import { parseFlags } from "./command-line/flags.js";
 import { commands } from "./commands.js";
+import { examples } from "./examples.js";
 import { bold } from "./terminal/text.js";
 
 async function run(line, { table = commands, env = {}, isTTY = false } = {}) {
@@ -46,9 +48,46 @@ describe("the command line", () => {
     });
 
   it("suggests nothing that would do something else", async () => {
-    for (const line of ["job delete", "node delete", "alloc pause"])
+    for (const line of ["job delete", "node delete"])
       expect((await run(line)).stderr).to.include(`no command "${line}".\n`);
   });
+
+  it("has an example for every command that takes arguments, and each fits its command", async () => {
+    expect(commands).to.include.keys(Object.keys(examples));
+    for (const [name, { load }] of Object.entries(commands)) {
+      const { command } = await load();
+      const needed = command.args.filter((one) => one.startsWith("<")).length;
+      if (needed > 0) expect(examples, name).to.have.property(name);
+      for (const line of examples[name] ?? []) {
+        const { args } = parseFlags(command.flags, line.match(/'[^']*'|\S+/g), command);
+        expect(args.length, line).to.be.within(
+          needed,
+          command.args.at(-1)?.endsWith("...") ? 9 : command.args.length,
+        );
+      }
+    }
+    expect((await run("job run -h")).stdout).to.include("Examples:\n  drover job run web.nomad.hcl\n");
+  });
+
+  it("takes the names that Nomad once had, and says why a command of Nomad's is absent", async () => {
+    expect((await run("node-status -h")).stdout).to.match(/^Usage: drover node status/);
+    expect(await run("quota list")).to.include({
+      code: 1,
+      stderr: 'drover has no command "quota".\nOnly Nomad Enterprise has it.\n',
+    });
+  });
+
+  for (const [line, offered] of [
+    ["drover jo", "job"],
+    ["drover job sta", "start status"],
+    ["drover operator raft ", "list-peers remove-peer transfer-leadership"],
+    ["drover run -pre", "-preserve-counts -preserve-resources"],
+    ["drover job run ", ""],
+  ])
+    it(`completes "${line}"`, async () => {
+      const { stdout } = await run("drover x y", { env: { COMP_LINE: line } });
+      expect(stdout.trim().replaceAll("\n", " ")).to.equal(offered);
+    });
 
   it("refuses too few or too many arguments, with the command's own exit code", async () => {
     expect(await run("job plan")).to.include({

@@ -44,6 +44,8 @@ export async function startDevCluster({
         { clock: systemClock, signal, timeoutMs: START_MS, reason },
         (inTime) => ready(agent, inTime),
       );
+      // They have been read, and nobody would remove them if this process were killed.
+      await rm(agent.folder, { recursive: true });
       return { address: agent.address, logs: agent.logs, stop: agent.stop, ...access };
     } catch (cause) {
       await agent.stop();
@@ -60,6 +62,7 @@ export async function startDevCluster({
 }
 
 interface Launched {
+  readonly folder: string;
   readonly address: string;
   readonly logs: () => string;
   readonly stop: () => Promise<void>;
@@ -100,6 +103,7 @@ async function launch(config: string): Promise<Launched> {
     await rm(folder, { recursive: true, force: true });
   };
   return {
+    folder,
     address: `http://127.0.0.1:${http}`,
     logs: () => logs,
     stop: () => (stopping ??= stop()),

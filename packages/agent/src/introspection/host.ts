@@ -14,24 +14,23 @@ export async function hostReport({ NodeName, DataDir }: AgentConfig): Promise<Ho
     const mebibytes = (count: number): number => Math.round((count * bsize) / 2 ** 20);
     return [path, { DiskMB: mebibytes(blocks), UsedMB: mebibytes(blocks - bfree) }] as const;
   });
-  return {
-    AgentID: NodeName,
-    HostData: {
-      OS: [machine(), type(), release(), hostname()].join(" "),
-      Network: Object.entries(networkInterfaces()).flatMap(([Name, addresses = []]) =>
-        addresses.map(({ address, cidr, mac }) => ({
-          Name,
-          Address: address,
-          CIDR: cidr ?? "",
-          HardwareAddr: mac,
-        })),
-      ),
-      ResolvConf: await read("/etc/resolv.conf"),
-      Hosts: await read("/etc/hosts"),
-      Environment: mapValues({ ...process.env }, (value, name) =>
-        HARMLESS.test(name) ? (value ?? "") : "<redacted>",
-      ),
-      Disk: Object.fromEntries(await Promise.all(disks)),
-    },
+  const HostData = {
+    OS: [machine(), type(), release(), hostname()].join(" "),
+    Network: Object.entries(networkInterfaces()).flatMap(([name, addresses = []]) =>
+      addresses.map(({ address, cidr, family, netmask }) => ({
+        name,
+        address,
+        string: cidr ?? address,
+        type: family,
+        netmask,
+      })),
+    ),
+    ResolvConf: await read("/etc/resolv.conf"),
+    Hosts: await read("/etc/hosts"),
+    Environment: mapValues({ ...process.env }, (value, name) =>
+      HARMLESS.test(name) ? (value ?? "") : "<redacted>",
+    ),
+    Disk: Object.fromEntries(await Promise.all(disks)),
   };
+  return { AgentID: NodeName, HostData, ...HostData };
 }

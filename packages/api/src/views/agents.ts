@@ -36,15 +36,18 @@ export interface AgentHealth {
   readonly client?: Health;
 }
 
-export interface HostReport {
+export interface HostData {
+  readonly OS: string;
+  readonly Network: readonly Dictionary<string>[];
+  readonly ResolvConf: string;
+  readonly Hosts: string;
+  /** Most values are hidden. */
+  readonly Environment: Dictionary<string>;
+  readonly Disk: Dictionary<{ readonly DiskMB: number; readonly UsedMB: number }>;
+}
+
+/** Nomad gives the data bare for the agent that is asked, and wrapped for any other. This fits both. */
+export interface HostReport extends HostData {
   readonly AgentID: string;
-  readonly HostData: {
-    readonly OS: string;
-    readonly Network: readonly Dictionary<string>[];
-    readonly ResolvConf: string;
-    readonly Hosts: string;
-    /** Most values are hidden. */
-    readonly Environment: Dictionary<string>;
-    readonly Disk: Dictionary<{ readonly DiskMB: number; readonly UsedMB: number }>;
-  };
+  readonly HostData: HostData;
 }

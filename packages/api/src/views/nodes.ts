@@ -13,6 +13,7 @@ export interface NodeStub extends Pick<
   | "Status"
   | "StatusDescription"
   | "Drivers"
+  | "HostVolumes"
   | "CreateIndex"
   | "ModifyIndex"
 > {

@@ -50,3 +50,22 @@ function unreadable(name: string, cause: unknown): DroverError {
   const reason = REASONS[systemCode(cause) ?? ""] ?? messageOf(cause);
   return new DroverError("invalid", `Cannot read ${quote(name)}: ${reason}.`, { cause });
 }
+
+/** It stops past the limit, however much more there is. */
+export async function download(url: string, mostBytes: number): Promise<InputFile> {
+  const { origin, pathname } = new URL(url);
+  const name = origin + pathname;
+  try {
+    const response = await fetch(url);
+    if (!response.ok) throw new Error(`the answer has status ${response.status}`);
+    const chunks: Uint8Array[] = [];
+    let length = 0;
+    for await (const chunk of (response.body ?? []) as AsyncIterable<Uint8Array>) {
+      chunks.push(chunk);
+      if ((length += chunk.length) > mostBytes) break;
+    }
+    return { name, bytes: Buffer.concat(chunks) };
+  } catch (error) {
+    throw unreadable(name, (error as Error).cause ?? error);
+  }
+}

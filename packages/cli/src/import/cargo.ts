@@ -129,7 +129,7 @@ export const leftBehind: readonly (readonly [
   [
     "CSI volume",
     "register them once their plugins run, since Nomad shows no secrets",
-    (from) => from.volumes.list(EVERYWHERE),
+    (from) => from.volumes.list({ ...EVERYWHERE, type: "csi" }),
   ],
   ["host volume", "register them on their new nodes", (from) => from.hostVolumes.list(EVERYWHERE)],
 ];

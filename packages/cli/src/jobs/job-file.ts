@@ -1,13 +1,14 @@
 // What `run`, `plan` and `validate` share: a job file and its variables, from the command line.
 import { dirname } from "node:path";
 import { quote } from "@drover/base";
+import { MAX_SOURCE_BYTES } from "@drover/hcl";
 import { filesIn, type JobFile, readJobFile } from "@drover/jobspec";
 import type { WrittenJob } from "@drover/model";
 import type { Drover } from "@drover/sdk";
 import type { Session } from "../cluster/cluster-command.js";
 import type { Invocation } from "../command-line/command.js";
 import { repeated, text, toggle, UsageError } from "../command-line/flags.js";
-import { readFile, readFileOrStdin } from "../command-line/input-file.js";
+import { download, readFile, readFileOrStdin } from "../command-line/input-file.js";
 import type { Terminal } from "../terminal/terminal.js";
 import { submitterFlags } from "./submitter.js";
 
@@ -36,13 +37,16 @@ export async function loadJobFile({
     strict: flags["hcl2-strict"],
     env,
   };
-  const file = await readFileOrStdin(path, terminal);
+  const isRemote = /^https?:\/\//i.test(path) && URL.canParse(path);
+  const file = await (isRemote ? download(path, MAX_SOURCE_BYTES) : readFileOrStdin(path, terminal));
+  // A file from elsewhere must not read this machine's files.
+  const files = isRemote ? undefined : filesIn(dirname(path));
   const read = readJobFile({
     ...file,
     json: flags.json,
     hcl1: flags.hcl1,
     variables,
-    files: filesIn(dirname(path)),
+    files,
   });
   const { "consul-namespace": ConsulNamespace, "vault-namespace": VaultNamespace } = flags;
   const namespaces = {

@@ -17,6 +17,7 @@ export function nodeStub(node: Node, { resources, os }: { resources: boolean; os
     Status: node.Status,
     StatusDescription: node.StatusDescription,
     Drivers: node.Drivers,
+    HostVolumes: node.HostVolumes,
     CreateIndex: node.CreateIndex,
     ModifyIndex: node.ModifyIndex,
     ...(os && { Attributes: { "os.name": lookUp(node.Attributes, "os.name") ?? "" } }),

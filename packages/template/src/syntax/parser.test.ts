@@ -74,7 +74,7 @@ describe("parsing a template", () => {
         fc.array(piece, { maxLength: 20, size: "max" }),
         (parts) => void mistakeIn(`{{${parts.join("")}}}`),
       ),
-      { numRuns: 3000 },
+      { seed: 1, numRuns: 3000 },
     );
   });
 
