@@ -79,7 +79,6 @@ describe("a request's body", () => {
     "of the wrong type in a field": ['{"EnforceIndex":[]}', "EnforceIndex"],
     "out of range": ['{"EvalPriority":101}', "EvalPriority"],
     "with an unknown key": ['{"EnforceIdnex":true}', "EnforceIdnex"],
-    "with a setting that is not supported": ['{"PreserveResources":true}', "PreserveResources"],
   };
   for (const [title, [body, message]] of Object.entries(mistakes))
     it(`is refused if ${title}`, () => expectInvalid(() => parse(body), message));

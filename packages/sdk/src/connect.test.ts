@@ -26,7 +26,13 @@ describe("the SDK", () => {
   }
 
   it("exports only what it has promised", () => {
-    expect(Object.keys(sdk)).to.have.members(["connect", "DroverError", "ResponseError"]);
+    expect(Object.keys(sdk)).to.have.members([
+      "connect",
+      "defineJob",
+      "startDevCluster",
+      "DroverError",
+      "ResponseError",
+    ]);
   });
 
   it("sends its settings, under a proxy's path, and lets a call name another namespace", async () => {

@@ -48,7 +48,7 @@ describe("a cluster's metrics", () => {
 
       cluster.addClient({ memoryMiB: 30_000 });
       await cluster.advance("2s");
-      expect(await blocked()).to.eql({ total_blocked: 0 });
+      expect(await blocked()).to.eql({ total_blocked: 0, total_escaped: 0, total_quota_limit: 0 });
     }),
   );
 
