@@ -19,7 +19,10 @@ describe("everyday commands", () => {
   const newFolder = () => mkdirSync(join(cluster.root, `work${folders++}`), { recursive: true });
 
   before(async () => {
-    await cluster.start({ servers: 2, config: 'http_api_response_headers { "X-Team" = "red" }' });
+    await cluster.start({
+      servers: 2,
+      config: 'enable_debug = true\nhttp_api_response_headers { "X-Team" = "red" }',
+    });
     [{ ID: node }] = await cluster.get("/v1/nodes");
     await cluster.register(shellJob("web-shop", IDLE));
     await cluster.allocations("web-shop");
@@ -44,6 +47,12 @@ describe("everyday commands", () => {
       expect(unborn.stderr).to.include("/no/such");
     });
 
+    it("exits with 2 if a sysbatch job finds no node", async () => {
+      const job = { ...batch("nowhere", "true", { type: "sysbatch", group: {} }), Datacenters: ["none"] };
+      const { code, stderr } = await waitFor(job);
+      expect([code, stderr.includes("nothing ran")], stderr).to.eql([2, true]);
+    });
+
     it("succeeds if a retry does", async () => {
       const mark = join(newFolder(), "mark");
       const group = { ...ONCE, ReschedulePolicy: { Attempts: 1, Delay: "5s", Interval: "1h" } };
@@ -65,13 +74,13 @@ describe("everyday commands", () => {
     const job = shellJob("sized", IDLE, { count: 0 });
     await cluster.register(job);
     job.TaskGroups[0].Tasks[0].Resources.MemoryMB = 99;
-    const host = createServer((_, response) => response.end(JSON.stringify({ ...job, Priority: 60 }))).listen(
-      0,
-      "127.0.0.1",
-    );
+    const host = createServer(({ headers }, response) => {
+      response.statusCode = headers.authorization === `Basic ${btoa("me:p@ss")}` ? 200 : 401;
+      response.end(JSON.stringify({ ...job, Priority: 60 }));
+    }).listen(0, "127.0.0.1");
     await once(host, "listening");
     const { stderr } = await run(
-      `job run -detach -preserve-resources http://127.0.0.1:${host.address().port}/job`,
+      `job run -detach -preserve-resources http://me:p%40ss@127.0.0.1:${host.address().port}/job`,
     ).finally(() => host.close());
     const { Priority, TaskGroups } = await cluster.get("/v1/job/sized");
     expect([stderr, Priority, TaskGroups[0].Tasks[0].Resources.MemoryMB]).to.eql(["", 60, 10]);

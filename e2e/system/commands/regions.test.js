@@ -1,4 +1,5 @@
 // Three regions with mTLS, an encrypt key and ACLs. East is authoritative.
+import { readFileSync, writeFileSync } from "node:fs";
 import { expect } from "chai";
 import { Agent } from "../../support/agent.js";
 import { tlsBlock } from "../../support/certificates.js";
@@ -96,6 +97,8 @@ describe("regions", () => {
 
   it("copy namespaces, pools, policies, roles and global tokens, wherever they were written", async () => {
     await cli(west, "namespace apply shop");
+    await west.api("PUT", "/v1/namespace", { Name: "at-once" });
+    expect(await status(west2, "/v1/namespace/at-once")).to.equal(200);
     await cli(west, "node pool apply -", 'node_pool "gpu" {}');
     await cli(west2, "acl policy apply readers -", 'namespace "shop" { policy = "read" }');
     const { ID } = await west.api("PUT", "/v1/acl/role", { Name: "team", Policies: [{ Name: "readers" }] });
@@ -121,6 +124,14 @@ describe("regions", () => {
     expect(await status(west, "/v1/nodes", own.SecretID)).to.equal(200);
   });
 
+  it("show their rows to a management token alone, and their agents to whoever names the region", async () => {
+    const { SecretID } = await east.api("PUT", "/v1/acl/token", { Type: "client", Policies: ["readers"] });
+    for (const path of ["operator/replicas?table=aclTokens", "agent/pprof/goroutine", "agent/monitor"])
+      expect(await status(east, `/v1/${path}`, SecretID), path).to.equal(403);
+    expect(await status(east, "/v1/agent/host?region=south")).to.equal(400);
+    expect(await status(east, "/v1/agent/host?region=west")).to.equal(200);
+  });
+
   it("keep a deleted namespace where it is in use", async () => {
     await cli(west, "var put -namespace=shop kept a=b");
     await cli(east, "namespace delete shop");
@@ -141,5 +152,52 @@ describe("regions", () => {
     await Promise.all(all.map((agent) => agent.start()));
     await until("the write", () => west.api("PUT", "/v1/namespace", { Name: "late" }));
     await until("its copy", () => west2.get("/v1/namespace/late"));
+  });
+
+  it("cannot be bootstrapped anew once they have stopped following", async () => {
+    await north.kill();
+    const config = readFileSync(north.configFile, "utf8");
+    writeFileSync(north.configFile, config.replace('authoritative_region = "east"', ""));
+    await north.start();
+    await until("a leader", () => north.get("/v1/jobs"));
+    expect(await (await north.fetch("/v1/acl/bootstrap", { method: "PUT" })).text()).to.include(
+      "already done",
+    );
+  });
+});
+
+describe("regions with neither TLS nor ACLs", () => {
+  const mint = new Mint();
+  const agents = [];
+  const start = async (region, ports, joins) => {
+    const config = `region = "${region}"
+      server {
+        enabled          = true
+        bootstrap_expect = 1
+        retry_join       = ${JSON.stringify(joins ? [joins.serfAddress] : [])}
+      }`;
+    agents.push(new Agent({ name: region, root: mint.folder, ports, config }));
+    await agents.at(-1).start();
+    return agents.at(-1);
+  };
+  after(async () => {
+    await Promise.all(agents.map((agent) => agent.kill()));
+    mint.remove();
+  });
+
+  it("forget one whose address another has taken, and pass no request round in a circle", async () => {
+    const ports = await freePorts();
+    const east = await start("east", await freePorts());
+    const west = await start("west", ports, east);
+    await until("the meeting", () => east.get("/v1/jobs?region=west"));
+    await west.kill();
+    await start("north", ports, east);
+    expect(await (await east.fetch("/v1/jobs?region=west")).text()).to.include('No path to region "west"');
+    await until("west to go", async () => (await east.get("/v1/regions")).join() === "east,north");
+  });
+
+  it("show no tokens, and no profiles without enable_debug", async () => {
+    expect((await agents[0].fetch("/v1/operator/replicas?table=aclTokens")).status).to.equal(400);
+    expect(await (await agents[0].fetch("/v1/agent/pprof/goroutine")).text()).to.include("enable_debug");
   });
 });

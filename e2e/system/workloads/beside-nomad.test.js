@@ -179,6 +179,16 @@ describe("beside Nomad", function () {
         env: { NOMAD_TOKEN: nomad.token, ...heir.server.environment("DROVER") },
       });
 
+    it("refuses a token that would not see everything", async () => {
+      const { SecretID, AccessorID } = await nomad.api("PUT", "/v1/acl/token", {
+        Type: "client",
+        Policies: ["readers"],
+      });
+      const { code, stderr } = await run(`-from-token=${SecretID}`);
+      await nomad.api("DELETE", `/v1/acl/token/${AccessorID}`);
+      expect([code, stderr.includes("Only a management token")], stderr).to.eql([1, true]);
+    });
+
     it("checks everything in a dry run, and changes nothing", async () => {
       const { code, stdout, stderr } = await run("-dry-run");
       expect(code, stdout + stderr).to.equal(0);

@@ -14,9 +14,9 @@ const REGION = { name: "region", in: "query", description: "The region that is t
 export function openApiDocument(): object {
   const paths: Record<string, Record<string, object>> = {};
   for (const [name, operation] of Object.entries<Operation>(operations)) {
-    const [method = "", pattern = ""] = operation.route.split(" ");
-    // OpenAPI tells no two paths apart by their queries, so a route that has one keeps it in its path.
-    const path = pattern.replace(/[:*](\w+)/g, "{$1}");
+    const [method = "", pattern = "", query] = operation.route.split(/[ ?]/);
+    // OpenAPI tells no two paths apart by their queries, but does by a fragment, which is never sent.
+    const path = pattern.replace(/[:*](\w+)/g, "{$1}") + (query ? `#${query}` : "");
     (paths[path] ??= {})[method.toLowerCase()] = describe(name, operation, path);
   }
   return {
@@ -36,6 +36,7 @@ function describe(
   { kind, permission, params, body, isBodyOptional, upload, returns }: Operation,
   path: string,
 ): object {
+  const fixed = [...new URLSearchParams(path.split("#")[1])].filter(([key]) => !(key in params));
   const content = upload
     ? { [upload.contentType]: {} }
     : body && { "application/json": { schema: schemaOf(body) } };
@@ -44,6 +45,7 @@ function describe(
     tags: [name.split(".")[0]],
     "x-permission": permission,
     parameters: [
+      ...fixed.map(([key, value]) => ({ name: key, in: "query", required: true, schema: { const: value } })),
       ...Object.entries(params).map(([key, param]) => parameterOf(key, param, path)),
       ...(kind === "agent" ? [] : [REGION]),
     ],

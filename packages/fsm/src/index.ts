@@ -45,3 +45,4 @@ export type { Change, ReadonlyTable, Row } from "./tables/table.js";
 export type { Changes, JobHead, LaunchRecord, Tables } from "./tables/tables.js";
 export { ONLY_ROW, roleKey } from "./tables/tables.js";
 export type { ReplicatedTable } from "./commands/replicas.js";
+export { countChildren } from "./derived/children.js";

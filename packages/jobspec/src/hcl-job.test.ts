@@ -126,8 +126,12 @@ describe("mistakes in an HCL job", () => {
     [{ task: 'scaling "cpu" {}' }, "6:7: scaling is not supported"],
     [{ task: "resources {\nnuma {}\n}" }, "7:1: numa is not supported"],
     [
-      { group: 'task "t" {\ndriver = "x"\nconfig {\ndynamic "a" {}\n}\n}' },
-      "7:1: dynamic is not expanded in config",
+      { group: 'task "t" {\ndriver = "x"\nconfig {\nb {\ndynamic "a" { for_each = [] }\n}\n}\n}' },
+      "6:1: dynamic is not expanded in a block of free form",
+    ],
+    [
+      { group: 'scaling {\nmax = 2\npolicy {\ndynamic "check" { for_each = [] }\n}\n}' },
+      "6:1: dynamic is not expanded in a block of free form",
     ],
     [{ job: "multiregion {}" }, "2:3: multiregion is not supported"],
     [

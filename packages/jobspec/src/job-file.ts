@@ -9,6 +9,7 @@ import { readJsonJob } from "./json-job.js";
 import { asLegacyJob, outcomeOf, readLegacyJob } from "./legacy-job.js";
 
 const LOOSE_BRACE = "Only a block of one attribute can share lines with its braces.";
+const ESCAPES = /\$\$\{|%%\{/;
 
 export interface JobFileInput {
   /** For messages. */
@@ -27,6 +28,8 @@ export interface JobFile {
   /** As written, with no defaults. */
   readonly job: WrittenJob;
   readonly submission: Submission;
+  /** About how it was read. `check` gives them too. */
+  readonly warnings: readonly string[];
   /** Judges the job as a server would, and throws one error with each problem's place in the file. */
   check(): { warnings: string[] };
   /** The same for the syntax of its templates. */
@@ -41,7 +44,8 @@ export function readJobFile(input: JobFileInput): JobFile {
 
   const body = outcomeOf(() => parseBody(source));
   const modern = body instanceof HclError ? body : outcomeOf(() => fromHcl2(source, body, input));
-  const loose = body instanceof HclError ? undefined : body.looseBrace;
+  // A brace out of place says less about the language than HCL2's escapes do.
+  const loose = body instanceof HclError || ESCAPES.test(source.text) ? undefined : body.looseBrace;
   const flaw =
     modern instanceof HclError ? modern.problems[0] : loose && { span: loose, message: LOOSE_BRACE };
   const legacy = flaw && asLegacyJob(source, flaw);
@@ -82,6 +86,7 @@ function jobFile({ written, place, warnings }: Decoded<typeof Job>, submission: 
   return {
     job: written,
     submission,
+    warnings,
     check: () => ({ warnings: [...new Set([...warnings, ...judge(Job, place, parseJob(written))])] }),
     async checkTemplates() {
       if (!written.TaskGroups?.some(({ Tasks }) => Tasks?.some(({ Templates }) => Templates?.length))) return;

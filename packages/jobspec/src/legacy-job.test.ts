@@ -30,6 +30,13 @@ describe("a job file in HCL1", () => {
     expect(jobFileOf(jobText({ job })).check().warnings).to.eql([]);
   });
 
+  it("is not known by a brace alone where HCL2's escapes are used, nor hidden by a heredoc's text", () => {
+    const escaped = jobFileOf(jobText({ task: 'env {\nA = "$${HOME}" }' }));
+    expect(taskOf(escaped).Env).to.eql({ A: "${HOME}" });
+    const task = 'env { "a.b" = 1 }\ntemplate {\ndestination = "a"\ndata = <<EOF\nvariable "x" {}\nEOF\n}';
+    expect(jobFileOf(jobText({ task })).warnings[0]).to.include('true becomes "1"');
+  });
+
   it("can have a task with no group, labels in a driver's config, and a shell's ${...}", () => {
     const file = jobFileOf(
       'job "a" { task "t" { driver = "x" config { args = ["${A:-"b"}"] p "q" { r = 1 } } } }',

@@ -1,5 +1,5 @@
 // A job in HCL1, which Nomad read until 1.9. Such a file needs no flag: it is known by not being HCL2.
-import { fail, HclError, parseLegacyBody, type Problem, Scope, type Source } from "@drover/hcl";
+import { type Body, fail, HclError, parseLegacyBody, type Problem, Scope, type Source } from "@drover/hcl";
 import { Job, parseJob } from "@drover/model";
 import { decode, type Decoded, liftLabels } from "./decoding/decode.js";
 import { describeWarning } from "./decoding/judge.js";
@@ -8,8 +8,8 @@ import { jobQuirks } from "./job-quirks.js";
 import { withVaultHandedDown } from "./vault-blocks.js";
 
 /** HCL1 would take these for text, and so hide a mistake in a file that was meant as HCL2. */
-const ONLY_IN_HCL2 =
-  /^[ \t]*(variables?|locals|dynamic)\s["{]|(?<!\$)\$\{\s*(var\.|local\.|\w+\()|%\{~?\s*(if|for)\s/m;
+const EXPRESSIONS = /(?<!\$)\$\{\s*(var\.|local\.|\w+\s*\()|%\{~?\s*(if|for)\s/;
+const DIFFERENCES = 'In HCL1, true becomes "1" in text, and $${ and %%{ stay as they are.';
 
 export function readLegacyJob(source: Source): Decoded<typeof Job> {
   const body = parseLegacyBody(source);
@@ -28,15 +28,20 @@ export function readLegacyJob(source: Source): Decoded<typeof Job> {
 
 /** `why` is what makes it no HCL2. Undefined if it is no HCL1 either; an error if it is, but has mistakes. */
 export function asLegacyJob(source: Source, why: Problem): Decoded<typeof Job> | HclError | undefined {
-  if (ONLY_IN_HCL2.test(source.text) || outcomeOf(() => parseLegacyBody(source)) instanceof HclError)
-    return undefined;
+  if (EXPRESSIONS.test(source.text)) return undefined;
+  const body = outcomeOf(() => parseLegacyBody(source));
+  if (body instanceof HclError || hasModernBlocks(body)) return undefined;
   const decoded = outcomeOf(() => readLegacyJob(source));
   if (decoded instanceof HclError) return decoded;
   const warning = describeWarning(
     why.span,
-    `The file was read as HCL1, since it is not valid HCL2. ${why.message}`,
+    `The file was read as HCL1, since it is not valid HCL2. ${why.message} ${DIFFERENCES}`,
   );
   return { ...decoded, warnings: [warning, ...decoded.warnings] };
+}
+
+function hasModernBlocks({ blocks }: Body): boolean {
+  return blocks.some(({ type, body }) => /^(variables?|locals|dynamic)$/.test(type) || hasModernBlocks(body));
 }
 
 export function outcomeOf<T>(read: () => T): T | HclError {

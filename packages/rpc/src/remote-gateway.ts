@@ -60,7 +60,7 @@ export class RemoteGateway implements Gateway {
   #servers: () => readonly string[];
   readonly #links = new Map<string, Link>();
   /** Moves on whenever a server fails to answer, or has no leader. */
-  #favourite = 0;
+  #favourite: string | undefined;
   #isScouting = false;
 
   constructor(world: GatewayWorld, servers: () => readonly string[], approach = AS_CLIENT) {
@@ -147,10 +147,10 @@ export class RemoteGateway implements Gateway {
   async #scout(): Promise<void> {
     this.#isScouting = true;
     await Promise.allSettled(
-      this.#servers().map(async (address, turn) => {
+      this.#servers().map(async (address) => {
         const link = this.#linkTo(address);
         const { Json } = await this.#ask(link, WHO_LEADS, link.open.signal);
-        if (JSON.parse(Json) !== "") this.#favourite = turn;
+        if (JSON.parse(Json) !== "") this.#favourite = address;
       }),
     );
     this.#isScouting = false;
@@ -161,7 +161,7 @@ export class RemoteGateway implements Gateway {
     const servers = this.#servers();
     for (const [address, link] of this.#links)
       if (link.users === 0 && !servers.includes(address)) this.#drop(address, link);
-    const start = this.#favourite;
+    const start = Math.max(0, servers.indexOf(this.#favourite ?? ""));
     const failures: string[] = [];
     for (let turn = start; turn < start + servers.length; turn++) {
       const link = this.#linkTo(servers[turn % servers.length] as string);
@@ -170,7 +170,7 @@ export class RemoteGateway implements Gateway {
         return await attempt(link);
       } catch (error) {
         if (!hasCode(error, "unavailable", "outcome-unknown")) throw error;
-        this.#favourite = turn + 1;
+        this.#favourite = servers[(turn + 1) % servers.length];
         // A server that says that it has no leader has already used up the caller's patience.
         if (error.code === "unavailable" ? !(error instanceof ConnectionRefused) : !canRepeat) throw error;
         failures.push(explain(error));

@@ -26,7 +26,7 @@ export function baseOf(address: URL): URL {
 
 /** For messages. It has no password. */
 export function shown(address: URL): string {
-  return socketPathOf(address) ? address.href : address.origin;
+  return socketPathOf(address) ? address.href : address.origin + address.pathname.replace(/\/+$/, "");
 }
 
 export function isLocal(address: URL): boolean {

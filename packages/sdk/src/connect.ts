@@ -19,7 +19,7 @@ async function* bytes(call: Call): AsyncIterable<Uint8Array> {
   yield* (await exchange(call)).body;
 }
 
-const framed = (call: Call): AsyncIterable<Uint8Array> => unframe(bytes(call));
+const framed = (call: Call): AsyncIterable<Uint8Array> => unframe(bytes(call), call.onLoss);
 
 async function whole(call: Call): Promise<unknown> {
   const isJson = operations[call.name].returns.contentType === "application/json";
@@ -68,8 +68,8 @@ function clientOf(settings: Settings, pool: Pool): Drover {
 function methodFor(name: OperationName, settings: Settings, pool: Pool): Method {
   const method =
     (perform: (call: Call) => unknown): Method =>
-    (input = {}, { signal } = {}) =>
-      perform({ settings, pool, name, input, signal });
+    (input = {}, { signal, onLoss } = {}) =>
+      perform({ settings, pool, name, input, signal, onLoss });
   const main = method(lookUp(streams, name) ?? whole);
   if (!isOperation(name, "read")) return main;
   const paging = "next_token" in operations[name].params && { all: method(everyItem) };

@@ -15,7 +15,7 @@ const PROBE_MS = 20;
 const MOST_TRIES = 3;
 const KEPT_LOG_CHARACTERS = 1 << 20;
 
-export interface DevClusterOptions extends CallOptions {
+export interface DevClusterOptions extends Pick<CallOptions, "signal"> {
   /** More of the agent's configuration, in HCL or JSON. With ACLs on, the client gets a management token. */
   readonly config?: string | undefined;
 }

@@ -12,6 +12,8 @@ import type { Dictionary, Duration } from "@drover/base";
 
 export interface CallOptions {
   readonly signal?: AbortSignal | undefined;
+  /** For a file or log that is streamed: some of it was cut off or rotated away before it could be sent. */
+  readonly onLoss?: (() => void) | undefined;
 }
 
 export interface Answer<T> {

@@ -17,6 +17,7 @@ export interface Call {
   readonly name: OperationName;
   readonly input: Dictionary<unknown>;
   readonly signal: AbortSignal | undefined;
+  readonly onLoss?: (() => void) | undefined;
 }
 
 export interface Response {

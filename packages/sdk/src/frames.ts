@@ -2,7 +2,10 @@ import type { StreamFrame } from "@drover/api";
 import { DroverError } from "@drover/base";
 
 /** The bytes in a stream of frames: flat JSON objects, with or without line ends between them. */
-export async function* unframe(body: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> {
+export async function* unframe(
+  body: AsyncIterable<Uint8Array>,
+  onLoss?: () => void,
+): AsyncIterable<Uint8Array> {
   const decoder = new TextDecoder();
   let pending = "";
   for await (const chunk of body) {
@@ -11,7 +14,8 @@ export async function* unframe(body: AsyncIterable<Uint8Array>): AsyncIterable<U
     // A file's name may hold braces, so strings are stepped over whole.
     for (const [frame] of pending.matchAll(/\s*\{[^"}]*(?:"[^"\\]*(?:\\.[^"\\]*)*"[^"}]*)*\}/gy)) {
       taken += frame.length;
-      const { Data } = JSON.parse(frame) as StreamFrame;
+      const { Data, FileEvent } = JSON.parse(frame) as StreamFrame;
+      if (FileEvent) onLoss?.();
       if (Data) yield Buffer.from(Data, "base64");
     }
     pending = pending.slice(taken);

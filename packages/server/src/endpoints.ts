@@ -30,6 +30,7 @@ import { type ServerGateway, unknownOperation } from "./gateway.js";
 import type { Succession } from "./leadership/succession.js";
 import { relayErrand } from "./sessions/errands.js";
 import { askOwnNode, type NodeRoute } from "./sessions/node-route.js";
+import { requireAddressee } from "./regions/destination.js";
 
 export function endpointsOf(
   context: NodeRoute,
@@ -37,6 +38,12 @@ export function endpointsOf(
   succession: Succession,
   restores: RestoreRoute,
 ): Endpoint[] {
+  /** Another region may have this address down for a third. Passing its request on could bring it back for ever. */
+  const arrived = (method: unknown, operation: ForwardedOperation, caller: Caller): Request => {
+    const isFromAbroad = method === forwardToRegion || method === streamFromRegion;
+    if (isFromAbroad) requireAddressee(context, operation.Params["region"] ?? "");
+    return requestOf(operation, caller);
+  };
   return [
     endpoint(nodeSession, (stream, { signal }) => context.sessions.serve(stream, signal)),
     endpoint(nodeAnswer, (stream, { signal }) => context.calls.receive(stream, signal)),
@@ -47,7 +54,7 @@ export function endpointsOf(
       sharedEndpoint(
         context,
         method,
-        (operation, signal, caller) => gateway.answer(requestOf(operation, caller), signal()),
+        (operation, signal, caller) => gateway.answer(arrived(method, operation, caller), signal()),
         sizeOf,
       ),
     ),
@@ -55,7 +62,7 @@ export function endpointsOf(
 
     ...[streamOperation, streamFromRegion].map((method) =>
       streamEndpoint(context.log, method, (operation, said, caller) => {
-        const { name, ...rest } = requestOf(operation, caller);
+        const { name, ...rest } = arrived(method, operation, caller);
         if (!isOperation(name, "node", "feed")) throw unknownOperation(name);
         return gateway.stream(
           { name, input: isInteractive(name) ? said : undefined, ...rest },

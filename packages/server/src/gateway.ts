@@ -27,7 +27,8 @@ import { answerWith } from "./operations/answering.js";
 import { runRead } from "./operations/reads.js";
 import type { ServerHandlers, ServingContext } from "./operations/serving.js";
 import { statusHandlers } from "./operations/status.js";
-import { addressedTo, foreignRegionOf } from "./regions/destination.js";
+import { addressedTo, foreignRegionOf, isRedirected } from "./regions/destination.js";
+import { withEcho } from "./regions/echo.js";
 import { askNode, type NodeRoute } from "./sessions/node-route.js";
 import { externalListings } from "./storage/external.js";
 
@@ -61,8 +62,11 @@ export class ServerGateway implements Gateway {
     const { name } = request;
     context.meter.counter("nomad.nomad.rpc.request").add(1);
     const region = foreignRegionOf(context, request);
-    if (region !== undefined)
-      return context.federation.gatewayTo(region).answer(addressedTo(context, region, request), signal);
+    if (region !== undefined) {
+      const forward = (): Promise<OperationAnswer> =>
+        context.federation.gatewayTo(region).answer(addressedTo(context, region, request), signal);
+      return isRedirected(context, region, request) ? withEcho(context, signal, forward) : forward();
+    }
     if (isOperation(name, "write")) {
       const answer = await this.#write(request, false, signal);
       return answer.Status === NEEDS_PATIENCE ? this.#write(request, true, signal) : answer;

@@ -95,6 +95,7 @@ function load({
 function devMode(machine: Machine, isOpen: boolean): WrittenConfig {
   return {
     DevMode: true,
+    EnableDebug: !isOpen,
     BindAddr: isOpen ? undefined : LOOPBACK,
     DNS: {},
     Server: { Enabled: true, BootstrapExpect: 1, ServeConsulServices: "auto" },

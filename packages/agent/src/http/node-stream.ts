@@ -4,11 +4,12 @@ import type { Roles } from "../roles.js";
 
 /** An agent answers for itself and its allocations even with no server in reach. */
 export function nodeStream(
-  { client, gateway, doorkeeper, introspection }: Roles,
+  { config, client, gateway, doorkeeper, introspection }: Roles,
   request: Request<OperationName<"node">>,
   signal: AbortSignal,
 ): AsyncIterable<Uint8Array> {
   const { name, params } = request;
+  if (![config.Region, "global", ""].includes(params["region"] ?? "")) return gateway.stream(request, signal);
   const to = destinationOf(request);
   const isHere =
     "nodeId" in to ? ["", client?.nodeId].includes(to.nodeId) : client?.hasAllocation(to.allocationId);

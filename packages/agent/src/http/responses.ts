@@ -93,9 +93,10 @@ function send(response: ServerResponse, status: number, headers: OutgoingHttpHea
       .writeHead(status, { "Content-Length": Buffer.byteLength(body), ...ALWAYS, ...headers, ...more })
       .end(body);
   if (text.length < SMALLEST_COMPRESSED || !acceptsGzip(response.req)) return finish(text);
+  const Vary = [response.getHeader("Vary") ?? [], "Accept-Encoding"].flat().join(", ");
   // Off the main thread, and at the quickest level: JSON shrinks tenfold even so.
   gzip(text, { level: 1, chunkSize: 1 << 16 }, (error, packed) =>
-    error ? finish(text) : finish(packed, { "Content-Encoding": "gzip", Vary: "Accept-Encoding" }),
+    error ? finish(text) : finish(packed, { "Content-Encoding": "gzip", Vary }),
   );
 }
 

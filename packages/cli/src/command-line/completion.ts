@@ -2,6 +2,7 @@
 import { type Dictionary, systemClock } from "@drover/base";
 import type { CallOptions, Drover } from "@drover/sdk";
 import type { Command, CommandTable } from "./command.js";
+import { parseFlags } from "./flags.js";
 
 /** A shell waits for the answer, and so does whoever is typing. */
 const PATIENCE_MS = 1000;
@@ -63,17 +64,13 @@ async function within(
   const argument = args[position] ?? args.find((one) => one.endsWith("...")) ?? "";
   const find = FINDERS[argument.replace(/\W/g, "")];
   if (!find) return [];
-  const given = (name: string): string | undefined =>
-    new RegExp(`(?:^| )--?${name}[= ](\\S+)`).exec(words.join(" "))?.[1];
   const late = new AbortController();
   const cancel = systemClock.after(PATIENCE_MS, () => late.abort());
   try {
     const { connect } = await import("@drover/sdk");
-    return await find(
-      connect({ env, namespace: given("namespace"), region: given("region") }),
-      { prefix: typed, per_page: 100 },
-      late,
-    );
+    const { connectionFlags, connectOptionsOf } = await import("../cluster/cluster-command.js");
+    const { values } = parseFlags({ ...flags, ...connectionFlags }, words);
+    return await find(connect({ ...connectOptionsOf(values), env }), { prefix: typed, per_page: 100 }, late);
   } catch {
     return [];
   } finally {

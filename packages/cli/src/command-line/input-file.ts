@@ -1,9 +1,10 @@
 // Files that a command line names.
 import { createReadStream, readFileSync } from "node:fs";
-import { DroverError, messageOf, quote, systemCode } from "@drover/base";
+import { DroverError, messageOf, quote, systemClock, systemCode } from "@drover/base";
 import type { Terminal } from "../terminal/terminal.js";
 
 export const STDIN = "-";
+const DOWNLOAD_MS = 60_000;
 
 const REASONS: Partial<Record<string, string>> = {
   ENOENT: "there is no such file",
@@ -53,10 +54,14 @@ function unreadable(name: string, cause: unknown): DroverError {
 
 /** It stops past the limit, however much more there is. */
 export async function download(url: string, mostBytes: number): Promise<InputFile> {
-  const { origin, pathname } = new URL(url);
+  const { origin, pathname, search, username, password } = new URL(url);
   const name = origin + pathname;
+  const late = new AbortController();
+  const cancel = systemClock.after(DOWNLOAD_MS, () => late.abort(new Error("it took too long")));
   try {
-    const response = await fetch(url);
+    const login = Buffer.from(`${decodeURIComponent(username)}:${decodeURIComponent(password)}`);
+    const headers = username || password ? { Authorization: `Basic ${login.toString("base64")}` } : undefined;
+    const response = await fetch(name + search, { ...(headers && { headers }), signal: late.signal });
     if (!response.ok) throw new Error(`the answer has status ${response.status}`);
     const chunks: Uint8Array[] = [];
     let length = 0;
@@ -67,5 +72,7 @@ export async function download(url: string, mostBytes: number): Promise<InputFil
     return { name, bytes: Buffer.concat(chunks) };
   } catch (error) {
     throw unreadable(name, (error as Error).cause ?? error);
+  } finally {
+    cancel();
   }
 }

@@ -4,6 +4,9 @@ import { readPolicyRules } from "@drover/jobspec";
 import {
   accepted,
   type Block,
+  BUILT_IN_NAMESPACE,
+  isZero,
+  type Namespace,
   NamespaceSpec,
   NodePoolSpec,
   parser,
@@ -33,11 +36,19 @@ type Lister = (from: Drover, wishes: { readonly stopped: boolean }) => AsyncIter
 const EVERYWHERE = { namespace: "*" };
 const judged = (schema: Block, record: unknown) => (): unknown => accepted("It", parser(schema)(record));
 
+/** The default namespace is always there, and counts only once somebody has changed it. */
+function isAsBuiltIn({ Name, Description, Meta, Capabilities }: Namespace): boolean {
+  const { Name: name, Description: description } = BUILT_IN_NAMESPACE;
+  return Name === name && Description === description && isZero(Meta) && isZero(Capabilities);
+}
+const unlessBuiltIn = (one: Namespace): Namespace | undefined => (isAsBuiltIn(one) ? undefined : one);
+
 export const cargo: Readonly<Record<string, Lister>> = {
   async *namespace(from) {
     for (const one of await from.namespaces.list()) {
-      if (one.Name === "default") continue;
-      const find = (to: Drover): Promise<unknown> => to.namespaces.read({ name: one.Name });
+      if (isAsBuiltIn(one)) continue;
+      const find = (to: Drover): Promise<unknown> =>
+        to.namespaces.read({ name: one.Name }).then(unlessBuiltIn);
       yield {
         name: one.Name,
         read: () => ({ find, check: judged(NamespaceSpec, one), put: (to) => to.namespaces.apply(one) }),
@@ -47,6 +58,7 @@ export const cargo: Readonly<Record<string, Lister>> = {
 
   async *"node pool"(from) {
     for await (const one of from.nodePools.list.all()) {
+      // These two cannot be changed.
       if (one.Name === "default" || one.Name === "all") continue;
       const find = (to: Drover): Promise<unknown> => to.nodePools.read({ name: one.Name });
       yield {

@@ -35,6 +35,7 @@ export const command = defineCommand({
     if (from.address === to.address)
       throw new UsageError(`Both clusters are at ${to.address}. Give drover's with -address.`);
     await Promise.all([from.status.leader(), to.agent.openApi().catch(notDrover(to))]);
+    await requireFullSight(from);
 
     let failures = 0;
     const fail = (what: string, error: unknown): void => {
@@ -72,6 +73,20 @@ async function carry(
     return ["kept", "drover has one of this name"];
   await (wishes["dry-run"] ? parcel.check(to) : parcel.put(to));
   return [wishes["dry-run"] ? "would copy" : "copied", parcel.note];
+}
+
+/** Lists leave out, without a word, what their token cannot see. */
+async function requireFullSight(from: Drover): Promise<void> {
+  try {
+    await from.aclTokens.list({ per_page: 1 });
+  } catch (cause) {
+    if (isAbsentThere(cause)) return;
+    if (!hasCode(cause, "forbidden")) throw cause;
+    throw new DroverError("forbidden", `Only a management token sees all that is in ${from.address}.`, {
+      hint: "Give one with -from-token or NOMAD_TOKEN.",
+      cause,
+    });
+  }
 }
 
 function only(prefix: string, env: Dictionary<string | undefined>): Dictionary<string | undefined> {

@@ -31,7 +31,10 @@ export const command = clusterCommand({
   async run(invocation) {
     const { terminal, flags } = invocation;
     const file = await loadJobFile(invocation);
-    if (flags.output) return terminal.printJson({ Job: spellOut(Job, file.job) });
+    if (flags.output) {
+      showWarnings(terminal, file.warnings, "");
+      return terminal.printJson({ Job: spellOut(Job, file.job) });
+    }
 
     const { warnings } = file.check();
     await file.checkTemplates();

@@ -1,5 +1,5 @@
 // `job run -wait`. Standard output has only what the tasks write there.
-import { explain, quote } from "@drover/base";
+import { explain, once, quote } from "@drover/base";
 import { isClientTerminal, type Job, runsToCompletion } from "@drover/model";
 import type { AllocationStub } from "@drover/sdk";
 import type { Session } from "../cluster/cluster-command.js";
@@ -21,13 +21,14 @@ export function requireAnEnd(
 /** Gives the exit code. */
 export async function followToEnd(session: Session, id: string, evaluationId: string): Promise<number> {
   const { drover, terminal } = session;
-  const { Version } = await drover.jobs.read({ id });
+  const { Version, Type: type, JobModifyIndex } = await drover.jobs.read({ id });
   const evaluation = await first(
     drover.evaluations.read.watch({ id: evaluationId }),
     ({ Status }) => Status !== "pending",
   );
   const failures = placementFailures(evaluation.FailedTGAllocs);
-  if (failures.length > 0) terminal.complain([...failures, "Waiting for room."].join("\n"), "yellow");
+  if (failures.length > 0)
+    terminal.complain([...failures, ...(type === "batch" ? ["Waiting for room."] : [])].join("\n"), "yellow");
 
   const copies = new Map<string, Promise<unknown>>();
   const attach = (all: readonly AllocationStub[]): AllocationStub[] => {
@@ -51,7 +52,8 @@ export async function followToEnd(session: Session, id: string, evaluationId: st
   );
   await Promise.all(copies.values());
 
-  if (allocations.length > 0 && allocations.every(({ CreateIndex }) => CreateIndex < evaluation.CreateIndex))
+  const isUnchanged = JobModifyIndex < evaluation.CreateIndex;
+  if (isUnchanged && allocations.some(({ CreateIndex }) => CreateIndex < evaluation.CreateIndex))
     terminal.complain(
       `Job ${quote(id)} is unchanged, so this is its earlier run. To run it anew, purge it first.`,
       "yellow",
@@ -60,18 +62,25 @@ export async function followToEnd(session: Session, id: string, evaluationId: st
   for (const one of failed)
     terminal.complain(`Allocation ${one.Name} is ${one.ClientStatus}: ${lastWordsOf(one)}`);
   if (job.Stop) terminal.complain(`Job ${quote(id)} was stopped.`);
-  return failed.length > 0 || job.Stop ? (failed.map(exitCodeOf).find(Boolean) ?? 1) : 0;
+  if (failed.length > 0 || job.Stop) return failed.map(exitCodeOf).find(Boolean) ?? 1;
+  if (allocations.length > 0 || job.TaskGroups.every(({ Count }) => Count === 0)) return 0;
+  terminal.complain(`Job ${quote(id)} found no node, so nothing ran.`);
+  return 2;
 }
 
 /** A log that cannot be read does not change the job's result. */
 function copyLogs({ drover, terminal }: Session, id: string, task: string): Promise<unknown> {
+  const tell = (reason: string): void =>
+    terminal.complain(`Some output of ${quote(task)} is missing: ${reason}`, "yellow");
+  const onLoss = once(() =>
+    tell("its logs were rotated before they were read. Raise max_files in its logs block."),
+  );
   const copies = (["stdout", "stderr"] as const).map((type) =>
-    terminal.copy(drover.files.logs({ id, task, type, follow: true }), type),
+    terminal.copy(drover.files.logs({ id, task, type, follow: true }, { onLoss }), type),
   );
   return Promise.allSettled(copies).then((outcomes) => {
     const [problem] = outcomes.filter((one) => one.status === "rejected");
-    if (problem)
-      terminal.complain(`Some output of ${quote(task)} is missing: ${explain(problem.reason)}`, "yellow");
+    if (problem) tell(explain(problem.reason));
   });
 }
 

@@ -87,7 +87,14 @@ function curlFor(
   const isOverridden = Object.keys(headers).some((name) => name.toLowerCase() === "x-nomad-token");
   const token = given.token ? "NOMAD_TOKEN" : variable("TOKEN");
   const socket = /^unix:\/\/(.*)/.exec(address)?.[1];
+  const url = new URL(socket ? "http://localhost" : address);
+  const serverName = given["tls-server-name"] ?? env[variable("TLS_SERVER_NAME") ?? ""];
+  // curl checks the name in its URL, wherever it is told to connect.
+  const isRenamed = serverName && url.protocol === "https:";
+  const detour = isRenamed ? [`--connect-to ${shellWord(`::${url.hostname}:`)}`] : [];
+  if (isRenamed) url.hostname = serverName;
   const options = [
+    ...detour,
     ...(given.verbose ? ["--verbose"] : []),
     ...(method === "GET" ? [] : [`-X ${shellWord(method)}`]),
     ...(hasBody ? ["--data-binary @-"] : []),
@@ -106,6 +113,6 @@ function curlFor(
   return [
     "curl \\",
     ...options.map((option) => `  ${option} \\`),
-    `  ${shellWord((socket ? "http://localhost" : address) + path)}`,
+    `  ${shellWord(url.href.replace(/\/$/, "") + path)}`,
   ];
 }

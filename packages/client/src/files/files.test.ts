@@ -141,6 +141,18 @@ describe("an allocation's folder", () => {
     expect(await textOf(frames)).to.equal("bc");
   });
 
+  it("tells a follower of a log that was rotated away before it had read it", async () => {
+    const finished = new AbortController();
+    writeFileSync(at("alloc/logs/t.stdout.0"), "a");
+    const frames = log({ ...start, followUntil: finished.signal });
+    await frames.next();
+    rmSync(at("alloc/logs/t.stdout.0"));
+    writeFileSync(at("alloc/logs/t.stdout.2"), "c");
+    finished.abort();
+    expect((await frames.next()).value).to.include({ file: "alloc/logs/t.stdout.0", event: "file deleted" });
+    expect(await textOf(frames)).to.equal("c");
+  });
+
   it("stops following when the reader goes away", async () => {
     const reader = new AbortController();
     const text = textOf(log({ ...start, followUntil: signal }, reader.signal));

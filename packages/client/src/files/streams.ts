@@ -50,7 +50,7 @@ export async function* streamFile(
   }
 }
 
-/** Reads a task's rotated log files as one. */
+/** Reads a task's rotated log files as one, and tells of a file that was rotated away before its end was seen. */
 export async function* streamLog(
   folder: AllocationFolder,
   { taskName, stream }: { taskName: string; stream: LogStream },
@@ -66,11 +66,21 @@ export async function* streamLog(
     });
   };
 
-  let at = locate(await listFiles(), reading);
+  const gone = (index: number): Frame => ({
+    file: `${LOG_FOLDER}/${logFileName(taskName, stream, index)}`,
+    offset: 0,
+    data: new Uint8Array(),
+    event: "file deleted",
+  });
+
+  const isFromFirstByte = reading.followUntil && reading.origin === "start" && reading.offset === 0;
+  let at = isFromFirstByte ? { index: 0, offset: 0 } : locate(await listFiles(), reading);
   for await (const _ of rounds(folder, LOG_FOLDER, reading, signal)) {
     // A file is complete once a later one exists. Sizes in a listing are taken after its names, so
     // reading up to them leaves nothing behind.
-    for (const { index, path, size } of await listFiles()) {
+    const files = await listFiles();
+    if (at.index < (files[0]?.index ?? 0)) yield gone(at.index);
+    for (const { index, path, size } of files) {
       if (index < at.index) continue;
       if (index > at.index || size < at.offset) at = { index, offset: 0 };
       while (at.offset < size) {
@@ -78,6 +88,7 @@ export async function* streamLog(
         const piece = await unlessMissing(
           folder.read(path, at.offset, Math.min(size - at.offset, FRAME_BYTES)),
         );
+        if (!piece) yield gone(index);
         if (!piece?.data.length) break;
         at = { index, offset: at.offset + piece.data.length };
         yield { file: path, offset: at.offset, data: piece.data };

@@ -7,6 +7,7 @@ import { requireActiveKey } from "./acl/tokens.js";
 import type { Transaction } from "./command.js";
 import { namespaceCommands } from "./namespaces.js";
 import { nodePoolCommands } from "./node-pools.js";
+import { ONLY_ROW } from "../tables/tables.js";
 
 export type ReplicatedTable =
   | "namespaces"
@@ -29,6 +30,9 @@ export const replicaCommands = {
   "replica.copy"(tx: Transaction, { Table: name, Put, Drop }: Copy): string[] {
     const table = tx[name] as unknown as Table<Indexed>;
     if (name === "aclTokens") for (const { Sealed } of Put as AclToken[]) requireActiveKey(tx, Sealed);
+    // Otherwise anybody could bootstrap a region that has stopped following.
+    if (name === "aclTokens" && Put.length > 0 && !tx.aclBootstrap.get(ONLY_ROW))
+      tx.aclBootstrap.put({ ModifyIndex: tx.index });
     for (const row of Put as Indexed[])
       table.put({ ...row, ...indexes(tx, table.get(table.shape.keyOf(row))) });
     return Drop.flatMap((Name) => {

@@ -197,7 +197,8 @@ describe("the function library", () => {
   });
 
   it("gives YAML's plain words the types that Nomad does", () => {
-    const words = "[0x10, 1_000, yes, n, ~, 1.50, 010, 1e3, .5, +1, '1', !!str 1, 2001-12-14, 1:30]";
+    const words =
+      "[0x10, 1_000, yes, n, ~, 1.50, 010, 1e3, .5, +1, '1', !!str 1, 2001-12-14, 2001-99-99, 1:30]";
     expect(valueOf(`yamldecode("${words}")`)).to.eql([
       16,
       "1_000",
@@ -212,6 +213,7 @@ describe("the function library", () => {
       "1",
       "1",
       "2001-12-14T00:00:00Z",
+      "2001-99-99",
       "1:30",
     ]);
     expect(valueOf('yamldecode("a: &x {p: 1}\\nb: {<<: *x, 2: q}")')).to.eql({

@@ -79,5 +79,6 @@ function scalarOf({ source: text = "", type, tag }: Yaml.Scalar): Value {
   if (/^0(x[\da-fA-F]+|o[0-7]+)$/.test(text)) return new Rational(BigInt(text));
   if (/^[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?$/.test(text)) return Rational.parse(text) ?? text;
   const [, day, time = "00:00:00", zone = "Z"] = TIMESTAMP.exec(text) ?? [];
-  return day ? `${day}T${time}${zone}` : text;
+  const instant = `${day}T${time}${zone}`;
+  return day && !Number.isNaN(Date.parse(instant)) ? instant : text;
 }

@@ -101,12 +101,6 @@ export const Task = block("task", {
       yield about("Templates", `More than one template has the same destination, ${quote(path)}.`);
   },
   function* suitsItsDriver({ Driver, Config }) {
-    if (Array.isArray(Config["dynamic"])) {
-      const message =
-        "dynamic is not expanded in config, as in Nomad. Assign a list: mount = [for x in ... : { ... }].";
-      yield { path: ["Config", "dynamic"], message };
-      return;
-    }
     const { problems = [], warnings = [] } = lookUp(driverConfigs, Driver)?.(Config) ?? {};
     const placed = ({ path, message }: Problem): Problem => ({
       path: ["Config", ...path],

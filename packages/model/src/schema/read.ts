@@ -22,6 +22,8 @@ const DEEPEST_FREE_FORM = 32;
 // Reading holds up the thread, so its work is bounded.
 const MOST_BLOCKS = 10_000;
 const MOST_PROBLEMS = 20;
+const NOT_EXPANDED =
+  "dynamic is not expanded in a block of free form, as in Nomad. Assign a list: mount = [for x in ... : { ... }].";
 
 export type Reading<T> =
   | { readonly written: T; readonly problems?: undefined }
@@ -148,7 +150,8 @@ function shapeReader(shape: Shape, name: string): Read {
     case "freeForm": {
       const isAcceptable = (json: unknown): boolean =>
         isDictionary(json) && isShallow(json, DEEPEST_FREE_FORM);
-      return lenient(asIs, z.custom(isAcceptable, mustBe(`an object at most ${DEEPEST_FREE_FORM} deep`)));
+      const shallow = z.custom(isAcceptable, mustBe(`an object at most ${DEEPEST_FREE_FORM} deep`));
+      return lenient(asIs, shallow.check(z.refine((json) => !holdsDynamic(json), { error: NOT_EXPANDED })));
     }
     case "opaque":
       return asIs;
@@ -273,4 +276,16 @@ function shown(json: unknown): string {
   if (Array.isArray(json)) return "a list";
   if (isDictionary(json)) return "this object";
   return typeof json === "string" ? quote(json.slice(0, 60)) : JSON.stringify(json ?? null);
+}
+
+/** Whether a `dynamic` block, with its label and its `for_each`, has been taken for plain settings. */
+function holdsDynamic(json: unknown): boolean {
+  const inside = (value: unknown): unknown[] =>
+    [value].flat().flatMap((one) => (isDictionary(one) ? Object.values(one) : []));
+  if (Array.isArray(json)) return json.some(holdsDynamic);
+  if (!isDictionary(json)) return false;
+  const blocks = inside(json["dynamic"]).flat();
+  return (
+    blocks.some((one) => isDictionary(one) && "for_each" in one) || Object.values(json).some(holdsDynamic)
+  );
 }

@@ -41,6 +41,24 @@ export function foreignRegionOf(
   return authority;
 }
 
+/** Whether it goes to `region` only because that one is authoritative. */
+export function isRedirected(
+  { federation, state }: ServerContext,
+  region: string,
+  request: Request,
+): boolean {
+  const isAskedFor = lookUp(request.params, "region") === region;
+  return region === federation.authority && !isAskedFor && changesWhatIsReplicated(state.tables, request);
+}
+
+export function requireAddressee({ options: { self } }: ServerContext, region: string): void {
+  if (region !== self.region)
+    throw new DroverError(
+      "unavailable",
+      `No path to region ${quote(region)}: the server at ${self.rpcAddress} is now in ${quote(self.region)}.`,
+    );
+}
+
 /** The request as that region is to get it. */
 export function addressedTo<R extends Request>({ federation }: ServerContext, region: string, request: R): R {
   const marks = region === federation.authority && { for_authority: "true" };

@@ -132,8 +132,10 @@ export class Federation {
 
   async #greet(member: Member, signal: AbortSignal): Promise<void> {
     try {
-      this.#learn(await this.#ask(member.rpcAddress, member.region, greetRegion, this.#greeting(), signal));
-      this.atlas.mark(member, true);
+      const answer = await this.#ask(member.rpcAddress, member.region, greetRegion, this.#greeting(), signal);
+      this.#learn(answer);
+      if (answer.sender.region === member.region) this.atlas.mark(member, true);
+      else this.atlas.forget((one) => one.member.id === member.id);
     } catch (error) {
       if (
         !signal.aborted &&

@@ -1,4 +1,5 @@
 // The rows that other regions copy, as they travel.
+import { DroverError } from "@drover/base";
 import type { ReplicatedTable, Row, Tables } from "@drover/fsm";
 import type { AclToken, Indexed } from "@drover/model";
 import { secretOf } from "../acl/secrets.js";
@@ -8,6 +9,7 @@ import type { ReadHandlers, Under } from "../operations/reading.js";
 
 export const replicaReads: ReadHandlers<Under<"replicas">> = {
   "replicas.list"(tables, { params: { table, ...paging } }, { rights, server }) {
+    if (!server.guard.isOn && isOfAcls(table)) throw new DroverError("invalid", "ACL support disabled");
     const query = table === "aclTokens" ? { ...paging, filter: "Global == true" } : paging;
     return page(tables, rights, catalogOf(table), query, (row) =>
       table === "aclTokens"
@@ -16,6 +18,10 @@ export const replicaReads: ReadHandlers<Under<"replicas">> = {
     );
   },
 };
+
+export function isOfAcls(table: ReplicatedTable): boolean {
+  return table !== "namespaces" && table !== "nodePools";
+}
 
 export function catalogOf(name: ReplicatedTable): Catalog<Row> {
   return {

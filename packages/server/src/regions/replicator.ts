@@ -5,7 +5,7 @@ import type { ReplicatedTable, Row } from "@drover/fsm";
 import { type AclToken, isEqual } from "@drover/model";
 import { sealSecret } from "../acl/secrets.js";
 import type { Term } from "../leadership/commit.js";
-import { catalogOf, essenceOf } from "./replicas.js";
+import { catalogOf, essenceOf, isOfAcls } from "./replicas.js";
 
 const PAGE_ROWS = 100;
 /** What could not be dropped is tried again this often. */
@@ -17,7 +17,7 @@ type Original = Row & { readonly SecretID?: string };
 export function replicate(term: Term, scope: Scope): void {
   const { authority } = term.federation;
   if (authority === undefined) return;
-  for (const table of REPLICATED)
+  for (const table of REPLICATED.filter((one) => term.guard.isOn || !isOfAcls(one)))
     scope.spawn(`replication of ${table}`, () => follow(term, authority, table));
 }
 
@@ -80,6 +80,8 @@ async function copy(term: Term, Table: ReplicatedTable, originals: readonly Orig
   // Revocations come first.
   const { result: kept } =
     Drop.length > 0 ? await term.commit("replica.copy", { Table, Put: [], Drop }) : { result: [] };
+  if (Drop.length > kept.length)
+    term.log.info({ table: Table, keys: Drop }, "dropped what the authoritative region does not have");
 
   let [Put, bytes]: [object[], number] = [[], 0];
   for (const { SecretID, ...row } of originals) {

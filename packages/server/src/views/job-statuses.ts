@@ -1,7 +1,7 @@
 import type { JobStatus } from "@drover/api";
-import { type JobHead, latestDeployment, type Tables, versionOf } from "@drover/fsm";
+import { countChildren, type JobHead, latestDeployment, type Tables, versionOf } from "@drover/fsm";
 import { awaitsPromotion, isActive, isParameterized, type Job, jobKey, promotesItself } from "@drover/model";
-import { jobView, summaryView } from "./jobs.js";
+import { jobView } from "./jobs.js";
 
 const SHOWN = [
   "ID",
@@ -26,7 +26,7 @@ export function jobStatus(tables: Tables, head: JobHead): JobStatus {
     JobCreateIndex === head.JobCreateIndex;
   const deployment = latestDeployment(tables, head);
   const groups = Object.values(deployment?.TaskGroups ?? {});
-  const children = Object.entries(summaryView(tables, head).Children);
+  const children = Object.entries(countChildren(tables, head));
   return {
     ...shown,
     Allocs: tables.allocations

@@ -80,7 +80,9 @@ export const AgentConfig = block("agent", {
   Vault: one(Vault),
   DisableUpdateCheck: bool().ignored().unless(true).because(NEVER_CALLS_HOME),
   DisableAnonymousSignature: bool().ignored().unless(true).because(NEVER_CALLS_HOME),
-  ...internals("enable_debug", "log_include_location", "reporting", "rpc"),
+  /** Without ACLs to say who may, it opens profiles and the host's report to anyone. */
+  EnableDebug: bool(),
+  ...internals("log_include_location", "reporting", "rpc"),
   ...lacking("Jobs would not be held to its policies.", "sentinel"),
   ...lacking("The root key is always a file in data_dir.", "keyring"),
   ...lacking(
