@@ -149,6 +149,8 @@ describe("every operation", () => {
       task: "main",
       action: "act",
       type: "stdout",
+      table: "namespaces",
+      profile: "goroutine",
       command: '["true"]',
       address: "127.0.0.1:1",
     };

@@ -226,6 +226,22 @@ export const commands: CommandTable = {
     summary: "Show how each server is doing",
     load: () => import("./servers/autopilot-health.js"),
   },
+  "operator upgrade status": {
+    summary: "Show versions, the feature level, and what is next",
+    load: () => import("./upgrades/status.js"),
+  },
+  "operator upgrade run": {
+    summary: "Upgrade the servers one at a time, with a command of yours",
+    load: () => import("./upgrades/run.js"),
+  },
+  "operator upgrade hold": {
+    summary: "Keep the feature level from rising, and so the way back open",
+    load: () => import("./upgrades/hold.js"),
+  },
+  "operator upgrade finalize": {
+    summary: "Raise the feature level that was held",
+    load: () => import("./upgrades/finalize.js"),
+  },
   "operator scheduler get-config": {
     summary: "Print how the cluster schedules",
     load: () => import("./operator/scheduler/get-config.js"),

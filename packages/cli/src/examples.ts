@@ -63,6 +63,7 @@ export const examples: Dictionary<readonly string[]> = {
   "server join": ["10.0.0.5:4648"],
   "server force-leave": ["server2.global"],
   "operator api": ["/v1/jobs", "-X DELETE /v1/job/web"],
+  "operator upgrade run": [`-hold -exec 'ssh "$DROVER_SERVER_HOST" sudo /opt/upgrade-drover'`],
   "operator debug": ["-duration 1m -interval 10s"],
   "operator raft remove-peer": ["-peer-address 10.0.0.5:4647"],
   "operator scheduler set-config": ["-scheduler-algorithm spread"],

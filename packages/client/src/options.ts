@@ -9,6 +9,8 @@ export interface ClientOptions {
   /** Each `host` or `host:port`. The rest of the servers are learnt from whichever answers. With none, it waits to hear of one. */
   readonly servers: readonly string[];
   readonly name?: string;
+  /** For the simulator, in which one build plays an older one. */
+  readonly featureLevel?: number | undefined;
   readonly region?: string;
   readonly datacenter?: string;
   readonly nodeClass?: string;

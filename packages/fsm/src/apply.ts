@@ -12,13 +12,16 @@ import { trackRolls } from "./derived/rolls.js";
 import { trackServices } from "./derived/services.js";
 import { trackVolumes } from "./derived/volumes.js";
 import type { Entry, Verdict } from "./entry.js";
-import type { Staging } from "./staging.js";
 import { eachTable, requestKey, type RequestResult, type WritableTables } from "./tables/tables.js";
 
-export function applyEntry(tables: WritableTables, staging: Staging, index: number, entry: Entry): Verdict {
+export function applyEntry(
+  tables: WritableTables,
+  { index, level, staging, holdLevel }: Pick<Transaction, "index" | "level" | "staging" | "holdLevel">,
+  entry: Entry,
+): Verdict {
   let ids: Random | undefined;
   const newId = (): string => (ids ??= seededRandom(entry.seed)).uuid();
-  const tx: Transaction = { index, now: entry.at, newId, staging, ...tables };
+  const tx: Transaction = { index, now: entry.at, level, newId, staging, holdLevel, ...tables };
   const verdict = runOnce(tx, entry);
   forgetExpiredRequests(tx);
   return verdict;

@@ -9,7 +9,7 @@ export interface RequestTag {
 }
 
 export interface Entry {
-  /** The cluster's feature level when it was proposed. It fixes the format, and what applying it does. */
+  /** It fixes the entry's format. It is the cluster's when it was proposed, or a higher one that it raises the cluster to. */
   readonly level: number;
   readonly type: string;
   readonly at: UnixNanos;
@@ -48,20 +48,22 @@ export function encodeEntry({ level, type, at, seed, request, body }: Entry): Ui
   return pack([level, type, at, seed, request && [request.ID, request.Deadline], stored] satisfies Stored);
 }
 
-export function decodeEntry(index: number, bytes: Uint8Array): Entry {
+export function decodeEntry(index: number, bytes: Uint8Array, supported = FEATURE_LEVEL): Entry {
   const [level, type, at, seed, tag, stored] = unpack(bytes) as Stored;
-  requireLevel(level, `Log entry ${index}`);
+  requireLevel(level, supported, `Log entry ${index}`);
   const body: unknown = type === WITH_JSON_BODY ? JSON.parse(stored as string) : stored;
   return { level, type, at, seed, request: tag && { ID: tag[0], Deadline: tag[1] }, body };
 }
 
 /** Skipping what it cannot read would make this server's state differ from the others'. */
-export function requireLevel(level: number, subject: string): void {
-  if (level <= FEATURE_LEVEL) return;
+export function requireLevel(level: number, supported: number, subject: string): void {
+  if (level <= supported) return;
   throw new DroverError(
     "unreadable",
-    `${subject} needs feature level ${level}, and this version of drover supports up to ${FEATURE_LEVEL}.`,
-    { hint: "Run the version that the other servers run, or a later one." },
+    `${subject} needs feature level ${level}, and this version of drover supports up to ${supported}.`,
+    {
+      hint: "Once the level has risen, downgrades are unsupported. Run the version that the other servers run, or a later one.",
+    },
   );
 }
 

@@ -4,6 +4,8 @@ import { isDictionary, type UnixNanos, unixNanos } from "@drover/base";
 export interface Header {
   /** The cluster's feature level, which is also the snapshot's format version. */
   readonly level: number;
+  /** An operator keeps the level from rising by itself. */
+  readonly isHeld?: boolean;
   /** Of the last entry. */
   readonly time: UnixNanos;
   /** Of the last entry: its place in the log, plus `offset`. */

@@ -70,21 +70,22 @@ export function writeSnapshot(parts: readonly Contents[]): Iterable<Uint8Array> 
 export async function readSnapshot(
   slices: AsyncIterable<Uint8Array>,
   emptyTables: () => WritableTables,
+  supportedLevel: number,
 ): Promise<[state: Contents, staged?: Contents]> {
   const parts: Contents[] = [];
   for await (const bytes of slices) {
     const record = unpack(bytes) as Header | Slice;
     const part = parts.at(-1);
     if (part && "table" in record) loadSlice(record, part.tables);
-    else parts.push({ header: readable(record as Header), tables: emptyTables() });
+    else parts.push({ header: readable(record as Header, supportedLevel), tables: emptyTables() });
   }
   const [state, staged] = parts;
   if (!state) throw new DroverError("unreadable", "The snapshot is empty.");
   return [state, staged];
 }
 
-function readable(header: Header): Header {
-  requireLevel(header.level, "The snapshot");
+function readable(header: Header, supportedLevel: number): Header {
+  requireLevel(header.level, supportedLevel, "The snapshot");
   return header;
 }
 

@@ -1,9 +1,10 @@
 // The state that every server holds: the tables, and the feed of their changes.
-import type { Cancel, UnixNanos } from "@drover/base";
+import { type Cancel, FEATURE_LEVEL, type UnixNanos } from "@drover/base";
 import { applyEntry } from "./apply.js";
 import type { CommandType } from "./commands/commands.js";
 import { decodeEntry, type RequestTag, type Verdict } from "./entry.js";
 import { FIRST_HEADER, type Header, headerAfterRestore, type History } from "./header.js";
+import { migrate } from "./migrations.js";
 import { capture, type Contents, type PackedSlice, readSnapshot, writeSnapshot } from "./snapshot.js";
 import { Staging } from "./staging.js";
 import type { Journal, Reading } from "./tables/table.js";
@@ -48,6 +49,12 @@ export class ReplicatedState {
   #staging = new Staging(this.#emptyTables);
   /** Its index is kept in the journal. */
   #header: Omit<Header, "index"> = FIRST_HEADER;
+  readonly #supportedLevel: number;
+  readonly #holdLevel = (isHeld: boolean): void => void (this.#header = { ...this.#header, isHeld });
+
+  constructor(supportedLevel = FEATURE_LEVEL) {
+    this.#supportedLevel = supportedLevel;
+  }
 
   /** A restore replaces them, so they are not to be kept. */
   get tables(): Tables {
@@ -69,6 +76,10 @@ export class ReplicatedState {
     return this.#header.level;
   }
 
+  get isLevelHeld(): boolean {
+    return this.#header.isHeld ?? false;
+  }
+
   get history(): History {
     return this.#header.history;
   }
@@ -84,12 +95,22 @@ export class ReplicatedState {
   }
 
   apply(logIndex: number, bytes: Uint8Array): Verdict {
-    const entry = decodeEntry(logIndex, bytes);
+    const entry = decodeEntry(logIndex, bytes, this.#supportedLevel);
     this.#journal.index = logIndex + this.#header.offset;
     if (entry.at > this.time) this.#header = { ...this.#header, time: entry.at };
     if (this.history.names.length === 0)
       this.#header = { ...this.#header, history: { names: [entry.seed], epoch: 0 } };
-    const verdict = applyEntry(this.#tables, this.#staging, this.index, { ...entry, at: this.time });
+    if (entry.level > this.level) {
+      migrate(this.#tables, this.level, entry.level, this.index);
+      this.#header = { ...this.#header, level: entry.level };
+    }
+    const around = {
+      index: this.index,
+      level: this.level,
+      staging: this.#staging,
+      holdLevel: this.#holdLevel,
+    };
+    const verdict = applyEntry(this.#tables, around, { ...entry, at: this.time });
 
     const changes: Record<string, unknown> = { ...NO_CHANGES };
     for (const table of eachTable(this.#tables)) {
@@ -103,6 +124,7 @@ export class ReplicatedState {
 
     const backup = this.#staging.takeIfComplete();
     if (!backup) return verdict;
+    migrate(backup.tables, backup.header.level, this.level, this.index);
     this.#replace({
       header: headerAfterRestore(this.#wholeHeader(), backup.header),
       tables: { ...backup.tables, requests: this.#tables.requests },
@@ -120,7 +142,7 @@ export class ReplicatedState {
 
   /** The state's index is in the slices: unlike the log's, it takes no account of Raft's own entries. */
   async restore(_logIndex: number, slices: AsyncIterable<Uint8Array>): Promise<void> {
-    const [contents, staged] = await readSnapshot(slices, this.#emptyTables);
+    const [contents, staged] = await readSnapshot(slices, this.#emptyTables, this.#supportedLevel);
     this.#staging = new Staging(this.#emptyTables, staged);
     this.#replace(contents);
   }

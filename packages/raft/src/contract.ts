@@ -70,6 +70,8 @@ export interface AutopilotPolicy {
   readonly removesDead: boolean;
   /** Dead voters are removed only while this many would remain. */
   readonly minVoters: number;
+  /** No server that supports less is let in. */
+  readonly featureLevel: number;
 }
 
 /** What the log has done since it was last asked. */

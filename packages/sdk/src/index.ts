@@ -28,6 +28,8 @@ export type {
   SnapshotView as VolumeSnapshot,
   TerminalSize,
   TokenView as AclToken,
+  UpgradeStatus,
+  UpgradingServer,
   Variable,
   VariableStub,
   VolumeStub as CsiVolumeStub,

@@ -31,6 +31,7 @@ import { addressedTo, foreignRegionOf, isRedirected } from "./regions/destinatio
 import { withEcho } from "./regions/echo.js";
 import { askNode, type NodeRoute } from "./sessions/node-route.js";
 import { externalListings } from "./storage/external.js";
+import { upgradeHandlers } from "./upgrades/operations.js";
 
 const serverHandlers: ServerHandlers = {
   ...statusHandlers,
@@ -38,6 +39,7 @@ const serverHandlers: ServerHandlers = {
   ...autopilotHandlers,
   ...schedulerConfigHandlers,
   ...externalListings,
+  ...upgradeHandlers,
 };
 
 export class ServerGateway implements Gateway {

@@ -48,7 +48,7 @@ export async function startServer(
   options: ServerOptions,
   startRaft: (state: ReplicatedState) => Promise<Raft<Verdict>>,
 ): Promise<Server> {
-  const state = new ReplicatedState();
+  const state = new ReplicatedState(options.self.featureLevel);
   const raft = await startRaft(state);
   const log = world.log.child({ module: "server" });
   const vaultToken =

@@ -20,7 +20,7 @@ export async function* monitor(
   });
   try {
     // So that the caller knows that it is being listened for.
-    yield new Uint8Array();
+    yield Buffer.from(plain ? "" : "{}\n");
     for (;;) {
       await arrivals.until(() => waiting.length > 0, signal);
       const msg = `${dropped} lines were dropped, since they were not read in time`;

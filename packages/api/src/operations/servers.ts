@@ -8,10 +8,18 @@ import type {
   ForcedLeave,
   JoinResult,
   LeadershipTransfer,
+  LevelReceipt,
   RaftConfiguration,
+  UpgradeStatus,
 } from "../views/servers.js";
 
 const reads = { kind: "server", permission: "operator:read" } as const;
+const changesLevel = {
+  kind: "write",
+  permission: "operator:write",
+  params: {},
+  returns: json<LevelReceipt>(),
+} as const;
 /** One of the two names the server. */
 const changesPeer = {
   kind: "server",
@@ -69,4 +77,14 @@ export const serverOperations = {
     params: {},
     returns: verdict<AutopilotHealth>(),
   },
+  "upgrade.status": {
+    ...reads,
+    route: "GET /v1/operator/upgrade",
+    params: {},
+    returns: json<UpgradeStatus>(),
+  },
+  /** Keeps the feature level from rising by itself. */
+  "upgrade.hold": { ...changesLevel, route: "PUT /v1/operator/upgrade/hold" },
+  /** Ends that, and raises the level to what the servers support. */
+  "upgrade.finalize": { ...changesLevel, route: "PUT /v1/operator/upgrade/finalize" },
 } as const satisfies Record<string, Operation>;

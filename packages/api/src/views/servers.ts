@@ -71,3 +71,31 @@ export interface AutopilotHealth {
   readonly Voters: readonly string[];
   readonly Servers: readonly ServerHealthView[];
 }
+
+export interface UpgradeStatus {
+  /** The cluster's feature level. */
+  readonly Level: number;
+  readonly IsHeld: boolean;
+  readonly Servers: readonly UpgradingServer[];
+  /** Of the nodes that are not down. */
+  readonly Clients: readonly ClientBuild[];
+  /** What an operator should do, in words. */
+  readonly Next: string;
+}
+
+export interface UpgradingServer extends ServerHealthView {
+  /** The highest that it supports. */
+  readonly FeatureLevel: number;
+  readonly SafeToStop: boolean;
+}
+
+export interface ClientBuild {
+  readonly Version: string;
+  readonly FeatureLevel: number;
+  readonly Count: number;
+}
+
+export interface LevelReceipt {
+  readonly Index: number;
+  readonly Level: number;
+}

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { gzip, type Meta, saveFile, verifyArchive } from "@drover/archive";
 import { DroverError, quote, systemClock, toMillis } from "@drover/base";
 import { interruption } from "../agents/interruption.js";
-import { clusterCommand } from "../cluster/cluster-command.js";
+import { clusterCommand, type Session } from "../cluster/cluster-command.js";
 import { lacking, toggle, UsageError } from "../command-line/flags.js";
 import type { Terminal } from "../terminal/terminal.js";
 import { rootKeyOf, withFile } from "./snapshot-file.js";
@@ -16,27 +16,34 @@ export const command = clusterCommand({
     stale: toggle("Take whatever one server holds, even with no leader. It may lack recent writes."),
     ...lacking("redact"),
   },
-  async run({ drover, terminal, flags, args: [path = defaultName()] }) {
-    const isPiped = path === "-";
-    if (isPiped && terminal.isScreen)
-      throw new UsageError("A snapshot is not text: send it to a file or a pipe.");
-    if (!isPiped && existsSync(path))
-      throw new DroverError("conflict", `Destination file already exists: ${quote(path)}`);
-    const archive = drover.snapshots.save({ stale: flags.stale }, { signal: interruption() });
-    const meta = await (isPiped
-      ? pipeOut(terminal, archive)
-      : withFile("write", path, () => saveFile(path, archive)));
-
-    const advice = `To restore its variables and signing keys on new servers, also keep a copy of ${rootKeyOf(meta)}, from any server.`;
-    if (isPiped) terminal.complain(advice, "yellow");
-    else terminal.print([`State file written to ${path}`, advice]);
-    if (!meta.Drover.HadRootKey)
-      terminal.complain(
-        "The server that saved it lacks that key. Without a copy, they cannot be restored.",
-        "yellow",
-      );
-  },
+  run: ({ flags: { stale }, args: [path = defaultSnapshotName()], ...session }) =>
+    saveSnapshot(session, path, { stale, signal: interruption() }),
 });
+
+export async function saveSnapshot(
+  { drover, terminal }: Session,
+  path: string,
+  { stale, signal }: { stale: boolean; signal: AbortSignal },
+): Promise<void> {
+  const isPiped = path === "-";
+  if (isPiped && terminal.isScreen)
+    throw new UsageError("A snapshot is not text: send it to a file or a pipe.");
+  if (!isPiped && existsSync(path))
+    throw new DroverError("conflict", `Destination file already exists: ${quote(path)}`);
+  const archive = drover.snapshots.save({ stale }, { signal });
+  const meta = await (isPiped
+    ? pipeOut(terminal, archive)
+    : withFile("write", path, () => saveFile(path, archive)));
+
+  const advice = `To restore its variables and signing keys on new servers, also keep a copy of ${rootKeyOf(meta)}, from any server.`;
+  if (isPiped) terminal.complain(advice, "yellow");
+  else terminal.print([`State file written to ${path}`, advice]);
+  if (!meta.Drover.HadRootKey)
+    terminal.complain(
+      "The server that saved it lacks that key. Without a copy, they cannot be restored.",
+      "yellow",
+    );
+}
 
 /** It is verified as it passes, so only the exit code can tell of a fault. */
 function pipeOut(terminal: Terminal, archive: AsyncIterable<Uint8Array>): Promise<Meta> {
@@ -49,6 +56,6 @@ function pipeOut(terminal: Terminal, archive: AsyncIterable<Uint8Array>): Promis
   return verifyArchive(gzip.decompress(passing()));
 }
 
-function defaultName(): string {
+export function defaultSnapshotName(): string {
   return `drover-state-${Math.floor(toMillis(systemClock.now()) / 1000)}.snap`;
 }

@@ -37,7 +37,7 @@ export function describeNode(
     NodePool: options.nodePool || "default",
     HTTPAddr: httpAddress,
     TLSEnabled: options.hasHttps ?? false,
-    FeatureLevel: FEATURE_LEVEL,
+    FeatureLevel: options.featureLevel ?? FEATURE_LEVEL,
     Attributes: {
       ...facts.attributes,
       ...Object.fromEntries(driverAttributes),

@@ -161,7 +161,9 @@ async function checkFormat(store: KeyValueStore): Promise<void> {
   throw new DroverError(
     "unreadable",
     `The client's store is in format ${format}, and this version of drover reads up to ${STORE_FORMAT}.`,
-    { hint: "Run the newer version that wrote it." },
+    {
+      hint: "Downgrades are unsupported. Run the newer version that wrote it, or drain this node and erase its data directory.",
+    },
   );
 }
 

@@ -6,8 +6,11 @@ import type { WritableTables } from "../tables/tables.js";
 export interface Transaction extends WritableTables {
   readonly index: number;
   readonly now: UnixNanos;
+  /** The cluster's feature level. Any change to what a command produces holds only from a new one on. */
+  readonly level: number;
   readonly staging: Staging;
   newId(): string;
+  readonly holdLevel: (isHeld: boolean) => void;
 }
 
 /** To refuse, it throws a `DroverError` before it has changed anything. Its result is plain data. */

@@ -11,6 +11,7 @@ import { evaluationCommands } from "./evaluations.js";
 import { housekeepingCommands } from "./housekeeping.js";
 import { jobCommands } from "./jobs.js";
 import { keyringCommands } from "./keyring.js";
+import { levelCommands } from "./levels.js";
 import { namespaceCommands } from "./namespaces.js";
 import { nodePoolCommands } from "./node-pools.js";
 import { nodeCommands } from "./nodes.js";
@@ -54,6 +55,7 @@ export const commands = {
   ...claimCommands,
   ...hostVolumeCommands,
   ...replicaCommands,
+  ...levelCommands,
 } satisfies Record<string, Command>;
 
 export type CommandType = keyof typeof commands;

@@ -11,6 +11,7 @@ export class LoneState extends ReplicatedState {
   now: UnixNanos = unixNanos(Date.UTC(2030, 0, 1) * 1e6);
   /** Every entry so far; the first has index 1. */
   readonly log: Uint8Array[] = [];
+  #nextLevel = 0;
 
   /** Throws if the command is refused. */
   run<T extends CommandType>(
@@ -20,9 +21,14 @@ export class LoneState extends ReplicatedState {
   ): CommandResult<T> {
     const seed = `entry ${this.log.length}`;
     const bytes = Uint8Array.from(
-      encodeEntry({ level: this.level, type, at: this.now, seed, request, body }),
+      encodeEntry({ level: Math.max(this.level, this.#nextLevel), type, at: this.now, seed, request, body }),
     );
     return resultOf(this.apply(this.log.push(bytes), bytes)) as CommandResult<T>;
+  }
+
+  raise(level: number): void {
+    this.#nextLevel = level;
+    this.run("level.raise", null);
   }
 
   pass(time: Duration): void {

@@ -360,6 +360,8 @@ function autopilot(state: LoneState): void {
     CheckIndex: 0,
   });
   state.run("autopilot.configure", { Settings: complete(Autopilot, { MinQuorum: 3 }), CheckIndex: 0 });
+  state.run("level.hold", null);
+  state.raise(state.level);
 }
 
 function tenancy(state: LoneState): void {

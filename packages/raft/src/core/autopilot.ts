@@ -13,6 +13,7 @@ export const HANDS_OFF: AutopilotPolicy = {
   stabilizationMs: Infinity,
   removesDead: false,
   minVoters: 0,
+  featureLevel: 0,
 };
 
 export class Autopilot {
@@ -109,7 +110,7 @@ export class Autopilot {
     for (const profile of this.#seen.values()) {
       const known = this.#member(profile.id);
       if (known && !describes(profile, known)) return this.#with({ ...profile, voter: known.voter });
-      if (known) {
+      if (known || profile.featureLevel < this.#context.policy().featureLevel) {
         this.#seen.delete(profile.id);
         continue;
       }

@@ -25,6 +25,7 @@ export class Cluster {
       settled: () =>
         core.leaderId !== undefined && core.log.membership.members.some(({ id }) => id === core.id),
       hasLeader: () => core.leaderId !== undefined,
+      featureLevel: () => core.policy.featureLevel,
       hasLeft: () => core.hasLeft,
       leave: () => parts.act(() => core.leave()),
       hangUp: () => this.mesh.hangUp(),

@@ -25,6 +25,8 @@ export interface DiscoveryOwner {
   /** Whether this server is a member and knows its leader, and so has nobody to look for. */
   settled(): boolean;
   hasLeader(): boolean;
+  /** The cluster's, as far as this server has applied. */
+  featureLevel(): number;
   /** Whether this server was removed, and wants nothing to do with the others. */
   hasLeft(): boolean;
   leave(): void;
@@ -224,6 +226,10 @@ export class Discovery {
     if (sender.region !== self.region) return `${both} are in different regions, and so share no log.`;
     if (clusterId && this.#clusterId && clusterId !== this.#clusterId)
       return `${both} belong to different clusters.`;
+    // A member that has been downgraded is let through, to find out from the log and stop.
+    const level = this.#owner.featureLevel();
+    if (sender.featureLevel < level && !this.#owner.members().some(({ id }) => id === sender.id))
+      return `Server ${quote(sender.name)} supports feature level ${sender.featureLevel}, and the cluster is at ${level}. Upgrade it before it joins.`;
     const lead = this.recoveries.leadOf(greeting);
     return lead === 0 ? undefined : wasLeftOut(lead > 0 ? self.name : sender.name);
   }

@@ -10,6 +10,7 @@ const AUTOPILOT: AutopilotPolicy = {
   stabilizationMs: 300,
   removesDead: true,
   minVoters: 0,
+  featureLevel: 0,
 };
 
 export interface ClusterPlan extends StagePlan {

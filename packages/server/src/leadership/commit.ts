@@ -10,6 +10,7 @@ import {
 } from "@drover/fsm";
 import type { ServerContext } from "../context.js";
 import { notLeading } from "../leader-route.js";
+import { commonLevel } from "../upgrades/levels.js";
 
 const HANDOVER_PAUSE_MS = 20;
 
@@ -36,7 +37,10 @@ export function committer(
 ): Commit {
   async function propose(type: CommandType, body: unknown, request: RequestTag | null): Promise<Verdict> {
     while (!signal.aborted) {
-      const entry = { level: state.level, type, at: clock.now(), seed: random.uuid(), request, body };
+      // A new cluster has no way back to keep open.
+      const raises = type === "level.raise" || state.history.names.length === 0;
+      const level = raises ? Math.max(state.level, commonLevel({ raft, state })) : state.level;
+      const entry = { level, type, at: clock.now(), seed: random.uuid(), request, body };
       try {
         const startMs = clock.monotonicMs();
         const verdict = await raft.propose(term, encodeEntry(entry));

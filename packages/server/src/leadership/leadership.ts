@@ -12,6 +12,7 @@ import { replicate } from "../regions/replicator.js";
 import { schedulerConfigOf } from "../scheduler-config/in-force.js";
 import { ClaimKeeper } from "../storage/claim-keeper.js";
 import { HostVolumeKeeper } from "../storage/host-volume-keeper.js";
+import { raiseLevel } from "../upgrades/raiser.js";
 import { Locks } from "../variables/locks.js";
 import { Broker } from "./broker.js";
 import { committer, type Term } from "./commit.js";
@@ -70,6 +71,7 @@ export function lead(context: ServerContext, raftTerm: number, ownAddress: strin
   const submit = sharedCaller({ connection, method: submitPlan, clock, signal, sizeOf: roughSize });
   replicate(term, scope);
   scope.spawn("keyring", () => tendKeyring(term));
+  scope.spawn("feature level", () => raiseLevel(term));
   scope.spawn("deployments", () => deployments.run(signal));
   scope.spawn("drains", () => drainer.run(signal));
   scope.spawn("periodic jobs", () => launcher.run(signal));

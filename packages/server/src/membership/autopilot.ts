@@ -1,5 +1,5 @@
 // Autopilot's settings, and the leader's view of the servers' health. Raft does the steering.
-import type { AutopilotHealth } from "@drover/api";
+import type { AutopilotHealth, Credentials } from "@drover/api";
 import { after, compareText, formatDuration, millis, toMillis, toTimestamp } from "@drover/base";
 import { ONLY_ROW } from "@drover/fsm";
 import type { Autopilot, Indexed } from "@drover/model";
@@ -7,12 +7,13 @@ import type { ServerContext } from "../context.js";
 import { notLeading } from "../leader-route.js";
 import { WithStatus } from "../operations/answering.js";
 import { catchUp } from "../operations/reads.js";
-import type { ServerHandlers } from "../operations/serving.js";
+import type { ServerHandlers, ServingContext } from "../operations/serving.js";
 import type { WriteHandlers } from "../operations/writing.js";
 import { memberName } from "../views/members.js";
 
 /** Keeps Raft told of the settings, on every server, so that a new leader has them already. */
 export function steerRaft(context: ServerContext, signal: AbortSignal): void {
+  let toldLevel = 0;
   const tell = (): void => {
     const settings = settingsOf(context);
     context.raft.setAutopilot({
@@ -21,13 +22,14 @@ export function steerRaft(context: ServerContext, signal: AbortSignal): void {
       stabilizationMs: toMillis(settings.ServerStabilizationTime),
       removesDead: settings.CleanupDeadServers,
       minVoters: settings.MinQuorum,
+      featureLevel: (toldLevel = context.state.level),
     });
   };
   tell();
   context.state.follow(
     {
       changed({ autopilot }) {
-        if (autopilot.length > 0) tell();
+        if (autopilot.length > 0 || context.state.level !== toldLevel) tell();
       },
       replaced: tell,
     },
@@ -53,16 +55,24 @@ export const autopilotHandlers: ServerHandlers<"autopilot.read" | "autopilot.hea
     };
   },
 
-  async "autopilot.health"(context, _, signal, { name: Name, credentials: Credentials }) {
-    const operation = { Name, Params: {}, Body: new Uint8Array(), Credentials };
-    const health = await context.route.reach(signal, async ({ forward }, inTime) =>
-      forward ? (JSON.parse((await forward(operation, inTime)).Json) as AutopilotHealth) : ownView(context),
-    );
+  async "autopilot.health"(context, _, signal, { credentials }) {
+    const health = await leadersView(context, credentials, signal);
     return health.Healthy ? health : new WithStatus(429, health);
   },
 };
 
-function settingsOf({ state, options }: ServerContext): Autopilot & Indexed {
+export function leadersView(
+  context: ServingContext,
+  Credentials: Credentials | undefined,
+  signal: AbortSignal,
+): Promise<AutopilotHealth> {
+  const operation = { Name: "autopilot.health", Params: {}, Body: new Uint8Array(), Credentials };
+  return context.route.reach(signal, async ({ forward }, inTime) =>
+    forward ? (JSON.parse((await forward(operation, inTime)).Json) as AutopilotHealth) : ownView(context),
+  );
+}
+
+export function settingsOf({ state, options }: ServerContext): Autopilot & Indexed {
   return state.tables.autopilot.get(ONLY_ROW) ?? { ...options.autopilot, CreateIndex: 0, ModifyIndex: 0 };
 }
 

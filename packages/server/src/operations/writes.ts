@@ -13,6 +13,7 @@ import { serviceWrites } from "../services/operations.js";
 import { csiVolumeWrites } from "../storage/csi-volumes.js";
 import { hostVolumeWrites } from "../storage/host-volumes.js";
 import { volumeSnapshotWrites } from "../storage/external.js";
+import { upgradeWrites } from "../upgrades/operations.js";
 import { variableWrites } from "../variables/writes.js";
 import { allocationWrites } from "./allocation-writes.js";
 import { answerWith } from "./answering.js";
@@ -50,6 +51,7 @@ const handlers: WriteHandlers = {
   ...csiVolumeWrites,
   ...volumeSnapshotWrites,
   ...hostVolumeWrites,
+  ...upgradeWrites,
 };
 
 export function runWrite(
