@@ -1,7 +1,7 @@
 // The Network over gRPC.
 import type { Readable, Writable } from "node:stream";
 import type * as Grpc from "@grpc/grpc-js";
-import { childOf, DroverError, errorStatuses, type Logger } from "@drover/base";
+import { childOf, DroverError, errorStatuses, type Logger, once } from "@drover/base";
 import { fromFailure, toFailure } from "./failure.js";
 import { drover } from "./generated/messages.js";
 import {
@@ -112,10 +112,15 @@ async function listen(
   // The door speaks TLS, if there is any.
   const injector = server.createConnectionInjector(grpc.ServerCredentials.createInsecure());
   const door = await gatekeeper.open(address, log, (socket) => injector.injectConnection(socket));
+  const shutDoor = once(() => void door.close());
   return {
     address: door.address,
+    shut() {
+      shutDoor();
+      server.tryShutdown(() => {});
+    },
     close() {
-      void door.close();
+      shutDoor();
       closing.abort();
       server.forceShutdown();
     },
@@ -185,6 +190,8 @@ function fromStatus(error: unknown, address: string, dialer: Dialer): DroverErro
   if (metadata?.get(TURNED_AWAY_TRAILER).length) return new TurnedAway(address, details);
   // gRPC keeps only the text of the socket's error.
   if (details.includes("ECONNREFUSED")) return new ConnectionRefused(address);
+  // HTTP/2 promises that the peer has not looked at such a stream.
+  if (details.includes("Stream refused by server")) return new TurnedAway(address, "It is stopping.");
   const objection = details.startsWith("No connection established") ? dialer.objection() : undefined;
   if (objection) return new TurnedAway(address, objection);
   return new DroverError("unavailable", `Lost the connection to ${address}: ${details}`, { cause: error });

@@ -24,3 +24,4 @@ export { misnamed, namesIn } from "./transport/names.js";
 export { rehearse } from "./transport/rehearsal.js";
 export type { ConnectionLimits, RpcTls, Transport } from "./transport/settings.js";
 export { call, unaryEndpoint } from "./unary.js";
+export { Farewell } from "./calls/farewell.js";

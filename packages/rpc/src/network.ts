@@ -59,6 +59,8 @@ export interface Endpoint {
 export interface Listener {
   /** With the port that was chosen, if 0 was asked for. */
   readonly address: string;
+  /** Refuses new streams, and lets those that are open go on. */
+  shut?(): void;
   /** Ends every stream at once. */
   close(): void;
 }

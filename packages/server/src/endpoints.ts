@@ -6,6 +6,7 @@ import {
   type Endpoint,
   endpoint,
   ERRAND,
+  type Farewell,
   type ForwardedOperation,
   forwardOperation,
   forwardToRegion,
@@ -37,6 +38,7 @@ export function endpointsOf(
   gateway: ServerGateway,
   succession: Succession,
   restores: RestoreRoute,
+  farewell: Farewell,
 ): Endpoint[] {
   /** Another region may have this address down for a third. Passing its request on could bring it back for ever. */
   const arrived = (method: unknown, operation: ForwardedOperation, caller: Caller): Request => {
@@ -52,9 +54,12 @@ export function endpointsOf(
     context.federation.endpoint,
     ...[forwardOperation, forwardToRegion].map((method) =>
       sharedEndpoint(
-        context,
+        { ...context, farewell },
         method,
-        (operation, signal, caller) => gateway.answer(arrived(method, operation, caller), signal()),
+        (operation, signal, caller) => {
+          const answer = gateway.answer(arrived(method, operation, caller), signal());
+          return isOperation(operation.Name, "write") ? farewell.seeThrough(answer) : answer;
+        },
         sizeOf,
       ),
     ),

@@ -3,7 +3,7 @@ import type { Gateway, ServerMember } from "@drover/api";
 import { childOf, type Dictionary, Meter, type MetricsSource, withScope } from "@drover/base";
 import { ReplicatedState, type Verdict } from "@drover/fsm";
 import type { Raft } from "@drover/raft";
-import { SharedConnections } from "@drover/rpc";
+import { Farewell, SharedConnections } from "@drover/rpc";
 import { Guard } from "./access/guard.js";
 import { RestoreRoute } from "./backups/restore-route.js";
 import { captureState } from "./backups/saving.js";
@@ -81,8 +81,9 @@ export async function startServer(
   const events =
     options.eventBufferSize === undefined ? undefined : new EventBuffer(state, options.eventBufferSize);
   const gateway = new ServerGateway(parts, restores, events);
+  const farewell = new Farewell(world.clock);
   const listener = await world.network
-    .listen(options.bindAddress, endpointsOf(parts, gateway, succession, restores))
+    .listen(options.bindAddress, endpointsOf(parts, gateway, succession, restores, farewell))
     .catch(async (error: unknown) => {
       await raft.stop();
       throw error;
@@ -125,7 +126,9 @@ export async function startServer(
     },
     handOver: () => raft.transferLeadership(running.signal).catch(() => {}),
     leave: () => leave(context, running.signal),
-    stop() {
+    async stop() {
+      listener.shut?.();
+      await farewell.bid(running.signal).catch(() => {});
       running.abort();
       // A failure is for whoever watches `ended`.
       return ended.catch(() => {});

@@ -2,13 +2,14 @@ import { childOf, DroverError, isAbort, type World } from "@drover/base";
 import { toFailure } from "../failure.js";
 import { type Caller, type Endpoint, endpoint } from "../network.js";
 import { batcher, type Call, type Reply, type SharedMethod } from "./batches.js";
+import type { Farewell } from "./farewell.js";
 
 /**
  * Starts each call in the order of arrival, and sends each answer when it is ready. A call's signal is made only if
  * it is asked for: on Node 20, each has a hidden class of its own, and thousands of those slow all other code.
  */
 export function sharedEndpoint<Request, Response>(
-  { clock, log }: World,
+  { clock, log, farewell }: World & { readonly farewell?: Farewell },
   method: SharedMethod<Request, Response>,
   answer: (request: Request, signal: () => AbortSignal, caller: Caller) => Promise<Response>,
   sizeOf?: (response: Response) => number,
@@ -16,6 +17,8 @@ export function sharedEndpoint<Request, Response>(
   return endpoint(method, async (stream, caller) => {
     const running = new Map<number, () => AbortController>();
     const reply = batcher<Reply<Response>>(clock, (Replies) => stream.send({ Replies }));
+
+    farewell?.admit(() => stream.send({ Replies: [], IsLast: true }), caller.signal);
 
     const run = async ({ ID, Request: request }: Call<Request>): Promise<void> => {
       let child: ReturnType<typeof childOf> | undefined;
@@ -35,7 +38,7 @@ export function sharedEndpoint<Request, Response>(
     };
 
     for await (const { Calls, Abandoned } of stream) {
-      for (const call of Calls) void run(call);
+      if (!farewell?.isBegun) for (const call of Calls) void run(call);
       for (const id of Abandoned) running.get(id)?.().abort();
     }
   });

@@ -24,6 +24,8 @@ export interface Reply<Response> {
 
 export interface Replies<Response> {
   readonly Replies: readonly Reply<Response>[];
+  /** The peer is stopping. No call that it has left unanswered has had any effect. */
+  readonly IsLast?: boolean;
 }
 
 export type SharedMethod<Request, Response> = Method<

@@ -81,11 +81,12 @@ class Line<Request, Response> {
   async #receive(): Promise<void> {
     let cause: unknown = "the stream ended";
     try {
-      for await (const { Replies: replies } of this.#stream) {
+      for await (const { Replies: replies, IsLast } of this.#stream) {
         for (const { ID, Response: response, Failure } of replies) {
           if (Failure) this.#waiting.get(ID)?.reject(fromFailure(Failure));
           else this.#waiting.get(ID)?.resolve(response as Response);
         }
+        if (IsLast) throw new ConnectionRefused("", "The server is stopping.");
       }
     } catch (error) {
       cause = error;
