@@ -85,6 +85,27 @@ describe("tasks that use a real Vault", () => {
         expect(shown + cluster.server.output + cluster.clients[0].output).not.to.include(secret);
     });
 
+  it("get the items of their secret blocks, from either store, also in a command under the next agent", async () => {
+    await vault.api("POST", "one/plain", { user: "ada" });
+    await vault.api("POST", "two/data/versioned", { data: { port: 5432 } });
+    const Secrets = [
+      { Name: "one", Provider: "vault", Path: "one/plain" },
+      { Name: "two", Provider: "vault", Path: "two/data/versioned", Config: { engine: "kv_v2" } },
+    ];
+    const script = `echo $LOGIN \${secret.two.port} >>local/seen; ${IDLE}`;
+    const app = await start(
+      "blocks",
+      { Vault: {}, Secrets, Env: { LOGIN: "${secret.one.user}" } },
+      { script },
+    );
+    await holds(app, "local/seen", "ada 5432\n");
+    await cluster.clients[0].kill();
+    await cluster.clients[0].start();
+    const login = async () => (await cluster.server.exits(0, `alloc exec ${app.ID} printenv LOGIN`)).stdout;
+    expect(await until("the task to be found again", login)).to.equal("ada\n");
+    await stop(app);
+  });
+
   it("stay pending and say why while a secret is missing or denied, and start when it appears", async () => {
     const wanting = (id, path) =>
       start(

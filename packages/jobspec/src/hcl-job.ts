@@ -17,7 +17,7 @@ import type { VariableInputs } from "./inputs/assignments.js";
 import { resolveLocals } from "./inputs/locals.js";
 import { resolveVariables, type Variables } from "./inputs/variables.js";
 import { jobQuirks } from "./job-quirks.js";
-import { withVaultHandedDown } from "./vault-blocks.js";
+import { withBlocksHandedDown } from "./handed-down.js";
 
 const TOP_LEVEL = ["job", "variable", "variables", "locals"];
 
@@ -36,7 +36,7 @@ export function readHclJob(
   const scope = withVariables.with([["local", resolveLocals(body.blocks, withVariables, block.span)]]);
   const decoded = decode(Job, { block, scope }, { quirks: jobQuirks, judgedBy: parseJob });
   return {
-    ...withVaultHandedDown(decoded),
+    ...withBlocksHandedDown(decoded),
     variables,
     warnings: [...variables.warnings, ...decoded.warnings],
   };

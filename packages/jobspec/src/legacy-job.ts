@@ -5,7 +5,7 @@ import { decode, type Decoded, liftLabels } from "./decoding/decode.js";
 import { describeWarning } from "./decoding/judge.js";
 import { jobBlockOf } from "./hcl-job.js";
 import { jobQuirks } from "./job-quirks.js";
-import { withVaultHandedDown } from "./vault-blocks.js";
+import { withBlocksHandedDown } from "./handed-down.js";
 
 /** HCL1 would take these for text, and so hide a mistake in a file that was meant as HCL2. */
 const EXPRESSIONS = /(?<!\$)\$\{\s*(var\.|local\.|\w+\s*\()|%\{~?\s*(if|for)\s/;
@@ -23,7 +23,7 @@ export function readLegacyJob(source: Source): Decoded<typeof Job> {
     { block, scope },
     { quirks: jobQuirks, judgedBy: parseJob, isLegacy: true, isLegacyJob: true },
   );
-  return { ...decoded, ...withVaultHandedDown(decoded) };
+  return { ...decoded, ...withBlocksHandedDown(decoded) };
 }
 
 /** `why` is what makes it no HCL2. Undefined if it is no HCL1 either; an error if it is, but has mistakes. */

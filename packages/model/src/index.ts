@@ -54,6 +54,7 @@ export * from "./job/periodic.js";
 export * from "./job/policies.js";
 export * from "./job/resources.js";
 export * from "./job/scaling.js";
+export * from "./job/secret.js";
 export * from "./job/service.js";
 export * from "./job/spread.js";
 export * from "./job/submitter.js";

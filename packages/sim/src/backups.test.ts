@@ -182,7 +182,7 @@ describe("a restore changes nothing", () => {
       for (const [archive, reason] of [
         [chunks.slice(0, -1), "is cut short"],
         [flipped, "fails its checksum"],
-        [await forged(backup, { level: 2 }), "needs feature level 2"],
+        [await forged(backup, { level: 99 }), "needs feature level 99"],
         [await forged(backup, { change: () => [] }), "holds no state"],
         [await forged(backup, { change: (slices) => slices.slice(1) }), "its header cannot be read"],
         [await forged(backup, { change: (slices) => [...slices, pack(7)] }), "other than state"],

@@ -8,6 +8,7 @@ import { ProcessClock } from "@drover/raft/testing";
 /** A host whose tasks go on while one client process after another runs. */
 export interface ClientSettings extends MachineSettings {
   readonly nodePool?: string;
+  readonly featureLevel?: number | undefined;
   readonly templates?: ClientOptions["templates"];
   readonly hostVolumes?: readonly HostVolume[];
 }
@@ -18,7 +19,7 @@ export class ClientMachine {
   readonly faults: unknown[] = [];
   hasLostPower = false;
   readonly #surroundings: Surroundings;
-  readonly #options: ClientOptions;
+  #options: ClientOptions;
   readonly #machine: MemoryMachine;
   #clock: ProcessClock | undefined;
   #client: Client | undefined;
@@ -32,8 +33,8 @@ export class ClientMachine {
   ) {
     this.name = name;
     this.#surroundings = surroundings;
-    const { nodePool, hostVolumes, templates } = settings;
-    this.#options = { name, servers, nodePool, hostVolumes, templates };
+    const { nodePool, hostVolumes, templates, featureLevel } = settings;
+    this.#options = { name, servers, nodePool, hostVolumes, templates, featureLevel };
     this.#machine = new MemoryMachine(surroundings.clock, settings);
   }
 
@@ -76,6 +77,11 @@ export class ClientMachine {
     void startClient(world, this.#machine.host(), this.#options)
       .then((client) => (this.#client = client).ended)
       .catch((error: unknown) => this.faults.push(error));
+  }
+
+  /** Its next process is of a build that supports this level. */
+  install(featureLevel: number): void {
+    this.#options = { ...this.#options, featureLevel };
   }
 
   /** Sets the agent's wall clock this far ahead of the true time. */

@@ -57,6 +57,8 @@ const DAMAGE_REPORT = /Looking for a leader to repair it from|Replacing it with 
 export interface ClusterShape extends StagePlan {
   readonly servers?: number;
   readonly clients?: number;
+  /** What every agent supports at first, as if it ran an older build. */
+  readonly featureLevel?: number | undefined;
   /** Of each client. */
   readonly machine?: ClientSettings;
   readonly settings?: Partial<ServerSettings>;
@@ -127,7 +129,7 @@ export class SimulatedCluster extends Stage<ServerMachine> {
     const plain = optionsFor(name, `${name}:4648`);
     const server = new ServerMachine(this, {
       ...plain,
-      self: { ...plain.self, build: VERSION, featureLevel: FEATURE_LEVEL },
+      self: { ...plain.self, build: VERSION, featureLevel: this.#shape.featureLevel ?? FEATURE_LEVEL },
       bootstrapExpect: this.#founders.length,
       join: { addresses: this.#founders.map((peer) => `${peer}:4648`), intervalMs: 500, maxAttempts: 0 },
       // Small, so that restarts and laggards go through snapshots.
@@ -146,6 +148,7 @@ export class SimulatedCluster extends Stage<ServerMachine> {
     const client = new ClientMachine(this, name, this.#founders, {
       storage: { system: this.storage, node: name },
       drivers: [this.remote.driver()],
+      featureLevel: this.#shape.featureLevel,
       ...settings,
     });
     this.clients.push(client);

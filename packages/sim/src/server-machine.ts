@@ -33,6 +33,7 @@ interface Running {
   readonly state: ReplicatedState;
   readonly machine: StateMachine<Verdict>;
   readonly server: Server;
+  readonly featureLevel: number;
 }
 
 /** A host on which one whole server after another runs. */
@@ -71,6 +72,16 @@ export class ServerMachine extends RaftHost<Verdict> {
 
   get #process(): Running {
     return present(this.#running, "the server is up");
+  }
+
+  /** What the running process supports. */
+  get featureLevel(): number {
+    return this.#process.featureLevel;
+  }
+
+  /** Its next process is of a build that supports this level. */
+  install(featureLevel: number): void {
+    this.options = { ...this.options, self: { ...this.options.self, featureLevel } };
   }
 
   /** Sets its wall clock this far ahead of the true time. A restart does not mend that. */
@@ -131,7 +142,12 @@ export class ServerMachine extends RaftHost<Verdict> {
         return startRaft(replica.machine);
       },
     );
-    this.#running = { clock, server, ...present(replica, "a server starts Raft") };
+    this.#running = {
+      clock,
+      server,
+      featureLevel: self.featureLevel,
+      ...present(replica, "a server starts Raft"),
+    };
     await server.ended;
   }
 }

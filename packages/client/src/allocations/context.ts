@@ -1,7 +1,7 @@
 // What runners know of the things that hold them.
 import type { Ward } from "@drover/acl";
 import type { Credentials, OperationName, Request } from "@drover/api";
-import type { Duration, Scope, World } from "@drover/base";
+import type { Dictionary, Duration, Scope, World } from "@drover/base";
 import type {
   AllocationReport,
   Assignment,
@@ -93,6 +93,8 @@ export interface TaskContext {
   meshToken: string | undefined;
   /** Set when the allocation is set up, if the task has any. */
   templates: TaskTemplates | undefined;
+  /** The variables of its `secret` blocks, once they have been read. */
+  secrets: Dictionary<string> | undefined;
   note(happening: Happening): void;
   /** Ends the task for good. */
   stop(cause?: Happening): void;

@@ -4,6 +4,7 @@ import type { Hook } from "../hooks.js";
 import { groupNetwork } from "../networks/hook.js";
 import { groupServices } from "../services/hook.js";
 import { csiVolumes } from "../storage/hook.js";
+import { keptSecrets } from "../tasks/secrets.js";
 import { templateEngine } from "../templates/hooks.js";
 import { vaultRevocation } from "../vault/hooks.js";
 import type { AllocationContext } from "./context.js";
@@ -31,6 +32,7 @@ export const folderHooks: readonly Hook<AllocationContext>[] = [sharedFolder, st
 export const allocationHooks: readonly Hook<AllocationContext>[] = [
   exclusiveCores,
   ...folderHooks,
+  keptSecrets,
   templateEngine,
   csiVolumes,
   groupNetwork,

@@ -3,13 +3,17 @@ import { rejection } from "@drover/base/testing";
 import { expect } from "chai";
 import { connectedRig, Rig, storedJob } from "../testing/rig.js";
 import { ClientStore } from "./client-store.js";
+import { STORE_FORMAT } from "./migrations.js";
 import { seal, unseal } from "./sealed.js";
 
-// format-1.json is a real store, in base64. Never change it: every release must open it.
+/** Each is a real store, in base64. Never change one: every release must open it. */
+function storedIn(format) {
+  const stored = JSON.parse(readFileSync(new URL(`format-${format}.json`, import.meta.url), "utf8"));
+  return Object.entries(stored).map(([key, text]) => [key, Buffer.from(text, "base64")] as const);
+}
+
 describe("the client's store", () => {
-  const pinned = Object.entries(
-    JSON.parse(readFileSync(new URL("format-1.json", import.meta.url), "utf8")),
-  ).map(([key, text]) => [key, Buffer.from(text, "base64")] as const);
+  const pinned = storedIn(STORE_FORMAT);
 
   async function rigWith(entries) {
     const rig = new Rig();
@@ -24,20 +28,21 @@ describe("the client's store", () => {
       ? Object.entries(value).flatMap(([key, item]) => shapeOf(item, `${path}.${key}`))
       : [`${path}: ${typeof value}`];
 
-  it("opens format 1, and goes on from it", async () => {
-    const rig = await rigWith(pinned);
-    rig.servers.index = 2;
-    rig.servers.place("a", storedJob("j"), { DeploymentID: "d" });
-    await rig.listen("s1");
-    await rig.start();
-    const { Fingerprint, Seen } = rig.servers.received[0].message.Hello;
-    expect([Fingerprint.ID, Seen.Index]).to.eql(["50f8641e-5f4c-bf4f-f364-8ad198105f08", 2]);
-    expect(rig.report("a").Healthy).to.equal(true);
-    expect(rig.state("a")).to.include({ Restarts: 1, State: "running" });
-    expect(rig.state("a").Events[3]).to.include({ Type: "Terminated", ExitCode: 3 });
-  });
+  for (let format = 1; format <= STORE_FORMAT; format++)
+    it(`opens format ${format}, and goes on from it`, async () => {
+      const rig = await rigWith(storedIn(format));
+      rig.servers.index = 2;
+      rig.servers.place("a", storedJob("j"), { DeploymentID: "d" });
+      await rig.listen("s1");
+      await rig.start();
+      const { Fingerprint, Seen } = rig.servers.received[0].message.Hello;
+      expect([Fingerprint.ID, Seen.Index]).to.eql(["50f8641e-5f4c-bf4f-f364-8ad198105f08", 2]);
+      expect(rig.report("a").Healthy).to.equal(true);
+      expect(rig.state("a")).to.include({ Restarts: 1, State: "running" });
+      expect(rig.state("a").Events[3]).to.include({ Type: "Terminated", ExitCode: 3 });
+    });
 
-  it("writes format 1", async () => {
+  it(`writes format ${STORE_FORMAT}`, async () => {
     const rig = await connectedRig();
     await rig.place("a", storedJob("j"), { DeploymentID: "d" });
     await rig.clock.advance(11_000);
@@ -61,11 +66,16 @@ describe("the client's store", () => {
     expect(found.map(({ job }) => job)).to.eql(jobs);
   });
 
-  it("refuses a newer format", async () => {
-    const error = await rejection((await rigWith([["format", seal(2)]])).start());
+  it("refuses a newer format, leaves it untouched, and says what can be done", async () => {
+    const rig = await rigWith([["format", seal(99)]]);
+    const error = await rejection(rig.start());
+    expect(error.hint).to.match(/^Downgrades are unsupported.* drain this node and erase its data directory/);
+    const keys = [];
+    for await (const [key] of rig.machine.store.entries({ from: "", to: "~" })) keys.push(key);
+    expect(keys).to.eql(["format"]);
     expect([error.code, error.message]).to.eql([
       "unreadable",
-      "The client's store is in format 2, and this version of drover reads up to 1.",
+      `The client's store is in format 99, and this version of drover reads up to ${STORE_FORMAT}.`,
     ]);
   });
 
@@ -75,8 +85,8 @@ describe("the client's store", () => {
       const flipped = bytes.map((byte, i) => (i === bytes.length - 1 ? byte ^ 1 : byte));
       const damaged = await rejection((await rigWith([...others, [key, flipped]])).start());
       expect(damaged.message).to.equal(`The client's store is damaged: ${key} fails its checksum.`);
-      if (key.startsWith("allocation/")) continue;
-      expect((await rejection((await rigWith(others)).start())).message).to.include(`${key} is missing`);
+      const lost = key.startsWith("allocation/") ? "1 of its allocations' records" : key;
+      expect((await rejection((await rigWith(others)).start())).message).to.include(`${lost} is missing`);
     }
   });
 });

@@ -4,6 +4,7 @@
 //   identity       an Identity
 //   position       the Position of the last assignments that were taken
 //   meta           what was set by the API, as pairs; absent until then
+//   census         how many allocations there are, since LevelDB can lose a record without a word
 //   allocation/ID  an AllocationRecord, with the `jobKey` of its job
 //   job/KEY        a job version that an allocation uses, with its key in base64url
 //   consul/facts/KEY     what Consul last said of itself, as HostFacts
@@ -13,11 +14,12 @@
 //   vault/tokens/ID      an allocation's VaultTokens, oldest first, with its ID in base64url
 //   storage/mount/KEY    a MountRecord, with ALLOCATION/VOLUME in base64url
 //   storage/host/NAME    a HostVolumeRecord, with the volume's name in base64url
-import { type Dictionary, DroverError, type KeyValueStore, keysUnder, type World } from "@drover/base";
+import { type Dictionary, type KeyValueStore, keysUnder, type World } from "@drover/base";
 import { type Job, jobVersionKey, JobVersions, refTo } from "@drover/model";
 import { OUTSET, type Position } from "@drover/rpc";
 import type { HostFacts } from "../fingerprint/host.js";
 import { Ledger } from "./ledger.js";
+import { ALLOCATIONS, migrate, requireKnownFormat, STORE_FORMAT } from "./migrations.js";
 import {
   type AllocationRecord,
   type ConsulEntry,
@@ -25,13 +27,10 @@ import {
   type HostVolumeRecord,
   type Identity,
   type MountRecord,
-  STORE_FORMAT,
   type VaultToken,
 } from "./records.js";
 import { damaged, seal, unseal } from "./sealed.js";
 import { Writer } from "./writer.js";
-
-const ALLOCATIONS = "allocation/";
 
 /** After a backup is restored, a version's number is given out again, to another job. */
 function keyOfJob(job: Job): string {
@@ -69,6 +68,7 @@ export class ClientStore {
   readonly storage: StorageLedgers;
   readonly #writer: Writer;
   readonly #jobs: JobVersions;
+  readonly #allocationKeys: Set<string>;
   #seen: Position;
   #meta: Dictionary<string | null>;
 
@@ -78,7 +78,7 @@ export class ClientStore {
     store: KeyValueStore,
   ): Promise<{ store: ClientStore; found: StoredAllocation[] }> {
     const contents = new Map<string, unknown>();
-    await checkFormat(store);
+    await requireKnownFormat(store);
     for await (const [key, bytes] of store.entries(keysUnder(""))) contents.set(key, unseal(key, bytes));
     const need = (key: string): unknown => {
       if (!contents.has(key)) throw damaged(`${key} is missing`);
@@ -86,10 +86,13 @@ export class ClientStore {
     };
     if (contents.size === 0) await initialise(world, store, contents);
     need("format");
+    await migrate(store, contents);
     const found = [...contents.keys()]
       .filter((key) => key.startsWith(ALLOCATIONS))
       .map((key) => need(key) as AllocationRecord & { readonly jobKey: string })
       .map(({ jobKey, ...record }) => ({ record, job: need(jobKey) as Job }));
+    const lost = (need("census") as number) - found.length;
+    if (lost > 0) throw damaged(`${lost} of its allocations' records ${lost === 1 ? "is" : "are"} missing`);
     const [identity, seen] = [need("identity") as Identity, need("position") as Position];
     return { store: new ClientStore(new Writer(world, store), identity, seen, contents), found };
   }
@@ -109,6 +112,7 @@ export class ClientStore {
     this.vault = { facts: ledger("vault/facts/"), tokens: ledger("vault/tokens/") };
     this.storage = { mounts: ledger("storage/mount/"), hostVolumes: ledger("storage/host/") };
     this.#meta = Object.fromEntries((contents.get("meta") ?? []) as MetaPairs);
+    this.#allocationKeys = new Set([...contents.keys()].filter((key) => key.startsWith(ALLOCATIONS)));
     this.identity = identity;
     this.#writer = writer;
     this.#seen = seen;
@@ -136,12 +140,16 @@ export class ClientStore {
   /** Every allocation that was found must be put again before any is removed, so that its job is kept. */
   put({ record, job }: StoredAllocation): void {
     this.#jobs.use(record.assignment.ID, job);
-    this.#writer.set(ALLOCATIONS + record.assignment.ID, { jobKey: keyOfJob(job), ...record });
+    const key = ALLOCATIONS + record.assignment.ID;
+    this.#writer.set(key, { jobKey: keyOfJob(job), ...record });
+    if (!this.#allocationKeys.has(key)) this.#writer.set("census", this.#allocationKeys.add(key).size);
   }
 
   remove(allocationId: string): void {
     this.#jobs.release(allocationId);
     this.#writer.set(ALLOCATIONS + allocationId, undefined);
+    if (this.#allocationKeys.delete(ALLOCATIONS + allocationId))
+      this.#writer.set("census", this.#allocationKeys.size);
   }
 
   /** Resolves once every change so far would survive the agent's death, or with `sync` a power cut. */
@@ -154,19 +162,6 @@ export class ClientStore {
   }
 }
 
-async function checkFormat(store: KeyValueStore): Promise<void> {
-  const bytes = await store.get("format");
-  const format = bytes ? (unseal("format", bytes) as number) : STORE_FORMAT;
-  if (format <= STORE_FORMAT) return;
-  throw new DroverError(
-    "unreadable",
-    `The client's store is in format ${format}, and this version of drover reads up to ${STORE_FORMAT}.`,
-    {
-      hint: "Downgrades are unsupported. Run the newer version that wrote it, or drain this node and erase its data directory.",
-    },
-  );
-}
-
 /** Synced, because the servers will hold the node to this secret for ever. */
 async function initialise(
   { random }: World,
@@ -174,7 +169,7 @@ async function initialise(
   contents: Map<string, unknown>,
 ): Promise<void> {
   const identity: Identity = { nodeId: random.uuid(), secret: random.uuid() };
-  contents.set("format", STORE_FORMAT).set("identity", identity).set("position", OUTSET);
+  contents.set("format", STORE_FORMAT).set("identity", identity).set("position", OUTSET).set("census", 0);
   await store.write(
     [...contents].map(([key, value]) => ({ type: "put", key, value: seal(value) })),
     { sync: true },

@@ -6,8 +6,6 @@ import type { RunAddress, RunHandle } from "../drivers/driver.js";
 import type { Attachment } from "../networks/group-networks.js";
 import type { RestartHistory } from "../tasks/restart-policy.js";
 
-export const STORE_FORMAT = 1;
-
 export interface Identity {
   readonly nodeId: string;
   readonly secret: string;

@@ -36,6 +36,8 @@ export interface Circumstances extends GroupCircumstances {
   readonly identityEnv?: Dictionary<string>;
   /** As in Nomad, it overrides all the rest, and `env` and `meta` cannot refer to it. */
   readonly templateEnv?: Dictionary<string> | undefined;
+  /** Its settings can refer to them. It is given none unasked. */
+  readonly secrets?: Dictionary<string> | undefined;
 }
 
 export interface Environment {
@@ -48,7 +50,11 @@ type Entry = readonly [name: string, value: string];
 
 export function taskEnvironment(circumstances: Circumstances): Environment {
   const { job, group, task, hostEnv } = circumstances;
-  const variables = new Map([...Object.entries(hostEnv), ...nodeVariables(circumstances)]);
+  const variables = new Map([
+    ...Object.entries(hostEnv),
+    ...nodeVariables(circumstances),
+    ...Object.entries(circumstances.secrets ?? {}),
+  ]);
   const env = new Map<string, string>();
   const interpolate = interpolator();
   const fill = (text: string): string => interpolate(text, (name) => variables.get(name));

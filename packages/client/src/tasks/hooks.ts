@@ -11,6 +11,7 @@ import { taskApi } from "../task-api/hook.js";
 import { templates } from "../templates/hooks.js";
 import { vaultToken } from "../vault/hooks.js";
 import { buildingFolder, received } from "./events.js";
+import { secrets } from "./secrets.js";
 
 const taskFolder: Hook<TaskContext> = {
   name: "task folder",
@@ -45,6 +46,7 @@ export const taskHooks: readonly Hook<TaskContext>[] = [
   identities,
   consulToken,
   vaultToken,
+  secrets,
   meshCredentials,
   dispatchPayload,
   artifacts,

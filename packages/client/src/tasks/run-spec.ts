@@ -79,6 +79,7 @@ export function environmentOf(
     hostEnv: inheritedBy(context),
     deviceEnv,
     templateEnv,
+    secrets: context.secrets,
     identityEnv: {
       ...identityVariables(context, paths.secrets),
       ...consulTokenVariables(context),

@@ -32,6 +32,7 @@ import { setUp, tearDown } from "../hooks.js";
 import { Latch } from "../latch.js";
 import { Custody } from "../remote/custody.js";
 import type { RunRef, TaskRecord, TemplateRecord } from "../store/records.js";
+import { concealed } from "../templates/conceal.js";
 import { TaskVault } from "../vault/task-vault.js";
 import { reserveDevices } from "./devices.js";
 import * as events from "./events.js";
@@ -59,6 +60,7 @@ export class TaskRunner implements TaskContext {
   /** Set once it is dead and torn down. A task that is revived gets a new one. */
   ended = new Latch();
   templates: TaskContext["templates"];
+  secrets: TaskContext["secrets"];
   meshToken: string | undefined;
   readonly vault: TaskVault | undefined;
   readonly #world: World;
@@ -367,7 +369,8 @@ export class TaskRunner implements TaskContext {
 
   #discreet(happening: events.Happening): events.Happening {
     const tokens = [this.vault?.token, this.meshToken, this.allocation.consul.tokenOfTask(this.name)];
-    return events.withoutTokens(this.templates?.conceal(happening) ?? happening, tokens);
+    const plain = concealed(happening, this.task, { ...this.secrets, ...this.templates?.variables });
+    return events.withoutTokens(plain, tokens);
   }
 
   #launcher(): Launcher {

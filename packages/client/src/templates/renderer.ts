@@ -10,7 +10,7 @@ import type { Places } from "./places.js";
 import type { TemplateSettings } from "./settings.js";
 import type { SharedFeeds } from "./shared-feeds.js";
 import { feedOf } from "./sources.js";
-import type { Watches } from "./watches.js";
+import type { Watcher, Watches } from "./watches.js";
 
 const USUALLY_DENIED = ["plugin", "writeToFile"];
 
@@ -50,17 +50,12 @@ export class Renderer {
 
   constructor(parts: RendererParts) {
     const { workshop, context, scope, onChange } = parts;
-    const { allocation, task } = context;
-    const { node, assignment, job } = allocation;
     this.#parts = parts;
     this.inputs = new Inputs({
       scope,
       onChange,
       feedOf: (query) => feedOf(query, { context, workshop }),
-      reader: {
-        credentials: node.credentialsFor({ allocationId: assignment.ID, task: task.Name }),
-        identity: JSON.stringify([job.Namespace, job.ParentID || job.ID, assignment.TaskGroup, task.Name]),
-      },
+      reader: readerOf(context),
     });
   }
 
@@ -118,4 +113,14 @@ export class Renderer {
 /** As in Nomad, a template does not see the variables that templates set. */
 export function variablesOf(context: TaskContext): ReadonlyMap<string, string> {
   return environmentOf(context, {}, {}).variables;
+}
+
+export function readerOf({
+  allocation: { node, job, assignment },
+  task,
+}: TaskContext): Omit<Watcher, "hear"> {
+  return {
+    credentials: node.credentialsFor({ allocationId: assignment.ID, task: task.Name }),
+    identity: JSON.stringify([job.Namespace, job.ParentID || job.ID, assignment.TaskGroup, task.Name]),
+  };
 }

@@ -15,10 +15,9 @@ import type { Template } from "@drover/model";
 import { MAX_FILE_BYTES } from "@drover/template";
 import type { TaskContext } from "../allocations/context.js";
 import { Latch } from "../latch.js";
-import { type Happening, tell } from "../tasks/events.js";
+import { tell } from "../tasks/events.js";
 import type { Supervision } from "../tasks/supervision.js";
 import { announceChanges } from "./announce.js";
-import { concealed } from "./conceal.js";
 import { digestOf } from "./digest.js";
 import { parseEnvFile } from "./env-file.js";
 import * as events from "./events.js";
@@ -124,11 +123,6 @@ export class TaskTemplates {
   /** For as long as a run lasts. */
   announce(supervision: Supervision, signal: AbortSignal): Promise<void> {
     return announceChanges(supervision, async () => this.#round, signal);
-  }
-
-  /** An error may quote a setting that was filled in from a template's variable. */
-  conceal(happening: Happening): Happening {
-    return concealed(happening, this.#context.task, this.variables);
   }
 
   close(): void {

@@ -1,8 +1,9 @@
 // The way into all that renders templates. It is loaded when a node first has a task with one.
-import { Notifier } from "@drover/base";
+import { type Dictionary, Notifier } from "@drover/base";
 import type { NodeContext, TaskContext } from "../allocations/context.js";
 import type { Outside } from "./outside.js";
 import type { Workshop } from "./renderer.js";
+import { readSecrets } from "./secrets.js";
 import { blockingWaitOf, type TemplateSettings } from "./settings.js";
 import { SharedFeeds } from "./shared-feeds.js";
 import { TaskTemplates } from "./task-templates.js";
@@ -27,6 +28,10 @@ export class Templating implements Workshop {
 
   templatesOf(context: TaskContext): TaskTemplates {
     return new TaskTemplates(context, this);
+  }
+
+  secretsOf(context: TaskContext, signal: AbortSignal): Promise<Dictionary<string>> {
+    return readSecrets({ context, workshop: this }, signal);
   }
 
   /** In order of arrival. */

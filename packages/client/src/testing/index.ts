@@ -4,3 +4,4 @@ export { type Behaviour, type Script, ScriptedDriver, type ScriptedRun } from ".
 export { type Reply, type Responder, ScriptedProber } from "./scripted-prober.js";
 export { type ForeignTask, REMOTE_DRIVER, RemoteSystem } from "./remote-system.js";
 export * from "./storage-system.js";
+export { seal, unseal } from "../store/sealed.js";

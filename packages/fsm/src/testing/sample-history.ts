@@ -1,5 +1,5 @@
-// A history that uses every command and fills every table. `npm run sample-history` stores it as the
-// sample of the feature level that has not been released yet.
+// A history that uses every command and fills every table. It starts at the first feature level, and goes through
+// each in turn. `npm run sample-history` stores it as the sample of the latest.
 import { after, minutes, present, seconds, type Timestamp, toTimestamp } from "@drover/base";
 import {
   Autopilot,
@@ -41,6 +41,7 @@ const chapters: readonly ((state: LoneState) => void)[] = [
   accessControl,
   derivedTokens,
   storage,
+  secondLevel,
 ];
 
 export function sampleHistory(): LoneState {
@@ -381,4 +382,10 @@ function derivedTokens(state: LoneState): void {
   state.run("derivedToken.add", { Issuer: "vault", Accessor: "kept", ...holder });
   state.run("derivedToken.add", { Issuer: "consul", Accessor: "revoked", ...holder });
   state.run("derivedToken.remove", { Keys: ["consul/revoked"] });
+}
+
+function secondLevel(state: LoneState): void {
+  state.raise(2);
+  const Secrets = [{ Name: "db", Provider: "nomad", Path: "nomad/jobs/hush", Config: { namespace: "kept" } }];
+  state.register(sampleJob("hush", { task: { Secrets } }));
 }

@@ -32,6 +32,7 @@ import { Task } from "./task.js";
 import { hasRollingTemplates } from "./template.js";
 import { vaultOfTasks } from "./vault.js";
 import { Volume, volumesFitTheirGroup } from "./volume.js";
+import { secretsOfTasks } from "./secret.js";
 
 export const MOST_ALLOCATIONS_PER_JOB = 50_000;
 
@@ -67,6 +68,7 @@ const fields = block("group", {
   PreventRescheduleOnLost: unsupported().because("Set lost_after and replace = false in a disconnect block."),
   Consul: one(Consul).replacesTask(),
   Vault: vaultOfTasks,
+  Secrets: secretsOfTasks,
 });
 export type TaskGroup = Infer<typeof fields>;
 

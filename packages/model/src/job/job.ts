@@ -29,6 +29,7 @@ import { Migrate, Reschedule, Update } from "./policies.js";
 import { Spread } from "./spread.js";
 import { JobUi } from "./ui.js";
 import { vaultOfTasks } from "./vault.js";
+import { secretsOfTasks } from "./secret.js";
 
 export const DEFAULT_NAMESPACE = "default";
 const MOST_GROUPS = 1000;
@@ -65,6 +66,7 @@ export const Job = block("job", {
   ParameterizedJob: one(Parameterized),
   ConsulNamespace: string().hcl(false),
   Vault: vaultOfTasks,
+  Secrets: secretsOfTasks,
   /** For the `vault` blocks that name none. */
   VaultNamespace: string().hcl(false),
   /** The submitter's. Servers take them out of the job before anything else, so neither is ever stored. */

@@ -71,7 +71,7 @@ export const Task = block("task", {
   /** The default one, which every task has. */
   Identity: one(Identity).default({}).replacesTask(),
   CSIPluginConfig: one(CsiPluginConfig).replacesTask(),
-  Secrets: readButRefused(many(Secret)).because("Use a template with env = true."),
+  Secrets: many(Secret).diffAs("Secret").replacesTask().since(2),
   Schedule: readButRefused(one(Schedule)).because(ONLY_IN_ENTERPRISE),
   ScalingPolicies: readButRefused(many(TaskScaling)).because(ONLY_IN_ENTERPRISE),
 }).check(
@@ -94,6 +94,10 @@ export const Task = block("task", {
     if (names.size > 0) return;
     for (const file of repeated(identities.filter(({ File }) => File).map(tokenFileOf)))
       yield about("Identities", `More than one identity is written to ${quote(file)}.`);
+  },
+  function* reachesItsSecrets(task) {
+    if (!task.Vault && task.Secrets?.some(({ Provider }) => Provider === "vault"))
+      yield about("Secrets", "A secret from Vault needs a vault block, for a token to read it with.");
   },
   function* tellsTemplatesApart({ Templates }) {
     if (Templates.length < 2) return;

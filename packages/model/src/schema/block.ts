@@ -41,6 +41,7 @@ const UNSET_TRAITS: Record<keyof Traits, undefined> = {
   reason: undefined,
   spelledAs: undefined,
   isDropped: undefined,
+  since: undefined,
 };
 
 export class Block<F extends Fields = Fields> {
@@ -52,6 +53,8 @@ export class Block<F extends Fields = Fields> {
   readonly stored: readonly FieldEntry[];
   /** Those of which more can be wrong than their type. */
   readonly judged: readonly FieldEntry[];
+  /** Those that came after the first feature level, or hold one that did. */
+  readonly recent: readonly FieldEntry[];
   /** A record with each stored field undefined. V8 keeps copies of it compact, unlike one built key by key. */
   readonly blank: Readonly<Record<string, unknown>>;
   readonly labelKey: string | undefined;
@@ -72,7 +75,12 @@ export class Block<F extends Fields = Fields> {
       ({ isRequired, fate, shape }) =>
         isRequired || fate === "refused" || fate === "ignored" || "block" in shape,
     );
-    this.blank = Object.fromEntries(this.stored.map(({ key }) => [key, undefined]));
+    this.blank = Object.fromEntries(
+      this.stored.flatMap(({ key, since }) => (since ? [] : [[key, undefined]])),
+    );
+    this.recent = this.stored.filter(
+      ({ since, shape }) => since !== undefined || ("block" in shape && shape.block.recent.length > 0),
+    );
     this.labelKey = this.entries.find((entry) => entry.isLabel)?.key;
   }
 

@@ -48,7 +48,10 @@ export function complete<B extends Block>(
 function completeBlock(block: Block, written: Row, outer: Nesting | undefined): Row {
   const nesting = new Nesting(block.name, written, outer);
   const record = { ...block.blank };
-  for (const entry of block.stored) record[entry.key] = completeField(entry, written, nesting);
+  for (const entry of block.stored) {
+    const value = completeField(entry, written, nesting);
+    if (entry.since === undefined || !isZero(value)) record[entry.key] = value;
+  }
   return record;
 }
 

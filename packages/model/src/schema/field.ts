@@ -71,6 +71,8 @@ export interface Traits {
   readonly spelledAs?: unknown;
   /** It is left out of the stored record. */
   readonly isDropped?: boolean;
+  /** The feature level that brought it, if not the first. */
+  readonly since?: number;
 }
 
 export class Field<Written = unknown, Value = unknown> {
@@ -171,6 +173,11 @@ export class Field<Written = unknown, Value = unknown> {
   /** For a block that only lends its fields to blocks further in. It is judged there, and not stored. */
   onlyInherited(): Field<Written, never> {
     return this.#with({ isDropped: true });
+  }
+
+  /** A record leaves it out while it is zero, and so stays just what an older build would have stored. */
+  since(since: number): Field<Written, Value | undefined> {
+    return this.#with({ since });
   }
 
   spelledAs(spelledAs: Written): Field<Written, Value> {

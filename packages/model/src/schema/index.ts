@@ -10,3 +10,4 @@ export * from "./problem.js";
 export * from "./read.js";
 export { isEqual, isZero } from "./values.js";
 export * from "./parse.js";
+export * from "./level.js";

@@ -80,7 +80,9 @@ export class Discovery {
 
   get endpoint(): Endpoint {
     return unaryEndpoint(Meet, async (greeting) => {
-      if (this.#owner.hasLeft()) throw new DroverError("conflict", this.#farewell);
+      // Any other objection the sender finds for itself, in the answer.
+      const refusal = this.#owner.hasLeft() ? this.#farewell : this.#tooOld(greeting);
+      if (refusal !== undefined) throw new DroverError("conflict", refusal);
       if ((await this.#learn(greeting)) === undefined && greeting.asksPledge)
         await this.#founding.pledge(greeting);
       return this.greeting();
@@ -226,12 +228,17 @@ export class Discovery {
     if (sender.region !== self.region) return `${both} are in different regions, and so share no log.`;
     if (clusterId && this.#clusterId && clusterId !== this.#clusterId)
       return `${both} belong to different clusters.`;
-    // A member that has been downgraded is let through, to find out from the log and stop.
-    const level = this.#owner.featureLevel();
-    if (sender.featureLevel < level && !this.#owner.members().some(({ id }) => id === sender.id))
-      return `Server ${quote(sender.name)} supports feature level ${sender.featureLevel}, and the cluster is at ${level}. Upgrade it before it joins.`;
     const lead = this.recoveries.leadOf(greeting);
-    return lead === 0 ? undefined : wasLeftOut(lead > 0 ? self.name : sender.name);
+    return lead === 0 ? this.#tooOld(greeting) : wasLeftOut(lead > 0 ? self.name : sender.name);
+  }
+
+  /** A member that has been downgraded is let through, to find out from the log and stop. */
+  #tooOld({ sender }: Greeting): string | undefined {
+    const level = this.#owner.featureLevel();
+    const isStranger =
+      sender?.region === this.#owner.self.region && !this.#owner.members().some(({ id }) => id === sender.id);
+    if (!isStranger || sender.featureLevel >= level) return undefined;
+    return `Server ${quote(sender.name)} supports feature level ${sender.featureLevel}, and the cluster is at ${level}. Upgrade it before it joins.`;
   }
 
   #both({ name }: { readonly name: string }): string {

@@ -22,6 +22,11 @@ const hasDrivers: Filter =
   (node) =>
     drivers.every((name) => lookUp(node.Drivers, name)?.Healthy) ? undefined : "missing drivers";
 
+const isRecentEnough: Filter =
+  ({ featureLevel }) =>
+  (node) =>
+    node.FeatureLevel >= featureLevel ? undefined : `client below feature level ${featureLevel}`;
+
 const hasHostNetworks: Filter =
   ({ ports }) =>
   (node) => {
@@ -72,6 +77,7 @@ const hasDevices: Filter = ({ devices }) => {
 const filters = [
   meetsConstraints,
   hasDrivers,
+  isRecentEnough,
   hasNetworkMode,
   hasHostNetworks,
   hasHostVolumes,

@@ -9,9 +9,10 @@ import {
   isAboutOneNode,
   isOnlyRead,
   type Job,
+  levelNeededBy,
   type Port,
   portRequestsOf,
-  type TaskGroup,
+  TaskGroup,
 } from "@drover/model";
 import type { CsiNeed } from "./volumes.js";
 
@@ -20,6 +21,8 @@ export interface Needs {
   readonly pool: string;
   readonly datacenters: readonly string[];
   readonly drivers: readonly string[];
+  /** An older client would ignore what it does not know. */
+  readonly featureLevel: number;
   readonly constraints: readonly Condition[];
   readonly affinities: readonly Affinity[];
   /** The first on each host network. */
@@ -39,6 +42,7 @@ export function needsOf(job: Job, group: TaskGroup, csiVolumes: readonly CsiNeed
     pool: job.NodePool,
     datacenters: job.Datacenters,
     drivers: group.Tasks.map(({ Driver }) => Driver),
+    featureLevel: levelNeededBy(TaskGroup, group).level,
     constraints: levels.flatMap(({ Constraints }) => Constraints).filter(isAboutOneNode),
     affinities: levels.flatMap(({ Affinities }) => Affinities),
     ports: [...groupBy(ports, (port) => port.HostNetwork)].map(([HostNetwork, [first]]) => ({

@@ -8,12 +8,13 @@ import {
 import { DroverError, quote } from "@drover/base";
 import { type CommandResult, requireRegistrable } from "@drover/fsm";
 import { withTemplatesChecked } from "@drover/jobspec/templates";
-import { accepted, type Job, type JobRef, tokensIn, withoutTokens } from "@drover/model";
+import { accepted, Job, type JobRef, levelNeededBy, tokensIn, withoutTokens } from "@drover/model";
 import { withImplied } from "../admission/implied.js";
 import { needsVetting, vet } from "../admission/vetting.js";
 import { ignoredMemoryLimits, requireOpenForWork } from "../scheduler-config/in-force.js";
 import { noPathTo } from "../regions/destination.js";
 import { consulAdvice, consulStandingIn } from "../services/admission.js";
+import { requireLevel } from "../upgrades/levels.js";
 import { vaultAdvice } from "../vault/implied.js";
 import { missingDrivers } from "./job-advice.js";
 import { type JobParams, refOf } from "./reading.js";
@@ -74,6 +75,8 @@ export function admit(
 ): { spec: Job; text: string; Warnings: string } {
   const parsed = withTemplatesChecked(parseCarriedJob(body), consulStandingIn(context));
   const job = withImplied(context, accepted("The job", parsed));
+  const { level, field } = levelNeededBy(Job, job);
+  requireLevel(context, level, field);
   if ("id" in params) addressee(params, job.ID);
 
   const Namespace = params.namespace || body.Namespace || job.Namespace;

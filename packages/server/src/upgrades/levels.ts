@@ -33,7 +33,7 @@ export function requireLevel(parts: Parts, level: number, feature: string): void
       : "It rises once every server has been healthy for a while.");
   throw new DroverError(
     "conflict",
-    `${feature} needs feature level ${level}, and the cluster is at level ${state.level}. ${why}`,
+    `${quote(feature)} needs feature level ${level}, and the cluster is at level ${state.level}. ${why}`,
     { hint: '"operator upgrade status" says what is next.' },
   );
 }

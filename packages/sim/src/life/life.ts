@@ -62,7 +62,9 @@ async function live(scene: Scene, storm: Storm<Scene>, theme: Theme): Promise<vo
   await storm.rage(someFaults(scene, theme), FAULTS_PER_SEED, theme.lullsMs);
   isStormy = false;
 
-  await storm.subside(CALM_MS, () => breaches(SETTLED, scene).length === 0);
+  const areDone = (): boolean => workloads.every(({ isDone }) => isDone?.() ?? true);
+  await storm.subside(CALM_MS, () => areDone() && breaches(SETTLED, scene).length === 0);
+  referee.check(areDone(), "A healed cluster did not let its users finish.");
   // Only the entry after it shows that the last one has been lost.
   const lastWord = scene.users.ask("variables.put", { params: { path: "end" }, body: { Items: { a: "b" } } });
   referee.check((await clock.run(lastWord)).status === OK, "A healed cluster took no write.");
@@ -103,6 +105,7 @@ function sceneFor(seed: number): Scene {
     options,
     tuning,
     clients: JOB_IDS.length,
+    featureLevel: themeOf(seed).featureLevel,
     machine: {
       memoryMiB:
         TASK_MIB * TASKS_PER_NODE + BATCH_MIB + EVERY_NODE_MIB + REMOTE_MIB * TASKS_PER_NODE + ROLLED_MIB,

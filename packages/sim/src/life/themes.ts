@@ -15,6 +15,7 @@ import { keyring } from "./workloads/keyring.js";
 import { locks } from "./workloads/locks.js";
 import { sysbatch } from "./workloads/sysbatch.js";
 import { system } from "./workloads/system.js";
+import { OLD_LEVEL, upgrades } from "./workloads/upgrades.js";
 import { variables } from "./workloads/variables.js";
 import type { Workload } from "./workloads/workload.js";
 
@@ -23,6 +24,8 @@ export interface Theme {
   readonly faults: Faults<Scene>;
   /** Each fault comes after up to one of these. */
   readonly lullsMs: readonly number[];
+  /** What every agent supports at first, if not the latest. */
+  readonly featureLevel?: number;
 }
 
 const SCHEDULING_WORKLOADS = [
@@ -53,6 +56,9 @@ const SCHEDULING: Theme = {
   lullsMs: [100, 3000, 8000, 15_000],
 };
 
+const UPGRADE: Theme = { ...SERVERS, workloads: [...SERVERS.workloads, upgrades], featureLevel: OLD_LEVEL };
+
 export function themeOf(seed: number): Theme {
+  if (seed % 10 === 2) return UPGRADE;
   return seed % 2 === 0 ? SERVERS : SCHEDULING;
 }

@@ -7,6 +7,8 @@ export type Workload = (scene: Scene) => {
   act(this: void): Promise<unknown>;
   /** Takes the place of `act` once the faults have ended, for what only a user can bring to an end. */
   windDown?(this: void): Promise<unknown>;
+  /** Whether that has come to its end. */
+  isDone?(this: void): boolean;
   /** Its last checks, on a cluster that has settled. */
   review?(this: void): Promise<void>;
 };

@@ -37,3 +37,16 @@ describe("a task's vault block", () => {
     expect(problems.map(({ message }) => message).join()).to.include("In JSON, set it in each task.");
   });
 });
+
+describe("a task's secret blocks", () => {
+  it("are the nearest of each name", () => {
+    const secret = (name, path) => `secret "${name}" {\nprovider = "nomad"\npath = "${path}"\n}\n`;
+    const parts = {
+      job: secret("a", "job") + secret("b", "job") + secret("c", "job"),
+      group: secret("a", "group") + secret("b", "group"),
+      task: secret("a", "task"),
+    };
+    const { Secrets } = parseJob(jobFileOf(jobText(parts)).job).record.TaskGroups[0].Tasks[0];
+    expect(Secrets.map(({ Name, Path }) => `${Name} ${Path}`)).to.eql(["a task", "b group", "c job"]);
+  });
+});
