@@ -4,8 +4,8 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { drover } from "./drover.js";
 
-/** Gives the paths `{ca, cert, key}` for each of `server`, `client` and `cli`. */
-export async function makeCertificates(folder) {
+/** Gives the paths `{ca, cert, key}` for each of `server`, `client` and `cli`. Agents' also name `addresses`. */
+export async function makeCertificates(folder, addresses = []) {
   mkdirSync(folder, { recursive: true });
   const tls = async (...args) => {
     const { code, stderr } = await drover(["tls", ...args], { cwd: folder });
@@ -13,7 +13,8 @@ export async function makeCertificates(folder) {
   };
   await tls("ca", "create");
   const make = async (role) => {
-    await tls("cert", "create", `-${role}`);
+    const names = role === "cli" ? [] : addresses.map((address) => `-additional-ipaddress=${address}`);
+    await tls("cert", "create", `-${role}`, ...names);
     const stem = join(folder, `global-${role}-nomad`);
     return [role, { ca: join(folder, "nomad-agent-ca.pem"), cert: `${stem}.pem`, key: `${stem}-key.pem` }];
   };

@@ -5,8 +5,8 @@ import { fileURLToPath } from "node:url";
 import { checkLinearizable } from "@drover/sim";
 import { expect } from "chai";
 import { install } from "./debian.js";
-import { SEALED } from "./sealed.js";
-import { INSTALL_TIMEOUT_MS, succeed } from "./workbench.js";
+import { runSealed } from "./sealed.js";
+import { INSTALL_TIMEOUT_MS } from "./workbench.js";
 
 const DRILL = fileURLToPath(new URL("partitions/drill.js", import.meta.url));
 
@@ -18,7 +18,7 @@ describe("five servers in network namespaces, through partitions, SIGKILL and SI
     expect(process.getuid(), "the user ID, as namespaces need root").to.equal(0);
     await install("iproute2", "nftables");
     root = mkdtempSync(join(tmpdir(), "drover-partitions-"));
-    await succeed(root, "unshare", ...SEALED, process.execPath, DRILL, root);
+    expect(runSealed([process.execPath, DRILL, root]), "the drill's exit code").to.equal(0);
     ({ calls, faults } = JSON.parse(readFileSync(join(root, "record.json"), "utf8")));
   });
   after(() => root && rmSync(root, { recursive: true, force: true }));

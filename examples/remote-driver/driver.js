@@ -14,6 +14,8 @@ const { INVALID_ARGUMENT, NOT_FOUND, UNAVAILABLE } = grpc.status;
 
 /** The service's socket, from the `plugin` block. */
 let socketPath;
+/** Nodes of one realm can take over each other's tasks. A socket is its machine's alone, unless the block says otherwise. */
+let realm;
 /** By watch ID. They are lost when this process ends, and the client then opens them again. */
 const watches = new Map();
 
@@ -27,11 +29,12 @@ const plugin = {
   }),
 
   Configure({ configJson }) {
-    const { socket, ...others } = JSON.parse(configJson);
+    const { socket, realm: shared, ...others } = JSON.parse(configJson);
     refuseOthers(others);
     if (typeof socket !== "string" || !socket.startsWith("/"))
       throw failure(INVALID_ARGUMENT, "socket must be an absolute path");
     socketPath = socket;
+    realm = String(shared ?? `${hostname()}:${socket}`);
   },
 };
 
@@ -45,7 +48,7 @@ async function reportHealth(call) {
     last = problem;
     const health = problem ? "UNHEALTHY" : "HEALTHY";
     call.write({
-      driver: { health, description: problem || "Healthy", realm: `${hostname()}:${socketPath}` },
+      driver: { health, description: problem || "Healthy", realm },
     });
   }
 }

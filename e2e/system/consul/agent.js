@@ -20,16 +20,24 @@ export async function installConsul() {
 export class ConsulAgent {
   #root = mkdtempSync(join(tmpdir(), "drover-consul-"));
   #run;
+  #launcher;
 
   /**
    * With `acl`, all that no policy allows is denied, and `token` is the management token. It forgets everything
    * when it stops unless it is `durable`, which is slower to start. `config` is more settings, as in Consul's JSON.
+   * `host` is where it runs, if not here.
    */
-  async start({ acl = false, durable = false, config = {} } = {}) {
+  async start({
+    acl = false,
+    durable = false,
+    config = {},
+    host = { address: "127.0.0.1", launcher: [] },
+  } = {}) {
+    this.#launcher = host.launcher;
     this.bin = await installConsul();
     this.ports = { dns: -1, serf_wan: -1 };
     for (const name of ["http", "grpc", "server", "serf_lan"]) this.ports[name] = await freePort();
-    this.address = `127.0.0.1:${this.ports.http}`;
+    this.address = `${host.address}:${this.ports.http}`;
     this.token = acl ? randomUUID() : undefined;
     const settings = {
       node_name: "consul",
@@ -55,7 +63,8 @@ export class ConsulAgent {
 
   /** Starts it again after `kill`. */
   async resume() {
-    this.#run = launchProgram(join(this.bin, "consul"), ["agent", ...this.flags]);
+    const [program, ...args] = [...this.#launcher, join(this.bin, "consul"), "agent", ...this.flags];
+    this.#run = launchProgram(program, args);
     const isReady = async () =>
       (await this.get("/v1/catalog/nodes")).length === 1 && (!this.token || this.get("/v1/acl/token/self"));
     await until("Consul to start", isReady).catch((error) => {

@@ -23,10 +23,10 @@ export class ConsulProxy {
     this.#layers = layers;
   }
 
-  async start() {
+  async start(host = "127.0.0.1") {
     const port = await freePort();
-    this.address = `127.0.0.1:${port}`;
-    await once(this.#server.listen(port, "127.0.0.1"), "listening");
+    this.address = `${host}:${port}`;
+    await once(this.#server.listen(port, host), "listening");
     return this;
   }
 

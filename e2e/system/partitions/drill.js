@@ -1,20 +1,19 @@
 // Puts five servers through one fault after another while callers race, and writes record.json in the folder
-// that it is given. It must be the first process of new network, mount and PID namespaces.
+// that it is given. It runs on a sealed machine.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { Host } from "../../hosts/host.js";
 import { Agent } from "../../support/agent.js";
 import { until } from "../../support/waiting.js";
 import { Callers, KEYS } from "./callers.js";
-import { makeHosts } from "./hosts.js";
 
 const ROUNDS = 2;
 /** Several election timeouts. */
 const FAULT_MS = 2500;
 
-if (process.pid !== 1) throw new Error("This changes the network, so it runs only in namespaces of its own.");
 const [root] = process.argv.slice(2);
-const hosts = makeHosts(5);
+const hosts = await Promise.all([0, 1, 2, 3, 4].map((i) => Host.boot(`host${i}`)));
 const config = `
   server {
     enabled                 = true
@@ -99,3 +98,4 @@ for (const server of servers)
   for (const key of KEYS) await until("a last read", () => callers.read(server, key));
 writeFileSync(join(root, "record.json"), JSON.stringify({ calls: callers.calls, faults: record }));
 await kill(servers);
+await Promise.all(hosts.map((host) => host.destroy()));

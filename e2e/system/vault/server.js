@@ -8,20 +8,24 @@ import { freePort } from "../../support/ports.js";
 import { until } from "../../support/waiting.js";
 import { fromCondaForge } from "../conda.js";
 
-let installed;
+/** A run in namespaces of its own has had it installed beforehand. */
+let installed = process.env.INSTALLED_VAULT;
 
 export class VaultServer {
   #root = mkdtempSync(join(tmpdir(), "drover-vault-"));
   #run;
   #key;
+  #launcher;
 
-  /** `token` is then the root token. `listener` is the settings of a second one. */
-  async start({ listener } = {}) {
+  /** `token` is then the root token. `listener` is the settings of a second one. On a `host`, it binds `bind`. */
+  async start({ listener, host = { address: "127.0.0.1", launcher: [] }, bind = host.address } = {}) {
+    this.#launcher = host.launcher;
     this.bin = await (installed ??= fromCondaForge("vault"));
-    const address = `127.0.0.1:${await freePort()}`;
-    this.url = `http://${address}`;
+    const port = await freePort();
+    const address = `${bind}:${port}`;
+    this.url = `http://${host.address}:${port}`;
     const settings = {
-      api_addr: this.url,
+      api_addr: `http://${address}`,
       disable_mlock: true,
       disable_clustering: true,
       log_level: "warn",
@@ -35,8 +39,13 @@ export class VaultServer {
 
   /** Starts it again after `kill`, and unseals it. */
   async resume() {
-    const args = ["server", `-config=${join(this.#root, "vault.json")}`];
-    this.#run = launchProgram(join(this.bin, "vault"), args, { env: { HOME: this.#root } });
+    const [program, ...args] = [
+      ...this.#launcher,
+      join(this.bin, "vault"),
+      "server",
+      `-config=${join(this.#root, "vault.json")}`,
+    ];
+    this.#run = launchProgram(program, args, { env: { HOME: this.#root } });
     await until("Vault to start", () => this.get("sys/seal-status")).catch((error) => {
       throw new Error(`${error.message}\n${this.#run.stdout}${this.#run.stderr}`);
     });

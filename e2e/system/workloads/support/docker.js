@@ -80,7 +80,7 @@ export class Docker {
     unmountBelow(this.root);
     rmSync(this.root, { recursive: true, force: true });
     const unplug = "iptables-save | grep -vi docker | iptables-restore; iptables -P FORWARD ACCEPT";
-    execFileSync("sh", ["-c", `${unplug}; ip link delete docker0 || true`]);
+    execFileSync("sh", ["-c", `${unplug}; ip link delete docker0 2>/dev/null || true`]);
     const cgroups = ["-depth", "-ignore_readdir_race", "-type", "d", "-path", `*/${basename(this.root)}*`];
     execFileSync("find", ["/sys/fs/cgroup", ...cgroups, "-delete"]);
   }
