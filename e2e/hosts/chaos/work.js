@@ -9,7 +9,7 @@ import { until } from "../../support/waiting.js";
 import { Counters } from "../counters.js";
 
 export const TASK = "sleep 86400";
-const SOON = { Delay: "5s", DelayFunction: "constant", Unlimited: true };
+const SOON = { Attempts: 0, Delay: "5s", DelayFunction: "constant", Unlimited: true };
 const PACE = { MaxParallel: 2, MinHealthyTime: "1s" };
 
 const SERVICES = {
