@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { CHECKOUT } from "../support/npm-start.js";
-import { install } from "../system/debian.js";
+import { ALONE_WITH_APT, install } from "../system/debian.js";
 import { requireRoot } from "../system/sealed.js";
 
 export const DEPLOY = join(CHECKOUT, "deploy");
@@ -22,9 +22,10 @@ export function scratchFolder() {
 }
 
 /** Ends this process if it fails, since it has said why. */
-function deploy(command, flags) {
+function deploy(command, flags, launcher = []) {
+  const [program, ...args] = [...launcher, join(DEPLOY, command), ...flags];
   try {
-    execFileSync(join(DEPLOY, command), flags, { stdio: "inherit" });
+    execFileSync(program, args, { stdio: "inherit" });
   } catch {
     process.exit(1);
   }
@@ -36,7 +37,7 @@ export async function prepareHosts(...extras) {
   await install("curl", "nftables", "procps");
   const folder = scratchFolder();
   const places = [`--tools=${folder}/tools`, `--bin=${folder}/bin`];
-  deploy("prepare", ["--role=client", ...places, ...extras.map((name) => `--with=${name}`)]);
+  deploy("prepare", ["--role=client", ...places, ...extras.map((name) => `--with=${name}`)], ALONE_WITH_APT);
   return `${folder}/bin`;
 }
 

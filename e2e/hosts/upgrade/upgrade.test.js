@@ -103,6 +103,20 @@ describe("an upgrade of three servers and two clients, under load", function () 
     for (const server of fleet.servers) if (server !== canary) expect(stderr).to.include(server.name);
   });
 
+  it("stops at a command that fails, and says how to go on", async () => {
+    const flags = [
+      "-settle=0s",
+      `-snapshot=${snapshot}.tried`,
+      `-exec=test ! -e ${snapshot}.mark && touch ${snapshot}.mark`,
+    ];
+    const { code, stderr } = await canary.drover(["operator", "upgrade", "run", ...flags]);
+    const [first, second] = fleet.servers.filter((server) => server !== canary);
+    expect(code).to.equal(1);
+    expect(stderr)
+      .to.include(`The command ended with 1 for ${second.name}`)
+      .and.include(`with -skip=${first.name}.`);
+  });
+
   it("takes the servers in turn by operator upgrade run: a snapshot first, and the leader last", async () => {
     const ways = fleet.servers.map(
       (server) =>
