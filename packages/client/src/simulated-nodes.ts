@@ -23,6 +23,7 @@ import { Latch } from "./latch.js";
 import type { Assigned } from "./session/assignments.js";
 import type { Member } from "./session/conversation.js";
 import { type ClientWorld, Session } from "./session/session.js";
+import { buildingFolder } from "./tasks/events.js";
 import * as transitions from "./tasks/transitions.js";
 
 const REGISTERING_AT_ONCE = 128;
@@ -152,7 +153,8 @@ function awaitsReport(assignment: Assignment): boolean {
 
 function pretendedReport({ assignment, job }: Assigned, now: UnixNanos): AllocationReport {
   const ended = isTerminal(assignment);
-  const running = transitions.started(transitions.received(now), { id: "" }, now);
+  const prepared = transitions.noted(transitions.received(now), buildingFolder, now);
+  const running = transitions.started(prepared, { id: "" }, now);
   const task = ended ? transitions.killed(running, now) : running;
   const isJudged = !ended && !runsToCompletion(job.Type);
   const { DeploymentID: deploymentId } = assignment;
