@@ -4,12 +4,17 @@
 #
 # The base needs a POSIX shell, and Node 20.19 or later on its PATH.
 ARG BASE=node:22-slim
-FROM ${BASE}
 
+FROM ${BASE} AS unpacked
 ARG ARCHIVE=drover-*.tgz
-ADD ${ARCHIVE} /opt/drover/
-RUN mv /opt/drover/package /opt/drover/current \
-    && mkdir -p /usr/local/bin /etc/drover.d /var/lib/drover \
+# ADD would blend several archives into one build.
+COPY ${ARCHIVE} /archives/
+RUN set -- /archives/* && [ $# = 1 ] || { echo "Name one archive with --build-arg ARCHIVE=FILE." >&2; exit 1; }
+ADD ${ARCHIVE} /unpacked/
+
+FROM ${BASE}
+COPY --from=unpacked /unpacked/package /opt/drover/current
+RUN mkdir -p /usr/local/bin /etc/drover.d /var/lib/drover \
     && ln -s /opt/drover/current/bin/drover.cjs /usr/local/bin/drover \
     && drover version
 

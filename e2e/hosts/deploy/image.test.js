@@ -1,5 +1,6 @@
 import { cpSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
+import { rejection } from "@drover/base/testing";
 import { expect } from "chai";
 import { until } from "../../support/waiting.js";
 import { succeed } from "../../system/workbench.js";
@@ -35,5 +36,12 @@ describe("deploy/Dockerfile", function () {
     await until("a write", () => docker.cli("exec", "server", "drover", "var", "put", "a", "b=c"));
     await docker.cli("stop", "server");
     expect((await docker.inspect("server")).State.ExitCode).to.equal(0);
+  });
+
+  it("refuses to choose between two archives", async () => {
+    const context = join(docker.root, "context");
+    cpSync(process.env.BUILD, join(context, "drover-0.0.1.tgz"));
+    const building = docker.cli("build", "--network=none", "--build-arg=BASE=own-base", context);
+    expect((await rejection(building)).message).to.include("Name one archive");
   });
 });

@@ -27,8 +27,10 @@ describe("deploy/provision", () => {
   };
   /** As on that machine's own command line. */
   const locally = (host, flags, options) =>
-    host.launch([join(DEPLOY, "provision"), "--role=server", `--profile=${profile}`, ...flags], options)
-      .exited;
+    host.launch(
+      [join(DEPLOY, "provision"), "--role=server", "--index=0", `--profile=${profile}`, ...flags],
+      options,
+    ).exited;
 
   before(() => {
     const both = `data_dir = "/var/lib/drover"\ndatacenter = "common"
@@ -51,6 +53,8 @@ describe("deploy/provision", () => {
       launchProgram(join(DEPLOY, "provision"), [
         "--role",
         "server",
+        "--index",
+        "0",
         "--profile",
         profile,
         "--supervisor",
@@ -169,6 +173,7 @@ describe("deploy/provision", () => {
         [[file, "--sha256=00"], "SHA-256 is"],
         [[file, "--role=client"], "has no folder client/"],
         [[file, "--index=-1"], "--index must be a whole number"],
+        [[file, "--index="], "Give --index"],
         [[file, "--strat"], "There is no flag --strat"],
         [[file], "does not run systemd. Give --supervisor none"],
       ]) {

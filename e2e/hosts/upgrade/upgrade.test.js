@@ -81,11 +81,17 @@ describe("an upgrade of three servers and two clients, under load", function () 
   const { fleet } = scene;
   const isNewLevel = () => scene.oldLevel < FEATURE_LEVEL;
   const snapshot = join(fleet.root, "before.snap");
-  let canary, canHold;
+  let canary;
+  const upgradeCommand = () => {
+    const ways = fleet.servers.map(
+      (server) =>
+        `${server.name}) ${quoted([...server.host.launcher, ...server.provisioning(NEW_BUILD)])} ;;`,
+    );
+    return `case $DROVER_SERVER_NAME in ${ways.join(" ")} esac`;
+  };
 
   it("begins with one follower, which serves among the old and can lead them", async () => {
     const leader = await fleet.leader();
-    canHold = (await leader.fetch("/v1/operator/upgrade")).ok;
     canary = fleet.servers.find((server) => server !== leader);
     await bring(fleet, canary, NEW_BUILD);
     await appoint(fleet, canary);
@@ -103,30 +109,31 @@ describe("an upgrade of three servers and two clients, under load", function () 
     for (const server of fleet.servers) if (server !== canary) expect(stderr).to.include(server.name);
   });
 
+  it("stops at a command that restarts nothing", async () => {
+    const flags = ["-settle=0s", `-snapshot=${snapshot}.idle`, "-exec=true"];
+    const { code, stderr } = await canary.drover(["operator", "upgrade", "run", ...flags]);
+    expect([code, stderr.includes("was not seen to restart")], stderr).to.eql([1, true]);
+  });
+
   it("stops at a command that fails, and says how to go on", async () => {
     const flags = [
       "-settle=0s",
       `-snapshot=${snapshot}.tried`,
-      `-exec=test ! -e ${snapshot}.mark && touch ${snapshot}.mark`,
+      `-exec=test ! -e ${snapshot}.mark && touch ${snapshot}.mark && ${upgradeCommand()}`,
     ];
     const { code, stderr } = await canary.drover(["operator", "upgrade", "run", ...flags]);
     const [first, second] = fleet.servers.filter((server) => server !== canary);
     expect(code).to.equal(1);
     expect(stderr)
       .to.include(`The command ended with 1 for ${second.name}`)
-      .and.include(`with -skip=${first.name}.`);
+      .and.include(`with -skip=${first.name} and another -snapshot.`);
   });
 
   it("takes the servers in turn by operator upgrade run: a snapshot first, and the leader last", async () => {
-    const ways = fleet.servers.map(
-      (server) =>
-        `${server.name}) ${quoted([...server.host.launcher, ...server.provisioning(NEW_BUILD)])} ;;`,
-    );
     const { code, stdout, stderr } = await canary.drover([
-      ..."operator upgrade run -settle=1s".split(" "),
-      ...(canHold ? ["-hold"] : []),
+      ..."operator upgrade run -settle=1s -hold".split(" "),
       `-snapshot=${snapshot}`,
-      `-exec=test -s ${snapshot} && case $DROVER_SERVER_NAME in ${ways.join(" ")} esac`,
+      `-exec=test -s ${snapshot} && ${upgradeCommand()}`,
     ]);
     expect(code, stdout + stderr).to.equal(0);
     const turns = Array.from(
@@ -139,8 +146,7 @@ describe("an upgrade of three servers and two clients, under load", function () 
   });
 
   it("raises the level when it is finalized", async () => {
-    if (canHold)
-      expect(await fleet.get("/v1/operator/upgrade")).to.include({ Level: scene.oldLevel, IsHeld: true });
+    expect(await fleet.get("/v1/operator/upgrade")).to.include({ Level: scene.oldLevel, IsHeld: true });
     await fleet.cli("operator upgrade finalize");
     expect(await levelOf(fleet)).to.equal(FEATURE_LEVEL);
   });

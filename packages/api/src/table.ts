@@ -115,3 +115,9 @@ export function changesAnything(name: OperationName): boolean {
   const { kind, acts, upload }: Operation = operations[name];
   return kind === "write" || acts === true || upload !== undefined;
 }
+
+/** As that, but with changes to the set of servers, which do no harm twice. */
+export function isChange(name: OperationName): boolean {
+  const { kind, route }: Operation = operations[name];
+  return changesAnything(name) || (kind === "server" && !route.startsWith("GET"));
+}

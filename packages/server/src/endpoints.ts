@@ -1,5 +1,5 @@
 // What a server offers on its RPC port.
-import { isInteractive, isOperation, type OperationName, type Request } from "@drover/api";
+import { isChange, isInteractive, isOperation, type OperationName, type Request } from "@drover/api";
 import {
   type BackupRequest,
   type Caller,
@@ -58,7 +58,10 @@ export function endpointsOf(
         method,
         (operation, signal, caller) => {
           const answer = gateway.answer(arrived(method, operation, caller), signal());
-          return isOperation(operation.Name, "write") ? farewell.seeThrough(answer) : answer;
+          const { Name } = operation;
+          return isOperation(Name, "write", "server") && isChange(Name)
+            ? farewell.seeThrough(answer)
+            : answer;
         },
         sizeOf,
       ),

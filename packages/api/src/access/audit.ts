@@ -3,9 +3,8 @@ import type { Bearer } from "@drover/acl";
 import { type Dictionary, DroverError, type ErrorCode, hasCode, mapValues } from "@drover/base";
 import { NEEDS_PATIENCE } from "../consultation.js";
 import { nestsDeeperThan } from "../nesting.js";
-import type { Operation } from "../operation.js";
 import { DEEPEST_BODY, isOpenToStrangers, MOST_STRANGERS_BYTES, type Request } from "../request.js";
-import { changesAnything, operations } from "../table.js";
+import { isChange, isOperation, operations } from "../table.js";
 
 /** Only these are ever copied from a request or its answer, so that no secret can be. */
 const TELLING = {
@@ -86,8 +85,7 @@ export async function* auditedStream(
 }
 
 function isNoteworthy({ name }: Request): boolean {
-  const { kind, route }: Operation = operations[name];
-  return changesAnything(name) || kind === "backup" || (kind === "server" && !route.startsWith("GET"));
+  return isChange(name) || isOperation(name, "backup");
 }
 
 function subjectOf(

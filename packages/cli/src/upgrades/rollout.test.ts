@@ -3,6 +3,8 @@ import { rejection, SimulatedClock } from "@drover/base/testing";
 import { expect } from "chai";
 import { requireFit, roll } from "./rollout.js";
 
+const UNTOUCHED = Symbol();
+
 describe("a rollout", () => {
   let clock, servers, steps, names, isAway;
   const status = () => ({ Servers: servers.map((server) => ({ ...server })) });
@@ -25,7 +27,8 @@ describe("a rollout", () => {
       },
       async upgrade({ Name }) {
         steps.push(`${Name} at ${Math.floor(clock.monotonicMs() / 1000) - startSeconds}`);
-        restart(named(Name));
+        const server = named(Name);
+        if (restart(server) !== UNTOUCHED) server.StableSince = "2026-01-01T00:01:00Z";
       },
       say() {},
     };
@@ -40,6 +43,8 @@ describe("a rollout", () => {
       SerfStatus: "alive",
       Voter: true,
       SafeToStop: true,
+      StableSince: "2026-01-01T00:00:00Z",
+      Version: "1.0.0",
       LastIndex: 7,
       FeatureLevel: 1,
     };
@@ -60,6 +65,7 @@ describe("a rollout", () => {
     "b has not caught up": (server) => (server.LastIndex = 6),
     "b does not vote again yet": (server) => (server.Voter = false),
     "b is no longer a member": (server) => servers.splice(servers.indexOf(server), 1),
+    "b was not seen to restart": () => UNTOUCHED,
     "c is not healthy": () => (named("c").SerfStatus = "failed"),
   };
   for (const [trouble, cause] of Object.entries(troubles))

@@ -3,6 +3,8 @@ import { type Clock, DroverError, explain, hasCode, sleep } from "@drover/base";
 import type { UpgradeStatus, UpgradingServer } from "@drover/sdk";
 
 const LOOK_MS = 250;
+/** `StableSince` is reckoned anew for each answer, and so wavers a little. */
+const SHORTEST_RESTART_MS = 200;
 
 export interface Rollout {
   readonly clock: Clock;
@@ -55,12 +57,27 @@ export async function roll(
       }
     }
     say(`Upgrading ${server.Name}`);
+    const before = asIn(status, server);
     await rollout.upgrade(server);
     status = await settled(rollout, status);
+    const now = asIn(status, server);
+    requireRestarted(before, now);
     names.delete(server.Name);
-    const { Version, FeatureLevel } = status.Servers.find(({ Name }) => Name === server.Name) ?? server;
-    say(`${server.Name} has caught up. It runs ${Version}, which supports level ${FeatureLevel}`);
+    say(`${server.Name} has caught up. It runs ${now.Version}, which supports level ${now.FeatureLevel}`);
   }
+}
+
+function asIn({ Servers }: UpgradeStatus, server: UpgradingServer): UpgradingServer {
+  return Servers.find(({ Name }) => Name === server.Name) ?? server;
+}
+
+/** A command that was aimed at the wrong host succeeds all the same. */
+function requireRestarted(before: UpgradingServer, now: UpgradingServer): void {
+  const wasAway = Date.parse(now.StableSince) - Date.parse(before.StableSince) > SHORTEST_RESTART_MS;
+  if (wasAway || now.Version !== before.Version || now.FeatureLevel !== before.FeatureLevel) return;
+  throw new DroverError("conflict", `${now.Name} was not seen to restart, and still runs ${now.Version}.`, {
+    hint: "Check that the command acts on the server that it is told of.",
+  });
 }
 
 /** Waits until all has been well, without a break, for long enough. The agent that is asked may be the one that restarts. */

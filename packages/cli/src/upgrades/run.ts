@@ -36,11 +36,10 @@ export const command = clusterCommand({
     if (flags["dry-run"]) return terminal.print(`It would upgrade, in this order: ${[...names].join(", ")}`);
 
     const signal = interruption();
-    await saveSnapshot({ drover, terminal }, flags.snapshot ?? defaultSnapshotName(), {
-      stale: false,
-      signal,
-    });
-    if (flags.hold) terminal.print(`The feature level is held at ${(await drover.upgrade.hold()).Level}.`);
+    const snapshot = flags.snapshot ?? defaultSnapshotName();
+    await saveSnapshot({ drover, terminal }, snapshot, { stale: false, signal });
+    // Even without -hold: the last server has to settle before the way back is given up.
+    terminal.print(`The feature level is held at ${(await drover.upgrade.hold()).Level}.`);
     const upgrade = async (server: UpgradingServer): Promise<void> => {
       signal.throwIfAborted();
       const child = spawn("/bin/sh", ["-c", exec], {
@@ -57,7 +56,7 @@ export const command = clusterCommand({
         throw new DroverError("internal", `The command ended with ${code ?? cause} for ${server.Name}.`);
     };
     try {
-      const { Next } = await roll(
+      const { Servers } = await roll(
         {
           clock: systemClock,
           signal,
@@ -71,14 +70,18 @@ export const command = clusterCommand({
         start,
         names,
       );
-      return terminal.print(`The servers are done. Next: ${Next}`);
+      const areAlike = new Set(Servers.map(({ FeatureLevel }) => FeatureLevel)).size === 1;
+      if (areAlike && !flags.hold && !start.IsHeld) await drover.upgrade.finalize();
+      return terminal.print(`The servers are done. Next: ${(await drover.upgrade.status()).Next}`);
     } catch (error) {
       const done = start.Servers.filter(({ Name }) => !names.has(Name)).map(
         (one) => `-skip=${ownNameOf(one)}`,
       );
+      const changes = [done.join(" "), flags.snapshot && "another -snapshot"].filter(Boolean).join(" and ");
       terminal.complain(signal.aborted ? "Interrupted." : explain(error));
       terminal.complain(
-        `Not done: ${[...names].join(", ")}. To go on, run this again${done.length > 0 ? ` with ${done.join(" ")}` : ""}.`,
+        `Not done: ${[...names].join(", ") || "finalizing"}. The level stays held. Keep ${snapshot}, which is from before.\n` +
+          `To go on, run this again${changes && ` with ${changes}`}.`,
       );
       return 1;
     }

@@ -69,7 +69,9 @@ describe("the client's store", () => {
   it("refuses a newer format, leaves it untouched, and says what can be done", async () => {
     const rig = await rigWith([["format", seal(99)]]);
     const error = await rejection(rig.start());
-    expect(error.hint).to.match(/^Downgrades are unsupported.* drain this node and erase its data directory/);
+    expect(error.hint).to.match(
+      /^Downgrades are unsupported.* drain this node and move client\/ and alloc\/ out/,
+    );
     const keys = [];
     for await (const [key] of rig.machine.store.entries({ from: "", to: "~" })) keys.push(key);
     expect(keys).to.eql(["format"]);

@@ -23,7 +23,7 @@ export async function requireKnownFormat(store: KeyValueStore): Promise<void> {
     "unreadable",
     `The client's store is in format ${format}, and this version of drover reads up to ${STORE_FORMAT}.`,
     {
-      hint: "Downgrades are unsupported. Run the newer version that wrote it, or drain this node and erase its data directory.",
+      hint: "Downgrades are unsupported. Run the newer version that wrote it, or drain this node and move client/ and alloc/ out of its data directory.",
     },
   );
 }

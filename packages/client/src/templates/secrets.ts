@@ -5,6 +5,7 @@ import type { Answer, Query, Secret as VaultAnswer, Variable } from "@drover/tem
 import type { TaskContext } from "../allocations/context.js";
 import { event, tell } from "../tasks/events.js";
 import { taskInterpolator } from "../tasks/run-spec.js";
+import { namesUsedBy } from "./conceal.js";
 import { readerOf } from "./renderer.js";
 import { type Asker, feedOf } from "./sources.js";
 import type { News } from "./watches.js";
@@ -20,7 +21,13 @@ export async function readSecrets(asker: Asker, signal: AbortSignal): Promise<Di
         typeof value === "string" ? value : JSON.stringify(value),
       ]);
   }
-  return Object.fromEntries(variables);
+  const known = Object.fromEntries(variables);
+  // Left as it is, a mistyped name would become the password.
+  const unknown = namesUsedBy(asker.context.task).find(
+    (name) => name.startsWith("secret.") && !Object.hasOwn(known, name),
+  );
+  if (unknown) throw new DroverError("invalid", `no secret block of this task gives \${${unknown}}`);
+  return known;
 }
 
 function queryOf(context: TaskContext, { Provider, Path, Config }: Secret): Query {

@@ -12,7 +12,7 @@ import { replicate } from "../regions/replicator.js";
 import { schedulerConfigOf } from "../scheduler-config/in-force.js";
 import { ClaimKeeper } from "../storage/claim-keeper.js";
 import { HostVolumeKeeper } from "../storage/host-volume-keeper.js";
-import { raiseLevel } from "../upgrades/raiser.js";
+import { LevelKeeper } from "../upgrades/level-keeper.js";
 import { Locks } from "../variables/locks.js";
 import { Broker } from "./broker.js";
 import { committer, type Term } from "./commit.js";
@@ -66,12 +66,13 @@ export function lead(context: ServerContext, raftTerm: number, ownAddress: strin
     state.follow(follower, signal);
 
   const housekeeper = new Housekeeper(term);
-  const writing = { ...term, nodes, locks, housekeeper };
+  const levels = new LevelKeeper(term);
+  const writing = { ...term, nodes, locks, housekeeper, levels };
   const connection = network.connect(dialable(ownAddress));
   const submit = sharedCaller({ connection, method: submitPlan, clock, signal, sizeOf: roughSize });
   replicate(term, scope);
   scope.spawn("keyring", () => tendKeyring(term));
-  scope.spawn("feature level", () => raiseLevel(term));
+  scope.spawn("feature level", () => levels.run());
   scope.spawn("deployments", () => deployments.run(signal));
   scope.spawn("drains", () => drainer.run(signal));
   scope.spawn("periodic jobs", () => launcher.run(signal));

@@ -11,11 +11,12 @@ import { withTemplatesChecked } from "@drover/jobspec/templates";
 import {
   diffJobs,
   invalid,
-  type Job,
+  Job,
   type JobDiff,
   jobKey,
   jobVersionKey,
   type JobVersionRef,
+  levelNeededBy,
 } from "@drover/model";
 import { catalogs, readsJobOf } from "../lists/catalogs.js";
 import { page } from "../lists/listing.js";
@@ -26,6 +27,7 @@ import { jobStub, jobView, summaryView } from "../views/jobs.js";
 import { scaleStatus, withPolicyIds } from "../views/scaling.js";
 import { missingDrivers } from "./job-advice.js";
 import { found, headOf, type JobParams, type ReadHandlers, refOf, type Under } from "./reading.js";
+import { describeShortfall } from "../upgrades/levels.js";
 
 export const jobReads: ReadHandlers<Under<"jobs">> = {
   "jobs.list": (tables, { params }, { rights }) =>
@@ -46,6 +48,8 @@ export const jobReads: ReadHandlers<Under<"jobs">> = {
       consulStandingIn(server),
     );
     const errors = problems.map(({ description }) => description);
+    const shortfall = record && describeShortfall(server, levelNeededBy(Job, record));
+    if (shortfall) errors.push(shortfall);
     const advice = record ? missingDrivers(tables, record) : [];
     return {
       DriverConfigValidated: true,

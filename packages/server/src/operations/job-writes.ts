@@ -75,8 +75,7 @@ export function admit(
 ): { spec: Job; text: string; Warnings: string } {
   const parsed = withTemplatesChecked(parseCarriedJob(body), consulStandingIn(context));
   const job = withImplied(context, accepted("The job", parsed));
-  const { level, field } = levelNeededBy(Job, job);
-  requireLevel(context, level, field);
+  requireLevel(context, levelNeededBy(Job, job));
   if ("id" in params) addressee(params, job.ID);
 
   const Namespace = params.namespace || body.Namespace || job.Namespace;

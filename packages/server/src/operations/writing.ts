@@ -5,6 +5,7 @@ import { DroverError } from "@drover/base";
 import type { NodeIndex } from "@drover/scheduler";
 import type { Housekeeper } from "../housekeeping/housekeeper.js";
 import type { Commit, Term } from "../leadership/commit.js";
+import type { LevelKeeper } from "../upgrades/level-keeper.js";
 import type { Locks } from "../variables/locks.js";
 import type { Returned } from "./answering.js";
 
@@ -12,6 +13,7 @@ export interface WritingTerm extends Term {
   readonly nodes: NodeIndex;
   readonly locks: Locks;
   readonly housekeeper: Housekeeper;
+  readonly levels: LevelKeeper;
 }
 
 /** Its `commit` takes effect once, however often the request is retried; its `signal` is the caller's. */

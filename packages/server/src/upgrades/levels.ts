@@ -1,5 +1,6 @@
 // What the servers support, and what may be asked of the cluster at its present feature level.
 import { compareText, DroverError, quote } from "@drover/base";
+import type { LevelNeed } from "@drover/model";
 import type { ServerContext } from "../context.js";
 
 type Parts = Pick<ServerContext, "raft" | "state">;
@@ -23,17 +24,20 @@ export function describeLaggards({ raft }: Parts, level: number): string | undef
   return behind.length === 0 ? undefined : `These servers are behind: ${behind.join(", ")}.`;
 }
 
-export function requireLevel(parts: Parts, level: number, feature: string): void {
+/** Why the cluster cannot take what needs `level` yet, if it cannot. */
+export function describeShortfall(parts: Parts, { level, field }: LevelNeed): string | undefined {
   const { state } = parts;
-  if (level <= state.level) return;
+  if (level <= state.level) return undefined;
   const why =
     describeLaggards(parts, level) ??
     (state.isLevelHeld
       ? "The level is held back."
       : "It rises once every server has been healthy for a while.");
-  throw new DroverError(
-    "conflict",
-    `${quote(feature)} needs feature level ${level}, and the cluster is at level ${state.level}. ${why}`,
-    { hint: '"operator upgrade status" says what is next.' },
-  );
+  return `${quote(field)} needs feature level ${level}, and the cluster is at level ${state.level}. ${why}`;
+}
+
+export function requireLevel(parts: Parts, need: LevelNeed): void {
+  const shortfall = describeShortfall(parts, need);
+  if (shortfall)
+    throw new DroverError("conflict", shortfall, { hint: '"operator upgrade status" says what is next.' });
 }

@@ -1,5 +1,5 @@
 import type { AutopilotHealth, ClientBuild, ServerHealthView, UpgradeStatus } from "@drover/api";
-import { compareText, DroverError, groupBy } from "@drover/base";
+import { compareText, groupBy } from "@drover/base";
 import type { ServerContext } from "../context.js";
 import { leadersView } from "../membership/autopilot.js";
 import { catchUp } from "../operations/reads.js";
@@ -28,16 +28,14 @@ export const upgradeHandlers: ServerHandlers<"upgrade.status"> = {
 };
 
 export const upgradeWrites: WriteHandlers<"upgrade.hold" | "upgrade.finalize"> = {
-  async "upgrade.hold"({ commit, state }) {
-    const { index } = await commit("level.hold", null);
+  async "upgrade.hold"({ levels, commit, state }) {
+    const { index } = await levels.hold(commit);
     return { index, result: { Index: index, Level: state.level } };
   },
 
-  async "upgrade.finalize"(context) {
-    const laggards = describeLaggards(context, highestLevel(context));
-    if (laggards) throw new DroverError("conflict", `The upgrade is not finished. ${laggards}`);
-    const { index } = await context.commit("level.raise", null);
-    return { index, result: { Index: index, Level: context.state.level } };
+  async "upgrade.finalize"({ levels, commit, state }) {
+    const { index } = await levels.finalize(commit);
+    return { index, result: { Index: index, Level: state.level } };
   },
 };
 

@@ -48,6 +48,19 @@ describe("a secret block", () => {
   );
 
   it(
+    "fails its task if that refers to an item which it lacks",
+    story(SMALL, async (cluster) => {
+      await put(cluster, "nomad/jobs/web", { valeu: "hush" });
+      await cluster.register(secretJob("web"));
+      await cluster.advance("5s");
+      expect(eventsOf(cluster, "web").join()).to.include(
+        "no secret block of this task gives ${secret.own.value}",
+      );
+      expect(cluster.tasks).to.eql([]);
+    }),
+  );
+
+  it(
     "is read anew if the task has changed what was kept",
     story(SMALL, async (cluster) => {
       await running(cluster);

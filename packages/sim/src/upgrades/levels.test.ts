@@ -61,6 +61,30 @@ describe("a cluster's feature level", () => {
   );
 
   it(
+    "is held once a server that failed during the upgrade has been removed",
+    story(OLD, async (cluster) => {
+      const last = cluster.servers.at(-1);
+      for (const server of cluster.servers.slice(0, -1)) await swap(cluster, server);
+      last.crash();
+      await cluster.advance("2m");
+      expect(cluster.leader.raft.status.members).to.have.length(2);
+      expect(await cluster.ask("upgrade.status")).to.include({ Level: 1, IsHeld: true });
+    }),
+  );
+
+  it(
+    "cannot be finalized while a server is unhealthy",
+    story(OLD, async (cluster) => {
+      await cluster.ask("upgrade.hold");
+      await swapAll(cluster);
+      const sickly = cluster.servers.find(({ leads }) => !leads);
+      sickly.crash();
+      await cluster.advance("2s");
+      expect((await rejection(cluster.ask("upgrade.finalize"))).message).to.include(sickly.name);
+    }),
+  );
+
+  it(
     "refuses a request that needs a higher one, and names the servers that are behind",
     story(OLD, async (cluster) => {
       const [first, second, third] = cluster.servers;
@@ -70,6 +94,8 @@ describe("a cluster's feature level", () => {
       expect(code).to.equal("conflict");
       expect(message).to.match(/^"secret" needs feature level 2, and the cluster is at level 1/);
       expect(message).to.include(second.name).and.include(third.name).and.not.include(first.name);
+      const { Error: verdict } = await cluster.ask("jobs.validate", { body: { Job: secretJob("web") } });
+      expect(verdict).to.include('"secret" needs feature level 2');
       expect((await rejection(cluster.ask("upgrade.finalize"))).message).to.include(third.name);
     }),
   );
