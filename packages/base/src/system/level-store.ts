@@ -6,18 +6,28 @@ type Database = ClassicLevel<string, Uint8Array>;
 
 /** Opens LevelDB in a folder, making it if need be. Only one process can have it open. */
 export async function openLevelStore(folder: string): Promise<KeyValueStore> {
-  const db = await open(folder);
+  let db = await open(folder);
+  let isTorn = false;
   return {
     get: (key) => db.get(key),
     entries: ({ from, to }) => db.iterator({ gte: from, lt: to, highWaterMarkBytes: 1 << 20 }),
-    write(changes, { sync }) {
+    async write(changes, { sync }) {
+      // After a write that failed part way, LevelDB takes more, and drops them all at its next start.
+      if (isTorn) {
+        await db.close();
+        db = await open(folder);
+      }
       // A chained batch costs under half of what an array does.
       const batch = db.batch();
       for (const change of changes) {
         if (change.type === "put") batch.put(change.key, change.value);
         else batch.del(change.key);
       }
-      return batch.write({ sync });
+      isTorn = false;
+      await batch.write({ sync }).catch((error: unknown) => {
+        isTorn = true;
+        throw error;
+      });
     },
     async reclaim({ from, to }) {
       await db.clear({ gte: from, lt: to });
