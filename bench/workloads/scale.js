@@ -9,7 +9,7 @@ import { drive, pidsOf } from "../trial.js";
 
 const [PER_NODE, PER_JOB] = [100, 1000];
 const NODE = { cpuMhz: 100 * PER_NODE, memoryMiB: 16_384, racks: 20, isActive: true };
-const PATIENTLY = { everyMs: 500, limitMs: 30 * 60_000 };
+const PATIENTLY = { everyMs: 500, limitMs: 20 * 60_000 };
 
 const secondsSince = (startMs) => (performance.now() - startMs) / 1000;
 const raftOf = async (server) => (await server.get("/v1/agent/self")).stats.raft;
@@ -21,7 +21,7 @@ async function timed(work) {
 }
 
 /** Resolves once `isDone` holds of the census, which it tells now and then. */
-function watchCensus(trial, server, isDone) {
+function watchCensus(trial, server, isDone, hasGoneWrong = () => false) {
   let toldMs = performance.now();
   const probe = async () => {
     const counts = await census(server);
@@ -33,7 +33,7 @@ function watchCensus(trial, server, isDone) {
       );
       toldMs = performance.now();
     }
-    return isDone(counts);
+    return isDone(counts) || hasGoneWrong();
   };
   return trial.until("the allocations", probe, PATIENTLY);
 }
@@ -49,7 +49,12 @@ async function fill(trial, allocations) {
   const cpuUsed = startCpuMeter(pidsOf(trial.servers));
   const seconds = await timed(async () => {
     await drive(jobs.length, 4, (i) => register(leader, jobs[i]));
-    await watchCensus(trial, leader, ({ Running }) => Running === count);
+    await watchCensus(
+      trial,
+      leader,
+      ({ Running }) => Running === count,
+      () => logsTell(trial, /stopped leading|missed its heartbeat/),
+    );
   });
   const cpu = cpuUsed();
   equal((await raftOf(leader)).term, term, "There was an election.");
@@ -57,8 +62,10 @@ async function fill(trial, allocations) {
   return { leader, nodes, count, seconds, cpu };
 }
 
-function requireNoNodeMissed({ servers }) {
-  ok(!servers.some(({ output }) => output.includes("missed its heartbeat")), "A node was marked down.");
+const logsTell = ({ servers }, pattern) => servers.some(({ output }) => pattern.test(output));
+
+function requireNoNodeMissed(trial) {
+  ok(!logsTell(trial, /missed its heartbeat/), "A node was marked down.");
 }
 
 const filling = (allocations) => async (trial) => {
@@ -67,7 +74,9 @@ const filling = (allocations) => async (trial) => {
   const peaks = () => Math.max(...pidsOf(trial.servers).map(peakMib));
   trial.say(`all run after ${seconds.toFixed(0)} s, at ${((1e6 * cpu) / count).toFixed(0)} µs of CPU each`);
 
-  const backup_s = await timed(() => leader.send("GET", "/v1/operator/snapshot"));
+  const backup_s = await timed(() =>
+    leader.send("GET", "/v1/operator/snapshot", undefined, PATIENTLY.limitMs),
+  );
   let peak = peaks();
   trial.say(`a backup took ${backup_s.toFixed(1)} s`);
 

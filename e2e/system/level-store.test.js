@@ -17,7 +17,8 @@ describe("a store on a disk that fills up", () => {
   it("keeps what it is given once there is room again", async () => {
     const [folder, ballast] = [join(disk, "store"), join(disk, "ballast")];
     let store = await openLevelStore(folder);
-    const put = (key, bytes) => store.write([{ type: "put", key, value: Buffer.alloc(bytes, 1) }], { sync: false });
+    const put = (key, bytes) =>
+      store.write([{ type: "put", key, value: Buffer.alloc(bytes, 1) }], { sync: false });
     await put("before", 100);
     expect(() => writeFileSync(ballast, Buffer.alloc(1 << 20))).to.throw("ENOSPC");
     for (const key of ["torn", "refused"])

@@ -1,7 +1,6 @@
 // Background work has an owner: a scope, which aborts its children, awaits them and reports their
 // failure. Work that is aborted may reject with its signal's reason; that is not a failure.
-import { setMaxListeners } from "node:events";
-import { whenAborted } from "./abort.js";
+import { lightController, whenAborted } from "./abort.js";
 import { abortable, type Clock } from "./clock.js";
 
 export interface Scope {
@@ -86,8 +85,7 @@ export async function waitAtMost(
 
 /** A controller that follows `parent` until released. `AbortSignal.any` would leak on a long-lived parent. */
 export function childOf(parent: AbortSignal): { controller: AbortController; release: () => void } {
-  const controller = new AbortController();
-  setMaxListeners(0, controller.signal);
+  const controller = lightController();
   const follow = (): void => controller.abort(parent.reason);
   if (parent.aborted) follow();
   return { controller, release: whenAborted(parent, follow) };

@@ -1,13 +1,8 @@
-import { setMaxListeners } from "node:events";
-import { childOf, isAbort, untilAborted, whenAborted } from "@drover/base";
+import { childOf, isAbort, lightController, untilAborted, whenAborted } from "@drover/base";
 
 /** Something that happens once, and stays so. */
 export class Latch {
-  readonly #controller = new AbortController();
-
-  constructor() {
-    setMaxListeners(0, this.#controller.signal);
-  }
+  readonly #controller = lightController();
 
   /** Aborts when the latch is set. */
   get signal(): AbortSignal {

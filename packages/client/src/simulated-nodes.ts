@@ -1,8 +1,10 @@
 // Nodes that exist only as sessions, for loading a cluster's servers. They run nothing.
+import { crc32 } from "node:zlib";
 import {
   DroverError,
   mapValues,
   NOMAD_VERSION,
+  once,
   silentLogger,
   type UnixNanos,
   withDeadline,
@@ -14,20 +16,23 @@ import {
   type Fingerprint,
   isClientTerminal,
   isTerminal,
+  type Job,
   runsToCompletion,
 } from "@drover/model";
 import { OUTSET, SharedConnections } from "@drover/rpc";
 import { reportOf } from "./allocations/report.js";
 import { describeNode } from "./fingerprint/node.js";
 import { Latch } from "./latch.js";
-import type { Assigned } from "./session/assignments.js";
+import { type Assigned, unpackJob } from "./session/assignments.js";
 import type { Member } from "./session/conversation.js";
 import { type ClientWorld, Session } from "./session/session.js";
+import type { TaskRecord } from "./store/records.js";
 import { buildingFolder } from "./tasks/events.js";
 import * as transitions from "./tasks/transitions.js";
 
 const REGISTERING_AT_ONCE = 128;
 const REGISTRATION_TIMEOUT_MS = 15_000;
+const MOST_KNOWN_JOBS = 10_000;
 const CORE_MHZ = 1000;
 const MOST_CORES = 256;
 const DISK_MIB = 100 * 1024;
@@ -56,6 +61,7 @@ export async function simulateNodes(
   const network = new SharedConnections(outer.network);
   // Each session would say the same as all the others.
   const world = { ...outer, log: silentLogger, network };
+  const readJob = jobReader();
 
   await withScope(signal, async (scope) => {
     let next = 0;
@@ -63,12 +69,8 @@ export async function simulateNodes(
     const registerSome = async (): Promise<void> => {
       while (next < simulation.count) {
         const session = new Session(world, simulation.servers);
-        const member = pretender(
-          world,
-          session,
-          describe(world.random.uuid(), next++, simulation),
-          simulation,
-        );
+        const fingerprint = describe(world.random.uuid(), next++, simulation);
+        const member = { readJob, ...pretender(world, session, fingerprint, simulation) };
         const hungUp = new Latch();
         scope.spawn("node", (alive) => hungUp.interrupts(alive, (open) => session.run(member, open)));
         await registration(world, session, () => registered, scope.signal);
@@ -104,6 +106,20 @@ async function registration(
   }
 }
 
+/** Decodes a job once, however many nodes are sent it. */
+function jobReader(): (bytes: Uint8Array) => Job {
+  const known = new Map<number, { bytes: Buffer; job: Job }>();
+  return (bytes) => {
+    const key = crc32(bytes);
+    const earlier = known.get(key);
+    if (earlier?.bytes.equals(bytes)) return earlier.job;
+    if (known.size === MOST_KNOWN_JOBS) known.clear();
+    const job = unpackJob(bytes);
+    known.set(key, { bytes: Buffer.from(bytes), job });
+    return job;
+  };
+}
+
 function describe(id: string, index: number, { cpuMhz, memoryMiB, racks }: NodeSimulation): Fingerprint {
   const name = `simulated-${index}`;
   return describeNode(
@@ -136,8 +152,9 @@ function pretender(
     assign({ asOf, changed }) {
       seen = asOf;
       if (passive) return;
+      const lives = livesAt(clock.now());
       for (const assigned of changed)
-        if (awaitsReport(assigned.assignment)) session.report(pretendedReport(assigned, clock.now()));
+        if (awaitsReport(assigned.assignment)) session.report(pretendedReport(assigned, lives));
     },
     answer() {
       throw new DroverError("not-found", `${fingerprint.Name} is simulated, and has no files.`);
@@ -151,11 +168,21 @@ function awaitsReport(assignment: Assignment): boolean {
   return ClientStatus !== "running" || (DeploymentID !== "" && DeploymentStatus?.Healthy === undefined);
 }
 
-function pretendedReport({ assignment, job }: Assigned, now: UnixNanos): AllocationReport {
-  const ended = isTerminal(assignment);
+/** What becomes of a task that is to run, and of one that is to stop. */
+interface Lives {
+  readonly running: TaskRecord;
+  readonly killed: () => TaskRecord;
+}
+
+function livesAt(now: UnixNanos): Lives {
   const prepared = transitions.noted(transitions.received(now), buildingFolder, now);
   const running = transitions.started(prepared, { id: "" }, now);
-  const task = ended ? transitions.killed(running, now) : running;
+  return { running, killed: once(() => transitions.killed(running, now)) };
+}
+
+function pretendedReport({ assignment, job }: Assigned, { running, killed }: Lives): AllocationReport {
+  const ended = isTerminal(assignment);
+  const task = ended ? killed() : running;
   const isJudged = !ended && !runsToCompletion(job.Type);
   const { DeploymentID: deploymentId } = assignment;
   return reportOf({

@@ -46,3 +46,4 @@ export type { Changes, JobHead, LaunchRecord, Tables } from "./tables/tables.js"
 export { ONLY_ROW, roleKey } from "./tables/tables.js";
 export type { ReplicatedTable } from "./commands/replicas.js";
 export { countChildren } from "./derived/children.js";
+export { JOINT_REPORTS_LEVEL, mustHeartbeat, type NodeReports } from "./commands/reports.js";

@@ -3,6 +3,7 @@
 import { DroverError, pack, quote, unpack } from "@drover/base";
 import { requireLevel } from "./entry.js";
 import type { Header } from "./header.js";
+import { sharer } from "./sharing.js";
 import type { Marks, Row, Table } from "./tables/table.js";
 import { eachTable, type WritableTables } from "./tables/tables.js";
 
@@ -92,5 +93,5 @@ function readable(header: Header, supportedLevel: number): Header {
 export function loadSlice({ table: name, marks, rows }: Slice, into: WritableTables): void {
   const table = eachTable(into).find((one) => one.name === name);
   if (!table) throw new DroverError("unreadable", `The snapshot has an unknown table, ${quote(name)}.`);
-  table.load(rows, marks);
+  table.load(table.shape.alike ? rows.map(sharer()) : rows, marks);
 }

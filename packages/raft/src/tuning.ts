@@ -21,6 +21,8 @@ export interface Tuning {
   readonly deadMs: number;
   /** How long the sender of a snapshot waits for the receiver to take more, or to sync it. */
   readonly snapshotPatienceMs: number;
+  /** This much log makes a snapshot due, however few its entries. */
+  readonly snapshotAfterBytes: number;
   /** How often the log's reach is recorded, and the space of trimmed entries freed. */
   readonly upkeepMs: number;
   /** The most in one append, one read of the log, or one delivery to the state machine. */
@@ -42,6 +44,7 @@ export const DEFAULT_TUNING: Tuning = {
   stallMs: 5000,
   deadMs: 30_000,
   snapshotPatienceMs: 30_000,
+  snapshotAfterBytes: 256 << 20,
   upkeepMs: 5000,
   batchBytes: 512 << 10,
   batchesInFlight: 4,

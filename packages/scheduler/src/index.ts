@@ -1,4 +1,4 @@
-export { hasGained, steer } from "./deployments/steering.js";
+export { hasGained, onlyAwaitsHealth, steer } from "./deployments/steering.js";
 export { paceMigrations } from "./drain/pace.js";
 export { surveyDrain } from "./drain/survey.js";
 export { compileCondition } from "./placement/conditions.js";

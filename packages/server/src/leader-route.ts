@@ -1,5 +1,6 @@
 // The way to the leader, whichever server that is, across elections.
 import { Backoff, DroverError, hasCode, messageOf, Notifier, withDeadline, type World } from "@drover/base";
+import { bulkOf } from "@drover/model";
 import {
   type Acknowledgement,
   type ForwardedOperation,
@@ -34,13 +35,21 @@ export function remoteLeader({ network, clock }: ServerWorld, address: string, s
   const connection = network.connect(address);
   signal.addEventListener("abort", () => connection.close(), { once: true });
   const line = { connection, clock, signal };
+  // Two streams, so that no heartbeat waits behind reports.
+  const relayReports = sharedCaller({ ...line, method: nodeRelay, sizeOf: sizeOfReports });
+  const relayRest = sharedCaller({ ...line, method: nodeRelay });
   return {
     signal,
     isHere: false,
     write: sharedCaller({ ...line, method: forwardWrite, sizeOf: ({ Body }) => Body.length }),
     forward: sharedCaller({ ...line, method: forwardOperation }),
-    relay: sharedCaller({ ...line, method: nodeRelay }),
+    relay: (message, wanted) => ("Reports" in message ? relayReports : relayRest)(message, wanted),
   };
+}
+
+function sizeOfReports(message: Relayed): number {
+  const reports = "Reports" in message ? message.Reports.Allocations : [];
+  return reports.reduce((bytes, report) => bytes + bulkOf(report), 0);
 }
 
 export class LeaderRoute {

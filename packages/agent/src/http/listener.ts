@@ -1,7 +1,6 @@
-import { setMaxListeners } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { Socket } from "node:net";
-import { type Clock, present, untilAborted, type World } from "@drover/base";
+import { type Clock, lightController, present, untilAborted, type World } from "@drover/base";
 import { type ConnectionLimits, Door, type DoorTls } from "@drover/rpc";
 import { MOST_HEADER_BYTES, paceBody, refusalOf, refuse } from "./refusals.js";
 import { opensSocket } from "./upgrades.js";
@@ -91,9 +90,7 @@ export function serveHttp(clock: Clock, handlers: HttpHandlers, patienceMs = PAT
   });
   server.on("connection", (socket) => {
     if (hangUps.has(socket)) return;
-    const gone = new AbortController();
-    // A caller may send any number of requests that block, without waiting for answers.
-    setMaxListeners(0, gone.signal);
+    const gone = lightController();
     hangUps.set(socket, gone.signal);
     socket.once("close", () => gone.abort());
   });

@@ -1,5 +1,5 @@
 // One request to AWS, and what its failure says about whether it took effect.
-import { type Clock, isDictionary, messageOf, systemCode, withDeadline } from "@drover/base";
+import { type Clock, isDictionary, messageOf, systemCode, whenAborted, withDeadline } from "@drover/base";
 
 export const REQUEST_TIMEOUT_MS = 8000;
 
@@ -39,8 +39,12 @@ export function send(
     new NoReplyError(`${url.origin} did not answer within ${REQUEST_TIMEOUT_MS / 1000}s`, true);
   return withDeadline({ clock, signal, timeoutMs: REQUEST_TIMEOUT_MS, reason }, async (inTime) => {
     const headers = sign ? await sign() : (request.headers ?? {});
+    // `fetch` takes only a native signal.
+    const native = new AbortController();
+    whenAborted(inTime, () => native.abort());
     try {
-      const response = await fetch(url, { method, headers, body, redirect: "manual", signal: inTime });
+      inTime.throwIfAborted();
+      const response = await fetch(url, { method, headers, body, redirect: "manual", signal: native.signal });
       return { status: response.status, text: await response.text() };
     } catch (error) {
       inTime.throwIfAborted();

@@ -25,9 +25,13 @@ export interface Assignments {
   readonly orphans: readonly RemoteTask[] | undefined;
 }
 
+export function unpackJob(bytes: Uint8Array): Job {
+  return unpack(bytes) as Job;
+}
+
 /** `sent` mirrors what the server knows that this stream has carried, and so does not send again. */
-export function joinJobs(update: AssignmentUpdate, sent: JobVersions): Assignments {
-  const jobs = update.Jobs.map((bytes) => unpack(bytes) as Job);
+export function joinJobs(update: AssignmentUpdate, sent: JobVersions, readJob = unpackJob): Assignments {
+  const jobs = update.Jobs.map(readJob);
   const enclosed = new Map(jobs.map((job) => [jobVersionKey(refTo(job)), job]));
   const changed = update.Allocations.map((assignment) => ({
     assignment,

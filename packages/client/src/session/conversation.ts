@@ -9,11 +9,10 @@ import {
   type Scope,
   sleep,
   toMillis,
-  withDeadline,
   withScope,
   type World,
 } from "@drover/base";
-import { JobVersions, type Petition, type Ruling } from "@drover/model";
+import { type Job, JobVersions, type Petition, type Ruling } from "@drover/model";
 import {
   type ClaimReply,
   type ClaimRequest,
@@ -43,6 +42,8 @@ const WRITE_TIMEOUT_MS = 10_000;
 export interface Member {
   /** As things are now. */
   hello(): Hello;
+  /** For nodes in one process, which can share what each would decode. */
+  readonly readJob?: (bytes: Uint8Array) => Job;
   assign(assignments: Assignments): void;
   answer(call: NodeCall, input: AsyncIterable<Uint8Array>, signal: AbortSignal): AsyncIterable<Uint8Array>;
 }
@@ -172,7 +173,8 @@ class Conversation {
     if ("Alive" in message) {
       this.#lease = message.Alive;
       this.#parts.onLease(message.Alive, ++this.#leases);
-    } else if ("Assignments" in message) this.#assign(joinJobs(message.Assignments, this.#jobs));
+    } else if ("Assignments" in message)
+      this.#assign(joinJobs(message.Assignments, this.#jobs, this.#parts.member.readJob));
     else if ("Recorded" in message) this.#recorded = message.Recorded.Sequence;
     else if ("Call" in message) this.#answer(message.Call);
     else if ("HangUp" in message) this.#answers.get(message.HangUp)?.abort();
@@ -217,12 +219,15 @@ class Conversation {
     });
   }
 
-  #expect(what: string, timeoutMs: number, arrived: () => boolean): Promise<void> {
-    const reason = (): Error =>
-      new DroverError("unavailable", `No ${what} within ${formatDuration(millis(timeoutMs))}.`);
-    return withDeadline(
-      { clock: this.#parts.world.clock, signal: this.#scope.signal, timeoutMs, reason },
-      (signal) => this.#heard.until(arrived, signal),
-    );
+  /** Time for which this process was held up does not count: the answer may be lying in its socket. */
+  async #expect(what: string, timeoutMs: number, arrived: () => boolean): Promise<void> {
+    const { clock } = this.#parts.world;
+    for (let leftMs = timeoutMs; !arrived();) {
+      if (leftMs <= 0)
+        throw new DroverError("unavailable", `No ${what} within ${formatDuration(millis(timeoutMs))}.`);
+      const [startMs, stepMs] = [clock.monotonicMs(), Math.min(leftMs, timeoutMs / 4)];
+      await this.#heard.nextWithin(clock, Math.ceil(stepMs), this.#scope.signal);
+      leftMs -= Math.min(stepMs, clock.monotonicMs() - startMs);
+    }
   }
 }

@@ -1,5 +1,5 @@
 import { breathe, type Clock, Notifier } from "@drover/base";
-import { type AllocationReport, weightOf } from "@drover/model";
+import { type AllocationReport, bulkOf } from "@drover/model";
 
 const MOST_PER_BATCH = 256;
 /** A batch is one log entry. It ends with the report that takes it past this. */
@@ -53,13 +53,4 @@ export class Outbox {
     while (this.#reports.has(allocationId) && leftMs() > 0)
       await this.#recorded.nextWithin(this.#clock, leftMs(), signal);
   }
-}
-
-/** Of the parts that a job can make large. An event's details repeat its message. */
-function bulkOf({ TaskStates, Services }: AllocationReport): number {
-  let bytes = 0;
-  for (const { Events } of Object.values(TaskStates))
-    for (const { DisplayMessage } of Events) bytes += 2 * DisplayMessage.length;
-  for (const instance of Services?.Instances ?? []) bytes += weightOf(instance);
-  return bytes;
 }

@@ -31,7 +31,7 @@ export function withEvent(state: TaskState, happening: Happening, at: UnixNanos)
   return {
     ...state,
     Failed: state.Failed || happening.FailsTask,
-    Events: [...state.Events, { ...happening, Time }].slice(-MOST_EVENTS),
+    Events: [...state.Events, { Time, ...happening }].slice(-MOST_EVENTS),
   };
 }
 

@@ -18,7 +18,11 @@ export function noted(record: TaskRecord, happening: events.Happening, at: UnixN
 
 export function started(record: TaskRecord, run: RunRef, now: UnixNanos): TaskRecord {
   const { restartAt: _due, state, ...rest } = noted(withoutRequest(record), events.started, now);
-  return { ...rest, run, state: { ...state, State: "running", StartedAt: toTimestamp(now) } };
+  const StartedAt = toTimestamp(now);
+  return Object.assign(rest, {
+    run,
+    state: Object.assign({}, state, { State: "running" as const, StartedAt }),
+  });
 }
 
 /** A remote task keeps the ID under which it was first started, by whichever allocation. */

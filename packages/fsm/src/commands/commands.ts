@@ -18,6 +18,7 @@ import { nodeCommands } from "./nodes.js";
 import { planCommands } from "./plans.js";
 import { remoteTaskCommands } from "./remote-tasks.js";
 import { replicaCommands } from "./replicas.js";
+import { reportCommands } from "./reports.js";
 import { restoreCommands } from "./restores.js";
 import { scalingCommands } from "./scaling.js";
 import { settingsCommands } from "./settings.js";
@@ -40,6 +41,7 @@ export const commands = {
   ...evaluationCommands,
   ...planCommands,
   ...allocationCommands,
+  ...reportCommands,
   ...remoteTaskCommands,
   ...steeringCommands,
   ...housekeepingCommands,

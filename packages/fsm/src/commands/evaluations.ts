@@ -91,6 +91,7 @@ export function evaluateEach(
   trigger: EvaluationTrigger,
   details?: Partial<Evaluation>,
 ): Evaluation[] {
+  if (refs.length === 0) return [];
   const jobs = new Map(refs.map((one) => [jobKey(one), one]));
   return [...jobs.values()].map((ref) => evaluate(tx, ref, trigger, details));
 }

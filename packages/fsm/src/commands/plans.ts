@@ -21,6 +21,7 @@ import {
   takesPlacements,
 } from "@drover/model";
 import { currentJob, latestDeployment } from "../jobs.js";
+import { type Sharer, sharer } from "../sharing.js";
 import { instruct } from "./allocations.js";
 import type { Transaction } from "./command.js";
 import { startDeployment, updateDeployment } from "./deployments.js";
@@ -47,8 +48,9 @@ export const planCommands = {
     for (const change of plan.Patches) patch(tx, change, planned);
     const evicted: Allocation[] = [];
     for (const batch of plan.Placements) {
+      const origin = { job: planned(), evaluation, batch, share: sharer() };
       for (const placement of batch.Allocations) {
-        place(tx, { job: planned(), evaluation, batch }, placement);
+        place(tx, origin, placement);
         if (placement.Preempts.length > 0) evicted.push(...evict(tx, placement));
       }
     }
@@ -129,11 +131,15 @@ function patch(tx: Transaction, change: AllocationPatch, job: () => Job): void {
   });
 }
 
-function place(
-  tx: Transaction,
-  { job, evaluation, batch }: { job: Job; evaluation: Evaluation; batch: PlacementBatch },
-  placement: Placement,
-): void {
+/** What the placements of one batch have in common. */
+interface Origin {
+  readonly job: Job;
+  readonly evaluation: Evaluation;
+  readonly batch: PlacementBatch;
+  readonly share: Sharer;
+}
+
+function place(tx: Transaction, { job, evaluation, batch, share }: Origin, placement: Placement): void {
   const { ID, PreviousAllocation, Preempts, RunnersUp } = placement;
   const node = present(tx.nodes.get(placement.NodeID), "a plan's nodes exist");
   // Text is taken from rows that exist, so that each allocation does not keep its own decoded copy.
@@ -165,7 +171,7 @@ function place(
     FollowupEvalID: "",
     RescheduleTracker: placement.RescheduleTracker,
     Metrics: batch.Metrics,
-    Score: placement.Score,
+    Score: share(placement.Score),
     RunnersUp: RunnersUp.length > 0 ? RunnersUp : NONE,
     CreateIndex: tx.index,
     ModifyIndex: tx.index,

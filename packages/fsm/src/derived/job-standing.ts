@@ -53,15 +53,16 @@ export function trackJob(tx: Transaction, key: string, moves: readonly Change<Al
   const head = tx.jobs.get(key);
   if (!head) return;
   const job = versionOf(tx, head);
-  const open = tx.evaluations.by("openForJob", key);
-  const queued = open.find(({ Status }) => Status === "blocked")?.QueuedAllocations ?? {};
+  const [blocked] = tx.evaluations.by("blockedForJob", key);
+  const queued = blocked?.QueuedAllocations ?? {};
   const { Summary } = summarise(tx, job, moves, queued);
 
   // These wait for launches or for nodes, and so are not over when nothing runs.
   const isStanding = !job.Stop && (isParent(job) || job.Type === "system");
   const isLive =
     isStanding || Object.values(Summary).some((group) => group.Starting + group.Running + group.Unknown > 0);
-  const Status = isLive ? "running" : open.length > 0 && !job.Stop ? "pending" : "dead";
+  const isAwaited = !job.Stop && tx.evaluations.count("openForJob", key) > 0;
+  const Status = isLive ? "running" : isAwaited ? "pending" : "dead";
   if (Status !== head.Status) tx.jobs.put({ ...head, Status, ModifyIndex: tx.index });
 }
 

@@ -27,7 +27,7 @@ export function trackRolls(tx: Transaction): void {
     if (ref) stirred.set(jobKey(ref), ref);
   };
   const isInRoll = (one: Allocation): boolean =>
-    tx.allocations.count("rolling", rollKey(one, one.TaskGroup)) > 0;
+    tx.allocations.hasAny("rolling") && tx.allocations.count("rolling", rollKey(one, one.TaskGroup)) > 0;
   // What this writes is no news to itself.
   for (const { before, after } of tx.allocations.changes.slice()) {
     if (!after) continue;
@@ -36,6 +36,7 @@ export function trackRolls(tx: Transaction): void {
     if (after.Roll) endTurnIfOver(tx, after.ID);
     if (isInRoll(after) && mayEarnTurn(tx, before, tx.allocations.get(after.ID) ?? after)) stir(after);
   }
+  if (!tx.allocations.hasAny("rolling")) return;
   for (const { after } of tx.jobs.changes) stir(after);
   for (const { after } of tx.deployments.changes) stir(after);
   for (const { before, after } of tx.nodes.changes)

@@ -20,6 +20,8 @@ export interface TableShape<R, I extends string> {
   readonly builtIn?: readonly R[];
   /** Whether one row can be as large as a request. */
   readonly bulky?: boolean;
+  /** Whether rows that were made together have so much in common that it pays to share it. */
+  readonly alike?: boolean;
 }
 
 export interface Change<R> {
@@ -61,7 +63,18 @@ interface Index<R> {
 
 export type ReadonlyTable<R extends Row, I extends string = never> = Pick<
   Table<R, I>,
-  "size" | "get" | "peek" | "by" | "count" | "every" | "scan" | "scanBack" | "byAge" | "namespaces" | "shape"
+  | "size"
+  | "get"
+  | "peek"
+  | "by"
+  | "count"
+  | "every"
+  | "unordered"
+  | "scan"
+  | "scanBack"
+  | "byAge"
+  | "namespaces"
+  | "shape"
 >;
 
 export class Table<R extends Row, I extends string = never> {
@@ -108,7 +121,8 @@ export class Table<R extends Row, I extends string = never> {
   /** The rows that an index files under a value. */
   by(index: I, value: string): R[] {
     const { keys, left } = this.#indexes.get(index) as Index<R>;
-    const rows = [...(keys.get(value) ?? [])].sort().map((key) => this.#rows.get(key) as R);
+    const filed = keys.get(value);
+    const rows = filed ? [...filed].sort().map((key) => this.#rows.get(key) as R) : [];
     if (this.#journal.reading) {
       const newest = rows.reduce((highest, row) => Math.max(highest, row.ModifyIndex), left);
       this.#note(newest, index, value);
@@ -120,6 +134,19 @@ export class Table<R extends Row, I extends string = never> {
   count(index: I, value: string): number {
     this.#note(this.#changed, index, value);
     return (this.#indexes.get(index) as Index<R>).keys.get(value)?.size ?? 0;
+  }
+
+  /** The rows that `by` would give, in an order that differs from server to server. */
+  *unordered(index: I, value: string): Iterable<R> {
+    this.#note(this.#changed, index, value);
+    for (const key of (this.#indexes.get(index) as Index<R>).keys.get(value) ?? [])
+      yield this.#rows.get(key) as R;
+  }
+
+  /** Whether an index files any row at all. */
+  hasAny(index: I): boolean {
+    this.#note(this.#changed);
+    return (this.#indexes.get(index) as Index<R>).keys.size > 0;
   }
 
   /** Whether all the rows that `by` would give pass. It stops at the first that does not. */

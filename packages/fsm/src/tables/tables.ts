@@ -166,13 +166,14 @@ const shapes = {
     bulky: true,
   }),
   scalingHistories: shape<ScalingHistory, "job">({ keyOf: groupKey, indexes: { job: jobKey }, bulky: true }),
-  evaluations: shape<Evaluation, "job" | "openForJob" | "openStatus">({
+  evaluations: shape<Evaluation, "job" | "openForJob" | "blockedForJob" | "openStatus">({
     keyOf: idOf,
     sorted: true,
     dated: true,
     indexes: {
       job: jobKey,
       openForJob: (row) => (isSettled(row) ? "" : jobKey(row)),
+      blockedForJob: (row) => (row.Status === "blocked" ? jobKey(row) : ""),
       openStatus: (row) => (isSettled(row) ? "" : row.Status),
     },
   }),
@@ -180,6 +181,7 @@ const shapes = {
     keyOf: idOf,
     sorted: true,
     dated: true,
+    alike: true,
     indexes: {
       job: jobKey,
       node: (row) => row.NodeID,

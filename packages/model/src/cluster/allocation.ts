@@ -6,7 +6,7 @@ import type { AllocatedDevices } from "./device.js";
 import type { NodeScore, PlacementMetrics, RunnerUp } from "./metrics.js";
 import type { Halt, RollReport, Turn } from "./roll.js";
 import type { Indexed } from "./row.js";
-import type { ServiceListing } from "./service.js";
+import { type ServiceListing, weightOf } from "./service.js";
 import type { TaskState } from "./task-state.js";
 
 export type DesiredStatus = "run" | "stop" | "evict";
@@ -195,9 +195,19 @@ export function isCanary({ DeploymentStatus }: Pick<Assignment, "DeploymentStatu
 }
 
 export function allocationName(jobId: string, groupName: string, index: number): string {
-  return `${jobId}.${groupName}[${index}]`;
+  // A template would give a tree of the pieces, at thrice the size.
+  return [jobId, ".", groupName, "[", index, "]"].join("");
 }
 
 export function allocationIndex(name: string): number {
   return Number(name.slice(name.lastIndexOf("[") + 1, -1));
+}
+
+/** Roughly, in bytes. An event's details repeat its message. */
+export function bulkOf({ TaskStates, Services }: AllocationReport): number {
+  let bytes = 200;
+  for (const { Events } of Object.values(TaskStates))
+    for (const { DisplayMessage } of Events) bytes += 2 * DisplayMessage.length;
+  for (const instance of Services?.Instances ?? []) bytes += weightOf(instance);
+  return bytes;
 }

@@ -38,16 +38,14 @@ export class Snapshots {
   }
 
   takeIfDue(): void {
-    const { options, storage } = this.#parts;
+    const { options, storage, tuning } = this.#parts;
     const { index, fedBytes } = this.#feed;
     const last = this.#lastTry;
-    if (
-      this.#taking ||
-      index - Math.max(last.index, storage.snapshot.index) < Math.max(1, options.snapshotThreshold)
-    )
-      return;
+    const [entries, bytes] = [index - Math.max(last.index, storage.snapshot.index), fedBytes - last.fedBytes];
+    if (this.#taking || entries < 1) return;
+    if (entries < options.snapshotThreshold && bytes < tuning.snapshotAfterBytes) return;
     // Otherwise the cost of snapshots, per write, would grow with the state.
-    if (fedBytes - last.fedBytes < last.snapshotBytes / 2) return;
+    if (bytes < last.snapshotBytes / 2) return;
     this.#parts.spawn("snapshot", (signal) =>
       this.#take().catch((err: unknown) => {
         // The log still holds everything, so the server can go on.

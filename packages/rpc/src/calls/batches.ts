@@ -44,8 +44,11 @@ export function sharedMethod<Request, Response>(
   return method(name, callers, recordCodec<Calls<Request>>(calls), recordCodec<Replies<Response>>(replies));
 }
 
-/** A message holds at most this many items, and about this many bytes of the items that tell their size. */
-const MOST_ITEMS = 64;
+/**
+ * A message holds at most this many items, and about this many bytes of the items that tell their size. A stream sends
+ * only one in each turn of the event loop, so a busy process needs large ones.
+ */
+const MOST_ITEMS = 2048;
 const MOST_BYTES = 1 << 20;
 
 /** Gathers what is added during one turn of the event loop. */

@@ -8,6 +8,7 @@ import {
   DEPLOYMENT_FAILURES,
   type DeploymentFailure,
   type DeploymentGroup,
+  jobKey,
   promotesItself,
 } from "@drover/model";
 import { isEligible } from "../reconciler/reschedule.js";
@@ -51,6 +52,18 @@ export function steer(tables: Tables, deployment: Deployment, now: UnixNanos): S
 export function hasGained(before: Deployment | undefined, after: Deployment): boolean {
   return Object.entries(after.TaskGroups).some(
     ([name, { HealthyAllocs }]) => HealthyAllocs > (lookUp(before?.TaskGroups, name)?.HealthyAllocs ?? 0),
+  );
+}
+
+/** Whether the scheduler has nothing left to do for it, until all are healthy or something goes wrong. */
+export function onlyAwaitsHealth({ allocations }: Tables, deployment: Deployment): boolean {
+  const groups = Object.values(deployment.TaskGroups);
+  const isPlaced = (group: DeploymentGroup): boolean =>
+    group.PlacedAllocs === group.DesiredTotal && group.UnhealthyAllocs === 0 && !awaitsPromotion(group);
+  return (
+    groups.every(isPlaced) &&
+    groups.some(({ HealthyAllocs, DesiredTotal }) => HealthyAllocs < DesiredTotal) &&
+    allocations.count("job", jobKey(deployment)) === allocations.count("deployment", deployment.ID)
   );
 }
 

@@ -35,9 +35,11 @@ export class Occupancy {
   /** By node. Few jobs ask, so it is made when one does. */
   #arrivals: Map<string, Arrival[]> | undefined;
 
-  constructor(tables: Tables) {
+  /** Given one that has just been made from the same tables, it need not count the allocations again. */
+  constructor(tables: Tables, twin?: Occupancy) {
     this.#tables = tables;
-    for (const node of tables.nodes.scan()) this.#setNode(node);
+    if (twin) for (const [id, site] of twin.#sites) this.#sites.set(id, { ...site });
+    else for (const node of tables.nodes.scan()) this.#setNode(node);
   }
 
   /** Moves whenever something is taken or freed. */
@@ -131,7 +133,7 @@ export class Occupancy {
   /** Even a new node may hold something: it may have been purged, and have registered again. */
   #addSite(node: Node): void {
     this.#sites.set(node.ID, { room: roomOn(node), hash: (seededRandom(node.ID).float() * 2 ** 32) | 0 });
-    for (const allocation of this.#tables.allocations.by("node", node.ID))
+    for (const allocation of this.#tables.allocations.unordered("node", node.ID))
       if (holdsRoom(allocation)) this.#count(allocation, taking);
     for (const { nodeId, claim } of this.#reserved.values())
       if (nodeId === node.ID) this.#adjust(nodeId, claim, taking);

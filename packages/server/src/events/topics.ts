@@ -19,6 +19,7 @@ const TYPE_OF_WRITE: Partial<Record<CommandType, EventType>> = {
   "evaluation.fail": "EvaluationUpdated",
   "plan.apply": "PlanResult",
   "allocation.report": "AllocationUpdated",
+  "allocation.reportAll": "AllocationUpdated",
   "allocation.stop": "AllocationUpdateDesiredStatus",
   "drain.evict": "AllocationUpdateDesiredStatus",
   "deployment.promote": "DeploymentPromotion",

@@ -2,7 +2,7 @@
 import { between, type Cancel, hasCode, Notifier, toMillis, type UnixNanos } from "@drover/base";
 import type { Changes } from "@drover/fsm";
 import { type Deployment, isActive } from "@drover/model";
-import { hasGained, steer } from "@drover/scheduler";
+import { hasGained, onlyAwaitsHealth, steer } from "@drover/scheduler";
 import type { Term } from "./commit.js";
 
 const MOST_RESCHEDULES_PER_ENTRY = 1000;
@@ -53,12 +53,15 @@ export class DeploymentWatcher {
     else if (steering.next === "promote") await commit("deployment.promote", { ...judged, Groups: null });
     else {
       if (steering.deadline !== undefined) this.#stirAt(DeploymentID, steering.deadline);
-      await this.#advance(DeploymentID, steering.reschedule);
+      await this.#advance(deployment, steering.reschedule);
     }
   }
 
-  async #advance(DeploymentID: string, reschedule: readonly string[]): Promise<void> {
-    if (!this.#gainers.delete(DeploymentID) && reschedule.length === 0) return;
+  async #advance(deployment: Deployment, reschedule: readonly string[]): Promise<void> {
+    const { ID: DeploymentID } = deployment;
+    const { tables } = this.#term.state;
+    const mayGoOn = this.#gainers.delete(DeploymentID) && !onlyAwaitsHealth(tables, deployment);
+    if (!mayGoOn && reschedule.length === 0) return;
     const Reschedule = reschedule.slice(0, MOST_RESCHEDULES_PER_ENTRY);
     await this.#term.commit("deployment.advance", { DeploymentID, Reschedule });
     if (reschedule.length > Reschedule.length) this.#stir(DeploymentID);

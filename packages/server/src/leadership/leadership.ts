@@ -1,7 +1,7 @@
 // All that exists only while this server leads. It is rebuilt from the tables for each term.
 import { formatAddress, parseAddress, type Scope } from "@drover/base";
-import { type PlanSubmission, sharedCaller, submitPlan } from "@drover/rpc";
-import { NodeIndex } from "@drover/scheduler";
+import { sharedCaller, submitPlan } from "@drover/rpc";
+import { NodeIndex, Occupancy } from "@drover/scheduler";
 import type { ServerContext } from "../context.js";
 import { Revoker } from "../derived-tokens/revoker.js";
 import { Housekeeper } from "../housekeeping/housekeeper.js";
@@ -25,7 +25,8 @@ import { PeriodicLauncher } from "./periodic-launcher.js";
 import { NodeWatcher } from "./node-watcher.js";
 import { OrphanKeeper } from "./orphan-keeper.js";
 import { PlanApplier } from "./plan-applier.js";
-import { runSchedulers } from "./scheduling.js";
+import { ReportRecorder } from "./report-recorder.js";
+import { runSchedulers, stepsIn } from "./scheduling.js";
 
 export interface Leadership extends Leader {
   readonly applier: PlanApplier;
@@ -40,13 +41,14 @@ export function lead(context: ServerContext, raftTerm: number, ownAddress: strin
   const term: Term = { ...context, signal, commit: committer(context, raftTerm, signal) };
   const nodes = new NodeIndex(state.tables);
   const broker = new Broker(context, state.tables, () => schedulerConfigOf(context).PauseEvalBroker);
-  const applier = new PlanApplier(term, broker);
+  const applier = new PlanApplier(term, broker, new Occupancy(state.tables, nodes));
   const deployments = new DeploymentWatcher(term);
   const drainer = new Drainer(term);
   const launcher = new PeriodicLauncher(term);
   const nodeWatcher = new NodeWatcher(term, broker);
   const orphans = new OrphanKeeper(term);
   const heartbeats = new Heartbeats(term, scope);
+  const recorder = new ReportRecorder(term);
   const locks = new Locks(term, scope);
   const revokers = [new Revoker(term, "vault"), new Revoker(term, "consul")];
   for (const follower of [
@@ -69,7 +71,13 @@ export function lead(context: ServerContext, raftTerm: number, ownAddress: strin
   const levels = new LevelKeeper(term);
   const writing = { ...term, nodes, locks, housekeeper, levels };
   const connection = network.connect(dialable(ownAddress));
-  const submit = sharedCaller({ connection, method: submitPlan, clock, signal, sizeOf: roughSize });
+  const submit = sharedCaller({
+    connection,
+    method: submitPlan,
+    clock,
+    signal,
+    sizeOf: ({ Plan }) => 200 * stepsIn(Plan),
+  });
   replicate(term, scope);
   scope.spawn("keyring", () => tendKeyring(term));
   scope.spawn("feature level", () => levels.run());
@@ -93,15 +101,11 @@ export function lead(context: ServerContext, raftTerm: number, ownAddress: strin
     heartbeats,
     write: (operation, wanted) => runWrite(writing, operation, wanted),
     isHere: true,
-    relay: (message) => attend(term, heartbeats, message),
+    relay: (message) => attend(term, heartbeats, recorder, message),
   };
 }
 
 function dialable(bound: string): string {
   const { host, port } = parseAddress(bound, 0);
   return formatAddress({ host: host === "0.0.0.0" ? "127.0.0.1" : host === "::" ? "::1" : host, port });
-}
-
-function roughSize({ Plan: { Patches, Placements } }: PlanSubmission): number {
-  return 200 * Placements.reduce((count, { Allocations }) => count + Allocations.length, Patches.length);
 }

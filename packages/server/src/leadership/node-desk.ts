@@ -19,14 +19,18 @@ import { deriveToken } from "../derived-tokens/derive.js";
 import { answerClaim } from "../storage/claiming.js";
 import type { Term } from "./commit.js";
 import type { Heartbeats } from "./heartbeats.js";
+import { MOST_REPORTS_PER_ENTRY, type ReportRecorder } from "./report-recorder.js";
 
-const MOST_REPORTS_PER_ENTRY = 256;
-
-export async function attend(term: Term, heartbeats: Heartbeats, message: Relayed): Promise<Acknowledgement> {
+export async function attend(
+  term: Term,
+  heartbeats: Heartbeats,
+  recorder: ReportRecorder,
+  message: Relayed,
+): Promise<Acknowledgement> {
   if ("Hello" in message) await register(term, heartbeats, message.Hello);
   else if ("Heartbeat" in message) await renew(term, heartbeats, proven(term, message.Heartbeat));
   else if ("Reports" in message)
-    await record(term, proven(term, message.Reports), message.Reports.Allocations);
+    await record(recorder, proven(term, message.Reports), message.Reports.Allocations);
   const ruling =
     "Ask" in message ? await rule(term, proven(term, message.Ask), message.Ask.Petition) : undefined;
   const derived =
@@ -89,7 +93,11 @@ async function renew({ state, commit }: Term, heartbeats: Heartbeats, NodeID: st
   if (node && isSilent(node)) await commit("node.return", { NodeID });
 }
 
-async function record({ commit }: Term, NodeID: string, reports: readonly AllocationReport[]): Promise<void> {
+async function record(
+  recorder: ReportRecorder,
+  NodeID: string,
+  reports: readonly AllocationReport[],
+): Promise<void> {
   for (let from = 0; from < reports.length; from += MOST_REPORTS_PER_ENTRY) {
     const Allocations = reports.slice(from, from + MOST_REPORTS_PER_ENTRY);
     const odd = Allocations.find(
@@ -102,7 +110,7 @@ async function record({ commit }: Term, NodeID: string, reports: readonly Alloca
       const flaw = Services && flawInListing(Services);
       if (flaw) throw new DroverError("invalid", `A node cannot report that listing of services: ${flaw}.`);
     }
-    await commit("allocation.report", { NodeID, Allocations });
+    await recorder.record({ NodeID, Allocations });
   }
 }
 

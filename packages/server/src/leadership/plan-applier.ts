@@ -13,10 +13,10 @@ export class PlanApplier {
   readonly #closed = new WeakSet<Lease>();
   #inFlight = 0;
 
-  constructor(term: Term, broker: Broker) {
+  constructor(term: Term, broker: Broker, nodes = new Occupancy(term.state.tables)) {
     this.#term = term;
     this.#broker = broker;
-    this.#nodes = new Occupancy(term.state.tables);
+    this.#nodes = nodes;
   }
 
   /** How many plans are on their way to the log. */

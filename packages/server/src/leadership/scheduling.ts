@@ -14,8 +14,8 @@ import {
   toTimestamp,
 } from "@drover/base";
 import { currentJob } from "@drover/fsm";
-import { isEqual, isParent, type JobRef, type Outcome } from "@drover/model";
-import type { Invoke, PlanSubmission } from "@drover/rpc";
+import { isEqual, isParent, type JobRef, type Outcome, type Plan } from "@drover/model";
+import { ConnectionRefused, type Invoke, type PlanSubmission } from "@drover/rpc";
 import { type NodeIndex, type Schedule, schedule } from "@drover/scheduler";
 import { schedulerConfigOf } from "../scheduler-config/in-force.js";
 import type { Broker, Lease } from "./broker.js";
@@ -23,6 +23,8 @@ import type { Term } from "./commit.js";
 import type { PlanApplier } from "./plan-applier.js";
 
 const MOST_IN_FLIGHT = 128;
+/** Placements and patches. With more, heartbeats and reads would wait for seconds behind them. */
+const MOST_STEPS_IN_FLIGHT = 2000;
 const RUNS_BETWEEN_PAUSES = 16;
 /** A plan that is refused this often in a row, with no change to its job, is a failure. */
 const MOST_CONFLICTS = 10;
@@ -47,8 +49,10 @@ interface Flight {
 export async function runSchedulers(context: Scheduling, scope: Scope): Promise<void> {
   const landings = new Notifier();
   const flights = new Set<Flight>();
+  let stepsInFlight = 0;
+  const hasRoom = (): boolean => flights.size < MOST_IN_FLIGHT && stepsInFlight < MOST_STEPS_IN_FLIGHT;
   for (let runs = 1; ; runs++) {
-    await landings.until(() => flights.size < MOST_IN_FLIGHT, scope.signal);
+    await landings.until(hasRoom, scope.signal);
     const lease = await context.broker.next(scope.signal);
     const planning = plan(context, lease);
     const made = await planning.catch(() => undefined);
@@ -57,16 +61,24 @@ export async function runSchedulers(context: Scheduling, scope: Scope): Promise<
       places: made?.parts.some((part) => part.Placements.length > 0) ?? false,
       overlookedBy: [],
     };
+    // A plan has one part in flight at a time.
+    const steps = made?.parts[0] ? stepsIn(made.parts[0]) : 0;
     flights.add(flight);
+    stepsInFlight += steps;
     scope.spawn("evaluation", () =>
       seeThrough(context, lease, planning).finally(() => {
         flights.delete(flight);
+        stepsInFlight -= steps;
         for (const job of flight.overlookedBy) context.broker.roomAppearedFor(job);
         landings.notify();
       }),
     );
     if (runs % RUNS_BETWEEN_PAUSES === 0) await breathe(context.clock);
   }
+}
+
+export function stepsIn({ Patches, Placements }: Plan): number {
+  return Placements.reduce((count, { Allocations }) => count + Allocations.length, Patches.length);
 }
 
 async function plan(context: Scheduling, lease: Lease): Promise<Schedule> {
@@ -128,8 +140,12 @@ async function recover(
 ): Promise<boolean> {
   const { setbacks, evaluationIds: IDs } = lease;
   if (hasCode(err, "conflict") && ++setbacks.conflicts < MOST_CONFLICTS) return false;
-  log.error({ err, eval_id: IDs[0], job_id: lease.JobID }, "an evaluation failed");
-  if (++setbacks.failures < MOST_DELIVERIES) {
+  // A server that is stopping shuts its port before it lays down its duties. That is no fault of the job's.
+  const isShutOut = err instanceof ConnectionRefused;
+  const about = { err, eval_id: IDs[0], job_id: lease.JobID };
+  if (isShutOut) log.warn(about, "cannot submit a plan");
+  else log.error(about, "an evaluation failed");
+  if (isShutOut || ++setbacks.failures < MOST_DELIVERIES) {
     await sleep(clock, REDELIVERY_MS, signal);
     return false;
   }

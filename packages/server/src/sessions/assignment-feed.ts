@@ -1,7 +1,7 @@
 // What one session has told its node, and what it has yet to.
 import { DroverError, Notifier, pack } from "@drover/base";
 import { type ReplicatedState, versionOf } from "@drover/fsm";
-import { JobVersions, type Node, refTo, type RemoteTask } from "@drover/model";
+import { type Job, JobVersions, type Node, refTo, type RemoteTask } from "@drover/model";
 import type { AssignmentUpdate, Standing } from "@drover/rpc";
 import { positionOf } from "./admission.js";
 
@@ -11,6 +11,7 @@ export class AssignmentFeed {
   readonly #state: ReplicatedState;
   readonly #nodeId: string;
   readonly #epoch: number;
+  readonly #packedJobs: WeakMap<Job, Uint8Array>;
   readonly #news = new Notifier();
   readonly #sent = new JobVersions();
   /** Undefined while the full list is owed. A slow reader costs one ID per allocation, however often it changes. */
@@ -18,7 +19,9 @@ export class AssignmentFeed {
   #owesStanding = false;
   #owesOrphans = false;
 
-  constructor(state: ReplicatedState, nodeId: string) {
+  /** Feeds share `packedJobs`, since one job goes to many nodes. */
+  constructor(state: ReplicatedState, nodeId: string, packedJobs = new WeakMap<Job, Uint8Array>()) {
+    this.#packedJobs = packedJobs;
     this.#state = state;
     this.#nodeId = nodeId;
     this.#epoch = state.history.epoch;
@@ -46,11 +49,15 @@ export class AssignmentFeed {
     this.#news.notify();
   }
 
-  async next(signal: AbortSignal): Promise<AssignmentUpdate> {
-    await this.#news.until(
+  /** Resolves once there is something to `take`. */
+  news(signal: AbortSignal): Promise<void> {
+    return this.#news.until(
       () => this.#changed?.size !== 0 || this.#owesStanding || this.#owesOrphans,
       signal,
     );
+  }
+
+  take(): AssignmentUpdate {
     const { tables, history } = this.#state;
     // The backup may not know the node, and may have other jobs under the versions that were sent.
     if (history.epoch !== this.#epoch)
@@ -69,7 +76,9 @@ export class AssignmentFeed {
       : ids.flatMap((id) => allocations.get(id) ?? []);
     const Removed = ids.filter((id) => !allocations.get(id));
     const versions = new Map(Allocations.map((one) => [one.ID, versionOf(tables, one)]));
-    const Jobs = [...new Set(versions.values())].filter((job) => !this.#sent.get(refTo(job))).map(pack);
+    const Jobs = [...new Set(versions.values())]
+      .filter((job) => !this.#sent.get(refTo(job)))
+      .map((job) => this.#packed(job));
     for (const [id, job] of versions) this.#sent.use(id, job);
     for (const id of Removed) this.#sent.release(id);
     return {
@@ -81,6 +90,12 @@ export class AssignmentFeed {
       ...(node && { Standing: standingOf(node) }),
       ...(orphans && { Orphans: { Tasks: orphans.sort(byPromise).slice(0, MOST_ORPHANS) } }),
     };
+  }
+
+  #packed(job: Job): Uint8Array {
+    const bytes = this.#packedJobs.get(job) ?? new Uint8Array(pack(job));
+    this.#packedJobs.set(job, bytes);
+    return bytes;
   }
 }
 

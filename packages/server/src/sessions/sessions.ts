@@ -2,6 +2,7 @@
 // allocations come down from this server's own state.
 import { DroverError, Notifier, present, type Scope, unlessAborted, withScope } from "@drover/base";
 import type { Changes } from "@drover/fsm";
+import type { Job } from "@drover/model";
 import {
   type Acknowledgement,
   type ClientMessage,
@@ -22,6 +23,7 @@ import type { LeaderRoute } from "../leader-route.js";
 import { catchUp } from "../operations/reads.js";
 import { objectionTo } from "./admission.js";
 import { AssignmentFeed } from "./assignment-feed.js";
+import { Dispatcher } from "./dispatcher.js";
 
 type SessionStream = Stream<ServerMessage, ClientMessage>;
 
@@ -41,10 +43,13 @@ export class Sessions {
   readonly #route: LeaderRoute;
   readonly #byNode = new Map<string, Held>();
   readonly #progress = new Notifier();
+  readonly #dispatcher: Dispatcher;
+  readonly #packedJobs = new WeakMap<Job, Uint8Array>();
 
   constructor(context: ServerContext, route: LeaderRoute) {
     this.#context = context;
     this.#route = route;
+    this.#dispatcher = new Dispatcher(context.clock);
   }
 
   of(nodeId: string): Session | undefined {
@@ -180,7 +185,7 @@ export class Sessions {
     const { signal } = scope;
     await this.#progress.until(() => state.index >= leaderIndex, signal);
 
-    const feed = new AssignmentFeed(state, ID);
+    const feed = new AssignmentFeed(state, ID, this.#packedJobs);
     const held: Held = {
       feed,
       signal,
@@ -192,8 +197,9 @@ export class Sessions {
     this.#byNode.set(ID, held);
     try {
       for (;;) {
-        const Assignments = await feed.next(signal);
-        if (!stream.send({ Assignments })) await unlessAborted(stream.writable(), signal);
+        await feed.news(signal);
+        await this.#dispatcher.turn(signal);
+        if (!stream.send({ Assignments: feed.take() })) await unlessAborted(stream.writable(), signal);
       }
     } finally {
       if (this.#byNode.get(ID) === held) this.#byNode.delete(ID);
