@@ -77,6 +77,7 @@ export async function startServerRole(
   );
   const heartbeats = {
     ttl: settings.MinHeartbeatTTL,
+    mostPerSecond: settings.MaxHeartbeatsPerSecond,
     grace: settings.HeartbeatGrace,
     failoverTtl: settings.FailoverHeartbeatTTL,
   };

@@ -33,8 +33,10 @@ export interface ServerOptions {
   /** `host:port` to listen on for clients, forwarded operations and plans. */
   readonly bindAddress: string;
   readonly heartbeats: {
-    /** How long a node's lease lasts. */
+    /** How long a node's lease lasts, at least. It is renewed half way. */
     readonly ttl: Duration;
+    /** Leases are made longer, so that all nodes together renew no more often. Without it, they never are. */
+    readonly mostPerSecond?: number;
     /** How much longer a silent node is waited for. */
     readonly grace: Duration;
     /** How long nodes have to find a new leader. */

@@ -1,5 +1,5 @@
 // Marks nodes down or disconnected when they fall silent. A heartbeat costs no log entry.
-import { type Cancel, type Scope, sleep, toMillis } from "@drover/base";
+import { type Cancel, type Duration, millis, type Scope, sleep, toMillis } from "@drover/base";
 import { isSilent } from "@drover/model";
 import type { Term } from "./commit.js";
 
@@ -9,19 +9,17 @@ export class Heartbeats {
   readonly #term: Term;
   readonly #scope: Scope;
   readonly #timers = new Map<string, Cancel>();
-  readonly #patienceMs: number;
   #lastAwakeMs: number;
   /** When this process last came back from a pause, during which it could hear nobody. */
   #resumedMs = -Infinity;
 
   constructor(term: Term, scope: Scope) {
-    const { ttl, grace, failoverTtl } = term.options.heartbeats;
+    const { ttl, failoverTtl } = term.options.heartbeats;
     this.#term = term;
     this.#scope = scope;
-    this.#patienceMs = toMillis(ttl) + toMillis(grace);
     this.#lastAwakeMs = term.clock.monotonicMs();
-    for (const node of term.state.tables.nodes.scan())
-      if (!isSilent(node)) this.#expect(node.ID, toMillis(failoverTtl));
+    const withinMs = toMillis(failoverTtl) + toMillis(this.ttl) - toMillis(ttl);
+    for (const node of term.state.tables.nodes.scan()) if (!isSilent(node)) this.#expect(node.ID, withinMs);
     scope.spawn("stalls", (signal) => this.#watchForStalls(signal));
   }
 
@@ -30,8 +28,20 @@ export class Heartbeats {
     return this.#timers.size;
   }
 
+  /** Of a lease that is granted now. */
+  get ttl(): Duration {
+    const { options, state } = this.#term;
+    const { ttl, mostPerSecond = Infinity } = options.heartbeats;
+    const needed = millis(Math.floor((2000 * state.tables.nodes.size) / mostPerSecond));
+    return needed > ttl ? needed : ttl;
+  }
+
   heardFrom(nodeId: string): void {
     this.#expect(nodeId, this.#patienceMs);
+  }
+
+  get #patienceMs(): number {
+    return toMillis(this.ttl) + toMillis(this.#term.options.heartbeats.grace);
   }
 
   #expect(nodeId: string, withinMs: number): void {

@@ -42,7 +42,7 @@ export async function attend(
       ? await answerClaim(term, proven(term, message.Claim), message.Claim.Request)
       : undefined;
   return {
-    TTL: term.options.heartbeats.ttl,
+    TTL: heartbeats.ttl,
     Index: term.state.index,
     ...(ruling && { Ruling: ruling }),
     ...(derived && { Derived: derived }),

@@ -39,6 +39,8 @@ export const Server = block("server", {
 
   MinHeartbeatTTL: period().default("10s"),
   HeartbeatGrace: period().default("10s"),
+  /** Of all nodes together. Their leases grow to keep within it. */
+  MaxHeartbeatsPerSecond: int({ min: 1 }).default(500),
   /** How long nodes have to find a new leader. */
   FailoverHeartbeatTTL: period().default("5m"),
 
@@ -80,7 +82,6 @@ export const Server = block("server", {
     "csi_volume_claim_gc_threshold",
     "deploy_query_rate_limit",
     "license_path",
-    "max_heartbeats_per_second",
     "num_schedulers",
     "plan_rejection_tracker",
     "protocol_version",
