@@ -2,10 +2,21 @@
 import { registerWithNomad } from "./nomad-nodes.js";
 
 export const USUAL_NODE = { cpuMhz: 4000, memoryMiB: 8192, racks: 20 };
+/** With more, its pauses for garbage collection would hold up their heartbeats. */
+const MOST_PER_PROCESS = 2500;
 
-/** Only drover has nodes that are `isActive`. Gives their process. */
+/** Only drover has nodes that are `isActive`. Gives their processes. */
 export async function addNodes(trial, name, { isActive = false, ...shape }) {
   if (trial.program.name === "nomad") return registerWithNomad(await trial.leader(), shape);
+  const simulators = [];
+  for (let left = shape.count; left > 0; left -= MOST_PER_PROCESS) {
+    const share = { ...shape, count: Math.min(left, MOST_PER_PROCESS), isActive };
+    simulators.push(await simulate(trial, `${name}${simulators.length}`, share));
+  }
+  return simulators;
+}
+
+async function simulate(trial, name, { isActive, ...shape }) {
   const simulator = trial.launch(name, () => [
     "simulate",
     "nodes",

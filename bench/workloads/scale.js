@@ -106,7 +106,7 @@ const filling = (allocations) => async (trial) => {
 async function loss(trial) {
   const { leader, nodes, count, seconds } = await fill(trial, 100_000);
   await addNodes(trial, "spares", { ...NODE, count: count / PER_NODE });
-  await nodes.kill();
+  await Promise.all(nodes.map((simulator) => simulator.kill()));
   await trial.until("a node to be marked down", () => leader.output.includes("missed its heartbeat"));
 
   const replaced = new AbortController();

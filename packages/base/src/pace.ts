@@ -10,9 +10,10 @@ export class Pace {
     this.#burstMs = intervalMs * (burst - 1);
   }
 
-  allows(nowMs: number): boolean {
+  /** One that counts for several delays those after it. */
+  allows(nowMs: number, count = 1): boolean {
     if (nowMs < this.nextAtMs) return false;
-    this.nextAtMs = Math.max(this.nextAtMs, nowMs - this.#burstMs) + this.#intervalMs;
+    this.nextAtMs = Math.max(this.nextAtMs, nowMs - this.#burstMs) + count * this.#intervalMs;
     return true;
   }
 }

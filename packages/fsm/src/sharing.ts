@@ -12,7 +12,8 @@ type Parts = Record<string, unknown>;
 export function sharing<T>(fresh: T, model: unknown): T {
   if (typeof fresh !== "object" || typeof model !== "object" || fresh === null || model === null)
     return fresh === model ? (model as T) : fresh;
-  if (ArrayBuffer.isView(fresh) || Array.isArray(fresh) !== Array.isArray(model)) return fresh;
+  if (ArrayBuffer.isView(fresh) || ArrayBuffer.isView(model)) return fresh;
+  if (Array.isArray(fresh) !== Array.isArray(model)) return fresh;
   const [own, other] = [fresh as Parts, model as Parts];
   const [keys, otherKeys] = [Object.keys(own), Object.keys(other)];
   let isSame = keys.length === otherKeys.length;

@@ -37,6 +37,8 @@ import type { Questions } from "./questions.js";
 const LEASE_TIMEOUT_MS = 5000;
 /** Longer than a server goes on trying a write across an election. */
 const WRITE_TIMEOUT_MS = 10_000;
+/** A server that is behind says so. One that is only busy would be made busier by being asked again. */
+const LIST_TIMEOUT_MS = 60_000;
 
 /** The node on whose behalf a session is held. */
 export interface Member {
@@ -104,7 +106,7 @@ class Conversation {
       );
       scope.spawn("claims", (signal) => this.#ask("claims", claims, (Claim) => ({ Claim }), signal));
       const { Seen } = this.#parts.member.hello();
-      await this.#expect(`allocations as of index ${Seen.Index}`, WRITE_TIMEOUT_MS, () => this.#listed);
+      await this.#expect(`allocations as of index ${Seen.Index}`, LIST_TIMEOUT_MS, () => this.#listed);
     });
     for await (const message of this.#stream) {
       scope.signal.throwIfAborted();
@@ -128,7 +130,7 @@ class Conversation {
       const before = this.#leases;
       this.#stream.send({ Heartbeat: {} });
       // The last quarter of the lease is left for reaching another server.
-      const timeoutMs = Math.min(ttlMs / 4, LEASE_TIMEOUT_MS);
+      const timeoutMs = Math.min(ttlMs / 4, WRITE_TIMEOUT_MS);
       await this.#expect("answer to a heartbeat", timeoutMs, () => this.#leases > before);
     }
   }

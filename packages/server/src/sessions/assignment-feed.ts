@@ -27,6 +27,11 @@ export class AssignmentFeed {
     this.#epoch = state.history.epoch;
   }
 
+  /** How many allocations it would tell of now. */
+  get size(): number {
+    return this.#changed?.size ?? this.#state.tables.allocations.count("node", this.#nodeId);
+  }
+
   changed(allocationId: string): void {
     this.#changed?.add(allocationId);
     this.#news.notify();

@@ -1,6 +1,14 @@
 // The nodes whose sessions this server holds. What they say goes on to the leader, and their
 // allocations come down from this server's own state.
-import { DroverError, Notifier, present, type Scope, unlessAborted, withScope } from "@drover/base";
+import {
+  DroverError,
+  Notifier,
+  present,
+  type Scope,
+  unlessAborted,
+  withDeadline,
+  withScope,
+} from "@drover/base";
 import type { Changes } from "@drover/fsm";
 import type { Job } from "@drover/model";
 import {
@@ -24,6 +32,8 @@ import { catchUp } from "../operations/reads.js";
 import { objectionTo } from "./admission.js";
 import { AssignmentFeed } from "./assignment-feed.js";
 import { Dispatcher } from "./dispatcher.js";
+
+const CATCH_UP_MS = 10_000;
 
 type SessionStream = Stream<ServerMessage, ClientMessage>;
 
@@ -181,9 +191,12 @@ export class Sessions {
   }
 
   async #assign(stream: SessionStream, ID: string, leaderIndex: number, scope: Scope): Promise<void> {
-    const { state } = this.#context;
+    const { state, clock } = this.#context;
     const { signal } = scope;
-    await this.#progress.until(() => state.index >= leaderIndex, signal);
+    const reason = (): Error => new DroverError("unavailable", "This server is too far behind its leader.");
+    await withDeadline({ clock, signal, timeoutMs: CATCH_UP_MS, reason }, (inTime) =>
+      this.#progress.until(() => state.index >= leaderIndex, inTime),
+    );
 
     const feed = new AssignmentFeed(state, ID, this.#packedJobs);
     const held: Held = {
@@ -198,7 +211,7 @@ export class Sessions {
     try {
       for (;;) {
         await feed.news(signal);
-        await this.#dispatcher.turn(signal);
+        await this.#dispatcher.turn(feed, signal);
         if (!stream.send({ Assignments: feed.take() })) await unlessAborted(stream.writable(), signal);
       }
     } finally {
