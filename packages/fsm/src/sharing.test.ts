@@ -1,5 +1,5 @@
 import { expect } from "chai";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { sharer, sharing } from "./sharing.js";
 
 describe("sharing", () => {

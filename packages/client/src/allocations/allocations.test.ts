@@ -126,7 +126,7 @@ describe("allocations", () => {
     ]);
     const keys = [];
     for await (const [key] of rig.machine.store.entries({ from: "", to: "~" })) keys.push(key);
-    expect(keys).to.eql(["format", "identity", "position"]);
+    expect(keys).to.eql(["census", "format", "identity", "position"]);
     expect(rig.clock.pendingTimers).to.equal(timers);
   });
 

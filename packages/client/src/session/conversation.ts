@@ -197,7 +197,13 @@ class Conversation {
 
   #assign(assignments: Assignments): void {
     const { member } = this.#parts;
-    if (isBefore(assignments.asOf, member.hello().Seen)) return;
+    if (isBefore(assignments.asOf, member.hello().Seen)) {
+      if (this.#listed) return;
+      throw new DroverError(
+        "unavailable",
+        "The server's allocations are older than those that this node has seen.",
+      );
+    }
     this.#listed ||= assignments.full;
     // Changes mean nothing without the list that they build on.
     if (this.#listed) member.assign(assignments);

@@ -88,7 +88,7 @@ describe("a client's session", () => {
     expect(sent(rig, "Reports").map(({ Allocations }) => Allocations.length)).to.eql([256, 44]);
   });
 
-  it("ignores assignments that are older than it has seen, and what builds on them", async () => {
+  it("ignores assignments that are older than it has seen, and asks again", async () => {
     const rig = await connectedRig();
     rig.servers.index = 100;
     await rig.place("a", storedJob("j"));
@@ -97,10 +97,11 @@ describe("a client's session", () => {
     await rig.settle();
     rig.crash();
     await rig.start();
+    await rig.clock.advance(11_000);
+    expect(rig.driver.running.map(({ spec }) => spec.allocationId)).to.eql(["a"]);
     rig.servers.index = 200;
     await rig.place("b", storedJob("j"));
-    expect(rig.driver.running.map(({ spec }) => spec.allocationId)).to.eql(["a"]);
-    await rig.clock.advance(11_000);
+    await rig.clock.advance(3000);
     expect(rig.driver.running.map(({ spec }) => spec.allocationId)).to.eql(["b"]);
   });
 

@@ -12,6 +12,8 @@ export interface TableShape<R, I extends string> {
   readonly keyOf: (row: R) => string;
   /** Each files a row under a value, or leaves it out by giving "". */
   readonly indexes?: Readonly<Record<I, (row: R) => string>>;
+  /** Indexes that only commands use. They keep no marks, and so are no part of a snapshot's format. */
+  readonly inner?: readonly string[];
   /** Whether it can be scanned. */
   readonly sorted?: boolean;
   /** Whether it can be walked by age. Its rows must be `Dated`. */
@@ -227,7 +229,8 @@ export class Table<R extends Row, I extends string = never> {
 
   /** Everything in it now, in no particular order. */
   capture(): { rows: R[]; marks: Marks } {
-    const left = Object.fromEntries([...this.#indexes].map(([name, index]) => [name, index.left]));
+    const marked = [...this.#indexes].filter(([name]) => !this.shape.inner?.includes(name));
+    const left = Object.fromEntries(marked.map(([name, index]) => [name, index.left]));
     return {
       rows: [...this.#rows.values()],
       marks: { changed: this.#changed, deleted: this.#deleted, left },

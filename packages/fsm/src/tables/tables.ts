@@ -176,6 +176,7 @@ const shapes = {
       blockedForJob: (row) => (row.Status === "blocked" ? jobKey(row) : ""),
       openStatus: (row) => (isSettled(row) ? "" : row.Status),
     },
+    inner: ["blockedForJob"],
   }),
   allocations: shape<Allocation, "job" | "node" | "evaluation" | "deployment" | "rolling">({
     keyOf: idOf,

@@ -42,6 +42,7 @@ const chapters: readonly ((state: LoneState) => void)[] = [
   derivedTokens,
   storage,
   secondLevel,
+  jointReports,
 ];
 
 export function sampleHistory(): LoneState {
@@ -363,6 +364,13 @@ function autopilot(state: LoneState): void {
   state.run("autopilot.configure", { Settings: complete(Autopilot, { MinQuorum: 3 }), CheckIndex: 0 });
   state.run("level.hold", null);
   state.raise(state.level);
+}
+
+function jointReports(state: LoneState): void {
+  const { EvalID } = state.register(sampleJob("joint"));
+  state.run("plan.apply", planFor(state.tables, EvalID, { Placements: [batchOn("n4", ["joint"])] }));
+  const Nodes = ["n2", "n4"].map((NodeID) => ({ NodeID, Allocations: [report("joint", "running")] }));
+  state.run("allocation.reportAll", { Nodes });
 }
 
 function tenancy(state: LoneState): void {

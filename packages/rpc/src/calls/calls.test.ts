@@ -57,12 +57,12 @@ describe("calls on a shared stream", () => {
     });
   });
 
-  it("share messages, 64 at most, and start in the order they were made", async () => {
-    const names = Array.from({ length: 150 }, (_, i) => String(i));
+  it("share messages, 2,048 at most, and start in the order they were made", async () => {
+    const names = Array.from({ length: 4118 }, (_, i) => String(i));
     expect(await all(names.slice(0, 3).map((name) => ask(name)))).to.eql(["0", "1", "2"]);
     expect(batches).to.eql({ Calls: [3], Replies: [3] });
     expect(await all(names.slice(3).map((name) => ask(name)))).to.eql(names.slice(3));
-    expect(batches.Calls).to.eql([3, 64, 64, 19]);
+    expect(batches.Calls).to.eql([3, 2048, 2048, 19]);
     expect(started).to.eql(names);
   });
 

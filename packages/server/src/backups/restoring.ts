@@ -8,6 +8,7 @@ import { notLeading } from "../leader-route.js";
 import { isDeposal, type Term } from "../leadership/commit.js";
 import type { Reign } from "../leadership/reign.js";
 import { adoptDataKeys, holdsDataKeys, holdsVariables } from "./secrets.js";
+import { levelInForce } from "../upgrades/levels.js";
 
 /** Few, since other writes queue behind them. */
 const MOST_SLICES_IN_FLIGHT = 4;
@@ -29,7 +30,7 @@ export async function restore(
   let meta: Meta;
   try {
     meta = await readArchive(compression.decompress(whileFlowing(term, archive)), async (found, slices) => {
-      requireLevel(found, term.state.level);
+      requireLevel(found, levelInForce(term));
       await stage(term, found, slices, options);
       return found;
     });
@@ -73,7 +74,8 @@ async function stage(
     for await (const bytes of slices) {
       const record: unknown = decodeSlice(bytes);
       if (!isBegun) {
-        if (!isHeader(record) || record.level > term.state.level) throw damaged("its header cannot be read");
+        if (!isHeader(record) || record.level > levelInForce(term))
+          throw damaged("its header cannot be read");
         const IsOwn = meta.Drover.ClusterID === term.raft.status.clusterId;
         await term.commit("restore.begin", { Header: record, IsOwn });
         isBegun = true;

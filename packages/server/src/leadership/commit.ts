@@ -10,7 +10,7 @@ import {
 } from "@drover/fsm";
 import type { ServerContext } from "../context.js";
 import { notLeading } from "../leader-route.js";
-import { commonLevel } from "../upgrades/levels.js";
+import { commonLevel, levelInForce } from "../upgrades/levels.js";
 
 const HANDOVER_PAUSE_MS = 20;
 
@@ -37,9 +37,8 @@ export function committer(
 ): Commit {
   async function propose(type: CommandType, body: unknown, request: RequestTag | null): Promise<Verdict> {
     while (!signal.aborted) {
-      // A new cluster has no way back to keep open.
-      const raises = type === "level.raise" || state.history.names.length === 0;
-      const level = raises ? Math.max(state.level, commonLevel({ raft, state })) : state.level;
+      const parts = { raft, state };
+      const level = Math.max(levelInForce(parts), type === "level.raise" ? commonLevel(parts) : 0);
       const entry = { level, type, at: clock.now(), seed: random.uuid(), request, body };
       try {
         const startMs = clock.monotonicMs();

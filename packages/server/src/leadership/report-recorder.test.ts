@@ -1,3 +1,4 @@
+import { FEATURE_LEVEL } from "@drover/base";
 import { LoneState } from "@drover/fsm/testing";
 import { sampleFingerprint } from "@drover/model/testing";
 import { expect } from "chai";
@@ -11,7 +12,7 @@ describe("nodes' reports", () => {
   const nodeIds = (length) => Array.from({ length }, (_, i) => `node-${i}`);
 
   /** Gives each entry's type and number of nodes, and why each report was refused. */
-  async function recordAll(state, all, level = state.level) {
+  async function recordAll(state, all, level = FEATURE_LEVEL) {
     const entries = [];
     const commit = async (type, body) => {
       entries.push([type, body.Nodes?.length]);

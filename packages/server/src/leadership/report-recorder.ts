@@ -26,7 +26,10 @@ export class ReportRecorder {
 
   async record(reports: NodeReports): Promise<void> {
     const { state, commit } = this.#term;
-    if (state.level < JOINT_REPORTS_LEVEL) return void (await commit("allocation.report", reports));
+    await (state.level < JOINT_REPORTS_LEVEL ? commit("allocation.report", reports) : this.#join(reports));
+  }
+
+  #join(reports: NodeReports): Promise<void> {
     return new Promise((resolve, reject) => {
       this.#waiting.push({ reports, resolve, reject });
       if (this.#inFlight < MOST_IN_FLIGHT) void this.#drain();

@@ -11,6 +11,12 @@ export function commonLevel({ raft, state }: Parts): number {
   return levels.length === 0 ? state.level : Math.min(...levels);
 }
 
+/** That of the next entry. A new cluster has no way back to keep open, so its first raises the level. */
+export function levelInForce(parts: Parts): number {
+  const { level, history } = parts.state;
+  return history.names.length === 0 ? Math.max(level, commonLevel(parts)) : level;
+}
+
 export function highestLevel({ raft, state }: Parts): number {
   return Math.max(state.level, ...raft.status.members.map(({ featureLevel }) => featureLevel));
 }
@@ -27,7 +33,7 @@ export function describeLaggards({ raft }: Parts, level: number): string | undef
 /** Why the cluster cannot take what needs `level` yet, if it cannot. */
 export function describeShortfall(parts: Parts, { level, field }: LevelNeed): string | undefined {
   const { state } = parts;
-  if (level <= state.level) return undefined;
+  if (level <= levelInForce(parts)) return undefined;
   const why =
     describeLaggards(parts, level) ??
     (state.isLevelHeld
