@@ -27,6 +27,9 @@ export async function bundle() {
     conditions: ["source"],
     // A library among the devDependencies is bundled instead, less the parts that nothing uses.
     external: Object.keys(manifestOf(root).dependencies),
+    // Each thread keeps the text of all that it loads. Names stay, for stack traces.
+    minifyWhitespace: true,
+    lineLimit: 120,
     metafile: true,
     write: false,
   });

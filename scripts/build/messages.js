@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { filesUnder, root } from "./files.js";
@@ -33,4 +33,6 @@ function generate(name, sources) {
   const paths = ["--dependency", "../protobuf-runtime.js", "--path", join(root, "proto"), "--out", output];
   const flags = [...FORMAT, ...OMITTED.map((part) => `--no-${part}`), ...paths];
   execFileSync(process.execPath, [pbjs, ...flags, ...sources], { stdio: "inherit" });
+  // No flag leaves these out but keeps `toObject`, and they are a third of what both of a server's threads must parse.
+  writeFileSync(output, readFileSync(output, "utf8").replace(/^( +)\w+\.fromObject = [^]*?^\1\};\n/gm, ""));
 }

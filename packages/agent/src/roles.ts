@@ -40,10 +40,7 @@ export async function startServerRole(
   config: AgentConfig,
   audit: AuditLog | undefined,
 ): Promise<Server> {
-  const [{ startServer }, { startRaft }] = await Promise.all([
-    import("@drover/server"),
-    import("@drover/raft"),
-  ]);
+  const { launchRaft } = await import("@drover/raft");
   const { Server: settings, DataDir } = config;
   const { bind, advertise, peers } = addressesOf(config);
   const self = {
@@ -102,35 +99,30 @@ export async function startServerRole(
         folder: localFolder(schedule.Folder || join(DataDir, "backups")),
       }
     : undefined;
-  return startServer(
-    world,
-    {
-      self,
-      bindAddress: bind.rpc,
-      heartbeats,
-      acl: aclOptionsOf(world, config),
-      audit,
-      introspection: world.introspection,
-      autopilot: config.Autopilot,
-      scheduler: config.Server.DefaultSchedulerConfig,
-      snapshotSchedule,
-      eventBufferSize,
-      garbage,
-      keyring,
-      servesConsul: servesConsulOf(config),
-      consulIdentities: { service: config.Consul?.ServiceIdentity, task: config.Consul?.TaskIdentity },
-      checksConsulTokens: config.Consul?.AllowUnauthenticated === false,
-      vault: vaultOptionsOf(config, process.env),
-      regions: regionOptionsOf(config),
-      oidcIssuer: settings.OIDCIssuer || undefined,
-    },
-    (machine) =>
-      startRaft(raftOptions, machine, {
-        log: world.log,
-        transport: world.transport,
-        logSettings: world.logging.settings,
-      }),
-  );
+  const { log, transport, logging } = world;
+  const serverOptions = {
+    self,
+    bindAddress: bind.rpc,
+    heartbeats,
+    acl: aclOptionsOf(world, config),
+    audit,
+    introspection: world.introspection,
+    autopilot: config.Autopilot,
+    scheduler: config.Server.DefaultSchedulerConfig,
+    snapshotSchedule,
+    eventBufferSize,
+    garbage,
+    keyring,
+    servesConsul: servesConsulOf(config),
+    consulIdentities: { service: config.Consul?.ServiceIdentity, task: config.Consul?.TaskIdentity },
+    checksConsulTokens: config.Consul?.AllowUnauthenticated === false,
+    vault: vaultOptionsOf(config, process.env),
+    regions: regionOptionsOf(config),
+    oidcIssuer: settings.OIDCIssuer || undefined,
+  };
+  const attach = launchRaft(raftOptions, { log, transport, logSettings: logging.settings });
+  const { startServer } = await import("@drover/server");
+  return startServer(world, serverOptions, attach);
 }
 
 export async function openClientHost(

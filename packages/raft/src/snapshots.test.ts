@@ -185,3 +185,20 @@ describe("Raft: snapshots", () => {
     },
   );
 });
+
+describe("a log of few but large entries", () => {
+  it("is cut short by a snapshot all the same", async () => {
+    const cluster = new SimulatedCluster({
+      servers: 1,
+      tuning: { snapshotAfterBytes: 10_000 },
+      options: { snapshotThreshold: 1000 },
+    });
+    await cluster.settle();
+    await cluster.write("a".repeat(6000));
+    await cluster.clock.advance(1000);
+    expect(hasSnapshot(cluster.leader)).to.equal(false);
+    await cluster.write("b".repeat(6000));
+    await cluster.clock.advance(1000);
+    expect(hasSnapshot(cluster.leader)).to.equal(true);
+  });
+});

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { silentLogger } from "@drover/base";
 import { rejection } from "@drover/base/testing";
 import { expect } from "chai";
-import { startRaft } from "../index.js";
+import { launchRaft } from "../index.js";
 import { optionsFor } from "../simulation/cluster.js";
 import { Ledger } from "../simulation/ledger.js";
 import { FOREVER, numbered } from "../simulation/scenario.js";
@@ -38,10 +38,10 @@ describe("Raft in real threads, on level and gRPC", () => {
 
   async function start(options) {
     const ledger = new Ledger();
-    const raft = await startRaft(options, ledger, {
+    const raft = await launchRaft(options, {
       log: silentLogger,
       logSettings: { level: "silent", json: false },
-    });
+    })(ledger);
     running.push(raft);
     return { raft, ledger, options };
   }

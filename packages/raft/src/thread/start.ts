@@ -4,6 +4,7 @@ import { invariant, type Logger, type LogSettings, parseAddress, systemClock } f
 import type { Transport } from "@drover/rpc";
 import type { Raft, RaftOptions, StateMachine } from "../contract.js";
 import { DEFAULT_TUNING, slowed, type Tuning } from "../tuning.js";
+import type { Post } from "./channel.js";
 import { Handle } from "./handle.js";
 import { type SentTransport, sendTransport } from "./transport.js";
 
@@ -20,15 +21,14 @@ interface RaftSurroundings {
   readonly transport?: Transport;
 }
 
-/**
- * Runs Raft in a thread of its own. Resolves once it listens and the last snapshot is restored, so
- * `machine` may be called before then.
- */
-export async function startRaft<Result>(
+/** Resolves once Raft listens and the last snapshot is restored, so `machine` may be called before then. */
+export type Attach = <Result>(machine: StateMachine<Result>) => Promise<Raft<Result>>;
+
+/** Starts Raft in a thread of its own, which loads and opens its log while this one makes the state machine. */
+export function launchRaft(
   options: RaftOptions,
-  machine: StateMachine<Result>,
   { log, logSettings, transport = {} }: RaftSurroundings,
-): Promise<Raft<Result>> {
+): Attach {
   for (const address of [options.bindAddress, options.self.raftAddress, ...options.join.addresses])
     parseAddress(address, 0);
   const tuning = slowed(DEFAULT_TUNING, options.multiplier);
@@ -38,5 +38,15 @@ export async function startRaft<Result>(
   const worker = new Worker(new URL("./raft-worker.js", import.meta.url), { workerData, transferList });
   worker.once("error", (err) => log.error({ err }, "Raft's thread crashed"));
   const exited = once(worker, "exit").then(([code]) => invariant(code === 0, "Raft's thread ends by itself"));
-  return Handle.start(machine, { port: worker, clock: systemClock, tuning, exited });
+  // The handle reports it.
+  exited.catch(() => {});
+  const early: Post[] = [];
+  const keep = (post: Post): void => void early.push(post);
+  worker.on("message", keep);
+  return (machine) => {
+    const starting = Handle.start(machine, { port: worker, clock: systemClock, tuning, exited });
+    worker.off("message", keep);
+    for (const post of early.splice(0)) worker.emit("message", post);
+    return starting;
+  };
 }

@@ -3,6 +3,7 @@ import { Meter, seconds, seededRandom, silentLogger, withScope } from "@drover/b
 import { rejection, SimulatedClock } from "@drover/base/testing";
 import { LoneState, planFor } from "@drover/fsm/testing";
 import { sampleFingerprint, sampleJob, sampleSchedulerConfig } from "@drover/model/testing";
+import { ConnectionRefused } from "@drover/rpc";
 import { NodeIndex } from "@drover/scheduler";
 import { expect } from "chai";
 import { Broker } from "./broker.js";
@@ -108,6 +109,16 @@ describe("the leader's duties", () => {
   });
 
   describe("scheduling", () => {
+    it("fails no evaluation because its server has shut its port", async () => {
+      const submit = () => Promise.reject(new ConnectionRefused("self:4647"));
+      const applier = new PlanApplier(term, broker);
+      const context = { ...term, broker, applier, submit, nodes: new NodeIndex(state.tables) };
+      void withScope(ending.signal, (scope) => runSchedulers(context, scope));
+      const id = register("web");
+      await clock.advance(10_000);
+      expect([state.tables.evaluations.get(id).Status, errors]).to.eql(["pending", []]);
+    });
+
     it("fails an evaluation that throws three times, logs each, and carries on with others", async () => {
       const applier = new PlanApplier(term, broker);
       const submit = async (submission) => {
@@ -129,6 +140,24 @@ describe("the leader's duties", () => {
   });
 
   describe("heartbeats", () => {
+    it("are asked for less often in a large cluster, whose nodes are waited for as much longer", async () => {
+      term.options.heartbeats.mostPerSecond = 2;
+      const ttls = [];
+      void withScope(ending.signal, (scope) => {
+        const heartbeats = new Heartbeats(term, scope);
+        for (let i = 0; i < 40; i++) {
+          state.addNode(sampleFingerprint(`n${i}`));
+          ttls.push(heartbeats.ttl / seconds(1));
+        }
+        heartbeats.heardFrom("n1");
+      });
+      expect([ttls[0], ttls[9], ttls[39]]).to.eql([10, 10, 40]);
+      await clock.advance(49_000);
+      expect(state.tables.nodes.get("n1").Status).to.equal("ready");
+      await clock.advance(2000);
+      expect(state.tables.nodes.get("n1").Status).to.equal("down");
+    });
+
     it("do not count against a node the time for which the leader was paused", async () => {
       let pausedMs = 0;
       // A paused process sees its clock leap, and its timers all fire late.

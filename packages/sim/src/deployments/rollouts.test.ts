@@ -1,3 +1,4 @@
+import { compareText } from "@drover/base";
 import { rejection } from "@drover/base/testing";
 import { expect } from "chai";
 import { release, releaseStory } from "./releases.js";
@@ -14,6 +15,22 @@ async function changeLeader(cluster) {
   leader.crash();
   await cluster.until("a new leader", () => cluster.leader !== leader);
 }
+
+describe("a job's first deployment", () => {
+  it(
+    "is evaluated again only once all are healthy",
+    releaseStory(async (web, cluster) => {
+      const groups = [1, 2, 3].map((n) => ({ Name: `g${n}`, Update: { MinHealthyTime: n * 5e9 } }));
+      await cluster.register(release("1", ...groups));
+      await cluster.advance("30s");
+      const triggers = [...cluster.tables.evaluations.scan()].map(({ TriggeredBy }) => TriggeredBy);
+      expect([web.deployment.Status, triggers.sort(compareText)]).to.eql([
+        "successful",
+        ["deployment-watcher", "job-register"],
+      ]);
+    }),
+  );
+});
 
 describe("a deployment's progress deadline", () => {
   it(
