@@ -22,7 +22,7 @@ const FOREVER = new AbortController().signal;
 const paths = new protobuf.Root()
   .loadSync(
     readdirSync(PROTO)
-      .filter((name) => name !== "driver.proto")
+      .filter((name) => name.endsWith(".proto") && name !== "driver.proto")
       .map((name) => join(PROTO, name)),
   )
   .lookup("drover.v1")
