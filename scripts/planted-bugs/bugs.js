@@ -3,7 +3,6 @@
 export const bugs = [
   {
     name: "a follower acknowledges before it syncs",
-    seed: 1,
     file: "raft/src/core/follower.ts",
     right: "Math.min(this.#agreedIndex, this.#context.log.syncedIndex)",
     wrong: "this.#agreedIndex",
@@ -36,7 +35,6 @@ export const bugs = [
   },
   {
     name: "a vote is sent before it is synced",
-    seed: 1,
     file: "raft/src/core/core.ts",
     right: "this.#vote === this.#syncedVote ? this.#messages.splice(0) : []",
     wrong: "this.#messages.splice(0)",
@@ -57,7 +55,6 @@ export const bugs = [
   },
   {
     name: "a new leader reads before it has committed",
-    seed: 1,
     file: "raft/src/core/leader.ts",
     right: "this.#reads.length === 0 || commitIndex < this.firstIndex",
     wrong: "this.#reads.length === 0",
@@ -85,7 +82,7 @@ export const bugs = [
   },
   {
     name: "a retried write is applied again",
-    seed: 18,
+    seed: 12,
     file: "fsm/src/apply.ts",
     right: "if (request === null) return run(tx, entry);",
     wrong: "return run(tx, entry);",
@@ -99,48 +96,47 @@ export const bugs = [
   },
   {
     name: "an update does not wait for health",
+    seed: 2,
     file: "scheduler/src/reconciler/rollout.ts",
     right: "strategy.MaxParallel - undecided",
     wrong: "strategy.MaxParallel",
   },
   {
     name: "an update keeps an index that is shared",
-    seed: 5,
+    seed: 9,
     file: "scheduler/src/reconciler/safeguards/indexes.ts",
     right: "live.has(wanted.index) ? (free.next().value ?? wanted.index) : wanted.index",
     wrong: "wanted.index",
   },
   {
     name: "a drain does not count what is down already",
-    seed: 1,
+    seed: 2,
     file: "scheduler/src/drain/pace.ts",
     right: "limit - countDown(tables, job, group, own)",
     wrong: "limit",
   },
   {
     name: "prohibit_overlap overlooks a child that runs",
-    seed: 1,
     file: "fsm/src/commands/children.ts",
     right: "Pending + Running > 0",
     wrong: "Pending > 0",
   },
   {
     name: "a dispatch forgets its idempotency token",
-    seed: 3,
+    seed: 5,
     file: "fsm/src/commands/children.ts",
     right: 'if (earlier) return birthOf(earlier, "");',
     wrong: "",
   },
   {
     name: "finished work is collected while its job lives",
-    seed: 5,
+    seed: 2,
     file: "fsm/src/garbage.ts",
     right: "return JobVersion >= job.Version - job.Scalings;",
     wrong: "return false;",
   },
   {
     name: "a remote task is forgotten with its allocation",
-    seed: 5,
     file: "fsm/src/derived/remote-tasks.ts",
     right: "if (Status !== task.Status) change(tx, task, { Status });",
     wrong: 'if (Status === "orphaned") tx.remoteTasks.delete(task); else change(tx, task, { Status });',
@@ -154,7 +150,7 @@ export const bugs = [
   },
   {
     name: "a node that goes down keeps its services",
-    seed: 14,
+    seed: 7,
     file: "fsm/src/derived/services.ts",
     right: 'isClientTerminal(allocation) || node.Status === "down"',
     wrong: "isClientTerminal(allocation)",

@@ -180,12 +180,9 @@ describe("beside Nomad", function () {
       });
 
     it("refuses a token that would not see everything", async () => {
-      const { SecretID, AccessorID } = await nomad.api("PUT", "/v1/acl/token", {
-        Type: "client",
-        Policies: ["readers"],
-      });
+      const { SecretID, AccessorID } = JSON.parse(await nomad.cli("acl token create -json -policy=readers"));
       const { code, stderr } = await run(`-from-token=${SecretID}`);
-      await nomad.api("DELETE", `/v1/acl/token/${AccessorID}`);
+      await nomad.cli(`acl token delete ${AccessorID}`);
       expect([code, stderr.includes("Only a management token")], stderr).to.eql([1, true]);
     });
 
@@ -216,7 +213,7 @@ describe("beside Nomad", function () {
     });
 
     it("keeps what is there, and names what it cannot take", async () => {
-      const secret = 'secret "db" {\nprovider = "nomad"\npath = "nomad/jobs/web"\n}';
+      const secret = 'secret "db" {\nprovider = "aws"\npath = "web"\n}';
       await nomad.cli(
         "job run -detach -",
         `job "hush" {\ntask "t" {\ndriver = "qemu"\n${secret}\nconfig { image_path = "x" }\n}\n}`,
@@ -225,7 +222,7 @@ describe("beside Nomad", function () {
       expect(code).to.equal(2);
       expect(stdout)
         .to.include("kept        job default/web")
-        .and.match(/failed +job default\/hush: .*secret is not supported/);
+        .and.match(/failed +job default\/hush: .*"aws" is not supported/);
     });
   });
 });
