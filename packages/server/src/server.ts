@@ -76,7 +76,8 @@ export async function startServer(
     calls: new NodeCalls(context),
     peers: new SharedConnections(world.network),
   };
-  const succession = new Succession(context, route);
+  const { controller: running } = childOf(new AbortController().signal);
+  const succession = new Succession(context, route, running.signal);
   const restores = new RestoreRoute(context, route, succession);
   const events =
     options.eventBufferSize === undefined ? undefined : new EventBuffer(state, options.eventBufferSize);
@@ -89,7 +90,6 @@ export async function startServer(
       throw error;
     });
 
-  const { controller: running } = childOf(new AbortController().signal);
   const ended = withScope(running.signal, (scope) => {
     state.follow(parts.sessions, scope.signal);
     state.follow(gateway, scope.signal);

@@ -1,5 +1,13 @@
 // Raft as the state machine's thread sees it. It passes requests to the engine, and applies what comes back.
-import { type Cancel, type Clock, DroverError, Notifier, present, unlessAborted } from "@drover/base";
+import {
+  breathe,
+  type Cancel,
+  type Clock,
+  DroverError,
+  Notifier,
+  present,
+  unlessAborted,
+} from "@drover/base";
 import { fromFailure } from "@drover/rpc";
 import type {
   AutopilotPolicy,
@@ -164,7 +172,9 @@ export class Handle<Result> implements Raft<Result> {
         if (!this.#stopping) this.#captured = this.#machine.snapshot()[Symbol.iterator]();
       },
       nextSlice: () =>
-        this.#vital(() => {
+        this.#vital(async () => {
+          // A port goes on taking messages for as long as they come, and all else would wait for the whole snapshot.
+          await breathe(this.#clock);
           const slice = offerSlice(this.#captured?.next());
           if (!slice) this.#captured = undefined;
           return slice;
@@ -173,7 +183,7 @@ export class Handle<Result> implements Raft<Result> {
         this.#vital(async () => {
           await this.#machine.restore(
             index,
-            drawSlices(() => this.#engine.ask("nextSlice")),
+            drawSlices(() => breathe(this.#clock).then(() => this.#engine.ask("nextSlice"))),
           );
           this.appliedIndex = index;
           this.#progress.notify();

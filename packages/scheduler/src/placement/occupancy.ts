@@ -35,7 +35,7 @@ export class Occupancy {
   /** By node. Few jobs ask, so it is made when one does. */
   #arrivals: Map<string, Arrival[]> | undefined;
 
-  /** Given one that has just been made from the same tables, it need not count the allocations again. */
+  /** Given one that is current with the same tables, and has no plans in flight, it need not count the allocations again. */
   constructor(tables: Tables, twin?: Occupancy) {
     this.#tables = tables;
     if (twin) for (const [id, site] of twin.#sites) this.#sites.set(id, { ...site });

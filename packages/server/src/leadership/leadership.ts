@@ -27,6 +27,7 @@ import { OrphanKeeper } from "./orphan-keeper.js";
 import { PlanApplier } from "./plan-applier.js";
 import { ReportRecorder } from "./report-recorder.js";
 import { runSchedulers, stepsIn } from "./scheduling.js";
+import type { Standby } from "./standby.js";
 
 export interface Leadership extends Leader {
   readonly applier: PlanApplier;
@@ -35,13 +36,19 @@ export interface Leadership extends Leader {
 }
 
 /** Starts the duties in `scope`, which must end with the term. `ownAddress` is where this server listens. */
-export function lead(context: ServerContext, raftTerm: number, ownAddress: string, scope: Scope): Leadership {
+export function lead(
+  context: ServerContext,
+  { occupancy }: Standby,
+  raftTerm: number,
+  ownAddress: string,
+  scope: Scope,
+): Leadership {
   const { state, clock, network } = context;
   const { signal } = scope;
   const term: Term = { ...context, signal, commit: committer(context, raftTerm, signal) };
-  const nodes = new NodeIndex(state.tables);
+  const nodes = new NodeIndex(state.tables, occupancy);
   const broker = new Broker(context, state.tables, () => schedulerConfigOf(context).PauseEvalBroker);
-  const applier = new PlanApplier(term, broker, new Occupancy(state.tables, nodes));
+  const applier = new PlanApplier(term, broker, new Occupancy(state.tables, occupancy));
   const deployments = new DeploymentWatcher(term);
   const drainer = new Drainer(term);
   const launcher = new PeriodicLauncher(term);

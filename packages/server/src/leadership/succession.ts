@@ -7,19 +7,23 @@ import { type LeaderRoute, notLeading, remoteLeader } from "../leader-route.js";
 import { committer } from "./commit.js";
 import { lead, type Leadership } from "./leadership.js";
 import { Reign } from "./reign.js";
+import { Standby } from "./standby.js";
 
 export class Succession {
   readonly #context: ServerContext;
   readonly #route: LeaderRoute;
+  readonly #standby: Standby;
   readonly #changes = new Notifier();
   #leadership: Leadership | undefined;
   #reign: Reign | undefined;
   /** Of whichever server leads, or of none. */
   #tenure: { readonly name: string; readonly end: () => void } | undefined;
 
-  constructor(context: ServerContext, route: LeaderRoute) {
+  constructor(context: ServerContext, route: LeaderRoute, signal: AbortSignal) {
     this.#context = context;
     this.#route = route;
+    this.#standby = new Standby(context.state);
+    context.state.follow(this.#standby, signal);
   }
 
   /** Throws "unavailable" on a follower. */
@@ -85,7 +89,7 @@ export class Succession {
   }
 
   #takeUp(term: number, ownAddress: string, duties: Scope): void {
-    this.#route.leader = this.#leadership = lead(this.#context, term, ownAddress, duties);
+    this.#route.leader = this.#leadership = lead(this.#context, this.#standby, term, ownAddress, duties);
     const layDown = (): void => (this.#route.leader = this.#leadership = undefined);
     duties.signal.addEventListener("abort", layDown, { once: true });
   }
