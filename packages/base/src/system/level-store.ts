@@ -4,9 +4,12 @@ import type { KeyValueStore } from "../store.js";
 
 type Database = ClassicLevel<string, Uint8Array>;
 
-/** Opens LevelDB in a folder, making it if need be. Only one process can have it open. */
-export async function openLevelStore(folder: string): Promise<KeyValueStore> {
-  let db = await open(folder);
+/**
+ * Opens LevelDB in a folder, making it if need be. Only one process can have it open. Its buffer of `bufferBytes`
+ * keeps what has been overwritten too, so in time it fills, however little the store holds.
+ */
+export async function openLevelStore(folder: string, bufferBytes = 4 << 20): Promise<KeyValueStore> {
+  let db = await open(folder, bufferBytes);
   let isTorn = false;
   return {
     get: (key) => db.get(key),
@@ -15,7 +18,7 @@ export async function openLevelStore(folder: string): Promise<KeyValueStore> {
       // After a write that failed part way, LevelDB takes more, and drops them all at its next start.
       if (isTorn) {
         await db.close();
-        db = await open(folder);
+        db = await open(folder, bufferBytes);
       }
       // A chained batch costs under half of what an array does.
       const batch = db.batch();
@@ -46,9 +49,13 @@ export function isLevelDamage(error: unknown): boolean {
   );
 }
 
-async function open(folder: string): Promise<Database> {
+async function open(folder: string, bufferBytes: number): Promise<Database> {
   const { Level } = await import("level");
-  const db = new Level<string, Uint8Array>(folder, { valueEncoding: "view" });
+  const db = new Level<string, Uint8Array>(folder, {
+    valueEncoding: "view",
+    writeBufferSize: bufferBytes,
+    cacheSize: 2 * bufferBytes,
+  });
   try {
     await db.open();
     // Under Node, `Level` is `ClassicLevel`; its own type leaves out what browsers lack.

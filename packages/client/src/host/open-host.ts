@@ -22,6 +22,9 @@ import type { Host } from "./host.js";
 import { isRoot } from "./processes.js";
 import { userCheck } from "./user-rules.js";
 
+/** A client rewrites a few small records, and its machine's memory is for tasks. */
+const STORE_BUFFER_BYTES = 512 << 10;
+
 export interface HostSettings extends DriverSettings, Omit<ProbeSettings, "allocDir"> {
   readonly dataDir: string;
   /** By default, `client`, `alloc` and `host_volumes` in `dataDir`. */
@@ -73,7 +76,7 @@ export async function openHost(world: World, settings: HostSettings): Promise<Ho
   const builtIn = builtInDrivers(world, settings, stateDir);
   const drivers = allowed("driver", options, builtIn);
   const disk = localDisk(clock, allocDir, world.log);
-  const store = await openLevelStore(join(stateDir, "store"));
+  const store = await openLevelStore(join(stateDir, "store"), STORE_BUFFER_BYTES);
   // After the store, whose lock keeps a second agent away from the first's plugins.
   const plugins = await openPlugins(world, {
     programs: settings.plugins ?? [],
