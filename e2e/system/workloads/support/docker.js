@@ -1,11 +1,11 @@
 // A Docker daemon of the test's own. Start it only inside the namespaces of ../run.js.
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { launchProgram } from "../../../support/drover.js";
 import { until } from "../../../support/waiting.js";
-import { unmountBelow } from "./leftovers.js";
+import { cgroups, unmountBelow } from "./leftovers.js";
 
 export class Docker {
   root = mkdtempSync(join(tmpdir(), "drover-docker-"));
@@ -81,7 +81,6 @@ export class Docker {
     rmSync(this.root, { recursive: true, force: true });
     const unplug = "iptables-save | grep -vi docker | iptables-restore; iptables -P FORWARD ACCEPT";
     execFileSync("sh", ["-c", `${unplug}; ip link delete docker0 2>/dev/null || true`]);
-    const cgroups = ["-depth", "-ignore_readdir_race", "-type", "d", "-path", `*/${basename(this.root)}*`];
-    execFileSync("find", ["/sys/fs/cgroup", ...cgroups, "-delete"]);
+    for (const folder of cgroups([`/${basename(this.root)}`]).toReversed()) rmdirSync(folder);
   }
 }

@@ -47,10 +47,21 @@ export function processes() {
   });
 }
 
-/** Those whose paths have any of these in them. */
+/** Those whose paths have any of these in them, each before its children. */
 export function cgroups(marks) {
-  const all = linesOf(shell("find /sys/fs/cgroup -ignore_readdir_race -type d"));
-  return all.filter((path) => marks.some((mark) => path.includes(mark)));
+  return foldersBelow("/sys/fs/cgroup").filter((path) => marks.some((mark) => path.includes(mark)));
+}
+
+/** Other tests remove theirs meanwhile, which makes `find` fail even with -ignore_readdir_race. */
+function foldersBelow(parent) {
+  try {
+    return readdirSync(parent, { withFileTypes: true })
+      .filter((entry) => entry.isDirectory())
+      .flatMap(({ name }) => [`${parent}/${name}`, ...foldersBelow(`${parent}/${name}`)]);
+  } catch (error) {
+    if (error.code === "ENOENT" || error.code === "ENODEV") return [];
+    throw error;
+  }
 }
 
 /** What each leads to, less the numbers that tell one socket or log of the store from the next. */
