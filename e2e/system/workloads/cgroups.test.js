@@ -6,6 +6,7 @@ import { expect } from "chai";
 import { CgroupParent } from "../../../packages/client/lib/host/cgroup-parent.js";
 import { until } from "../../support/waiting.js";
 import { cgroupChecks } from "./support/cgroup-checks.js";
+import { allCgroups } from "./support/leftovers.js";
 import { pidsOf, ProcessRig, shell, signal } from "./support/process-rig.js";
 
 for (const driver of ["exec", "raw_exec"]) {
@@ -47,9 +48,7 @@ for (const driver of ["exec", "raw_exec"]) {
     it("shares a cgroup_parent with another agent, and makes it again if it has been tidied away", async () => {
       const own = /:memory:(.*)/.exec(fs.readFileSync("/proc/self/cgroup", "utf8"))?.[1] ?? "";
       const settings = { cgroupParent: `${own}/drover-test-${rig.allocationId}` };
-      const older = new Set(
-        execSync("find /sys/fs/cgroup -type d 2>/dev/null || true").toString().split("\n"),
-      );
+      const older = new Set(allCgroups());
       const parents = new Set(
         Object.values(new CgroupParent(settings.cgroupParent).foldersOf("a", "t")).map(dirname),
       );

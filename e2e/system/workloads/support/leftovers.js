@@ -47,17 +47,19 @@ export function processes() {
   });
 }
 
-/** Those whose paths have any of these in them, each before its children. */
+/** Each comes before its children. */
+export const allCgroups = () => folderTree("/sys/fs/cgroup");
+
+/** Those whose paths have any of these in them. */
 export function cgroups(marks) {
-  return foldersBelow("/sys/fs/cgroup").filter((path) => marks.some((mark) => path.includes(mark)));
+  return allCgroups().filter((path) => marks.some((mark) => path.includes(mark)));
 }
 
 /** Other tests remove theirs meanwhile, which makes `find` fail even with -ignore_readdir_race. */
-function foldersBelow(parent) {
+function folderTree(root) {
   try {
-    return readdirSync(parent, { withFileTypes: true })
-      .filter((entry) => entry.isDirectory())
-      .flatMap(({ name }) => [`${parent}/${name}`, ...foldersBelow(`${parent}/${name}`)]);
+    const children = readdirSync(root, { withFileTypes: true }).filter((entry) => entry.isDirectory());
+    return [root, ...children.flatMap(({ name }) => folderTree(`${root}/${name}`))];
   } catch (error) {
     if (error.code === "ENOENT" || error.code === "ENODEV") return [];
     throw error;
