@@ -96,7 +96,8 @@ export const count = <F extends number | null>(fallback: F): Param<number | F> =
 /** 0 asks for the usual, and more than the longest gets that. */
 export const duration = ({ usual, longest }: { usual: Duration; longest: Duration }): Param<Duration> => ({
   read(sent) {
-    const given = parseDuration(sent || "0");
+    if (!sent) return usual;
+    const given = parseDuration(sent);
     return given === undefined || given < 0 ? undefined : nanos(Math.min(given || usual, longest));
   },
   expects: 'a duration such as "30s"',
@@ -111,10 +112,11 @@ export const unsupported = (): Param<null> => ({
 /** Parameters that are not declared are ignored, as tools send some with every request. */
 export function readParams<P extends Params>(params: P, sent: Dictionary<string>): ValuesOf<P> {
   const values: Record<string, unknown> = {};
-  for (const [name, { read, expects, header }] of Object.entries(params)) {
+  for (const name in params) {
+    const param = params[name] as Param<unknown>;
     const given = lookUp(sent, name);
-    values[name] = read(given);
-    if (values[name] !== undefined) continue;
+    if ((values[name] = param.read(given)) !== undefined) continue;
+    const { expects, header } = param;
     if (header) throw new DroverError("invalid", `The header ${header} must be ${expects}.`);
     const found = given ? `; got ${quote(given.slice(0, 100))}` : "";
     throw new DroverError("invalid", `The parameter ${quote(name)} must be ${expects}${found}.`);

@@ -43,9 +43,13 @@ export function isOpenToStrangers(name: OperationName): boolean {
   return permission === "anyone" || permission === "bearer";
 }
 
-export function parseRequest<N extends OperationName>({ name, params, body }: Request<N>): InputOf<N> {
+/** `params` are its own, if they have been parsed already. */
+export function parseRequest<N extends OperationName>(
+  { name, params: sent, body }: Request<N>,
+  params?: ParamsOf<N>,
+): InputOf<N> {
   const { body: block, isBodyOptional, upload }: Operation = operations[name];
-  if (upload) return { params: parseParams(name, params), body } as InputOf<N>;
+  if (upload) return { params: params ?? parseParams(name, sent), body } as InputOf<N>;
   const parse = block && bodyParsers.get(block);
   if (parse && isOpenToStrangers(name) && body.length > MOST_STRANGERS_BYTES)
     throw new DroverError(
@@ -53,7 +57,7 @@ export function parseRequest<N extends OperationName>({ name, params, body }: Re
       `This request's body can be at most ${MOST_STRANGERS_BYTES >> 10} KiB.`,
     );
   return {
-    params: parseParams(name, params),
+    params: params ?? parseParams(name, sent),
     body: parse && accepted("The request", parse(isBodyOptional && body.length === 0 ? {} : parseJson(body))),
   } as InputOf<N>;
 }

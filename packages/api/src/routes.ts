@@ -9,6 +9,8 @@ interface Matcher {
   readonly name: OperationName;
   readonly methods: readonly string[];
   readonly path: string;
+  /** What follows its last variable. Comparing that rules out most, at a fraction of a pattern's cost. */
+  readonly tail: string;
   readonly pattern: RegExp;
   /** What the query must hold. */
   readonly fixed: readonly [key: string, value: string][];
@@ -21,7 +23,8 @@ const matchers = groupBy(
       return (alsoAt ? [route, alsoAt] : [route]).map(partsOf).map(({ method, path, fixed }): Matcher => {
         const source = path.replace(VARIABLE, (_, kind, key) => `(?<${key}>${kind === "*" ? "." : "[^/]"}+)`);
         const methods = isAlsoGet ? ["GET", method] : [method];
-        return { name, methods, path, fixed, pattern: new RegExp(`^${source}$`) };
+        const tail = path.replace(/^.*[:*]\w+/, "");
+        return { name, methods, path, tail, fixed, pattern: new RegExp(`^${source}$`) };
       });
     })
     // The longer path is the more specific: `/v1/job/web/plan` is not the job "web/plan". But the longer stem
@@ -35,14 +38,17 @@ const matchers = groupBy(
   ({ path }) => familyOf(path),
 );
 
+const byPath = groupBy([...matchers.values()].flat(), ({ path }) => path);
+
 /** `url` is as it was sent, still percent-encoded. The parameters are those of its path. */
 export function matchRoute(method: string, url: string): { name: OperationName; params: Dictionary<string> } {
-  const [path = ""] = url.split("?", 1);
+  const mark = url.indexOf("?");
+  const path = mark < 0 ? url : url.slice(0, mark);
   const candidates = matchers.get(familyOf(path)) ?? [];
-  const best = candidates.find(({ pattern }) => pattern.test(path));
+  const best = candidates.find(({ tail, pattern }) => path.endsWith(tail) && pattern.test(path));
   if (best === undefined) throw new DroverError("not-found", `There is no API at ${quote(path)}.`);
 
-  const offered = candidates.filter((matcher) => matcher.path === best.path);
+  const offered = byPath.get(best.path) ?? [];
   const match = offered.find(
     (matcher) =>
       matcher.methods.includes(method === "POST" ? "PUT" : method) &&
@@ -52,11 +58,10 @@ export function matchRoute(method: string, url: string): { name: OperationName; 
     const methods = [...new Set(offered.flatMap((matcher) => matcher.methods))].join(", ");
     throw new DroverError("wrong-method", `Invalid method: ${quote(path)} takes ${methods}.`);
   }
-  const variables = Object.entries(match.pattern.exec(path)?.groups ?? {});
-  return {
-    name: match.name,
-    params: Object.fromEntries(variables.map(([key, text]) => [key, decode(text)])),
-  };
+  const variables = match.pattern.exec(path)?.groups;
+  const params: Record<string, string> = {};
+  for (const key in variables) params[key] = decode(variables[key] as string);
+  return { name: match.name, params };
 }
 
 /** The method, and the path with its query. Parameters that are undefined or null are left out, and a list repeats. */
@@ -95,8 +100,10 @@ function stemOf(path: string): string {
   return path.replace(/[:*].*/, "");
 }
 
-function familyOf(path: string): string | undefined {
-  return path.split("/", 3)[2];
+/** Its first two segments. */
+function familyOf(path: string): string {
+  const end = path.indexOf("/", path.indexOf("/", 1) + 1);
+  return end < 0 ? path : path.slice(0, end);
 }
 
 function decode(segment: string): string {

@@ -34,12 +34,20 @@ export function abortable<T>(
 
 /** Settles as `work` does, or rejects on abort and leaves it to end unwatched. */
 export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  const ignore = (): void => {};
-  const settled = work.then(ignore, ignore);
-  return abortable<void>(signal, (resolve) => {
-    void settled.then(resolve);
-    return ignore;
-  }).then(() => work);
+  return new Promise((resolve, reject) => {
+    if (signal.aborted) reject(signal.reason);
+    const stopWaiting = signal.aborted ? undefined : whenAborted(signal, () => reject(signal.reason));
+    work.then(
+      (value) => {
+        stopWaiting?.();
+        resolve(value);
+      },
+      (error: unknown) => {
+        stopWaiting?.();
+        reject(error);
+      },
+    );
+  });
 }
 
 export function sleep(clock: Clock, delayMs: number, signal: AbortSignal): Promise<void> {

@@ -1,5 +1,5 @@
 // Applies one entry to the tables. It reads nothing else, and causes nothing else.
-import { DroverError, invariant, lookUp, type Random, seededRandom } from "@drover/base";
+import { DroverError, invariant, lookUp } from "@drover/base";
 import type { Command, Transaction } from "./commands/command.js";
 import { commands } from "./commands/commands.js";
 import { trackChildren } from "./derived/children.js";
@@ -12,16 +12,9 @@ import { trackRolls } from "./derived/rolls.js";
 import { trackServices } from "./derived/services.js";
 import { trackVolumes } from "./derived/volumes.js";
 import type { Entry, Verdict } from "./entry.js";
-import { eachTable, requestKey, type RequestResult, type WritableTables } from "./tables/tables.js";
+import { eachTable, requestKey, type RequestResult } from "./tables/tables.js";
 
-export function applyEntry(
-  tables: WritableTables,
-  { index, level, staging, holdLevel }: Pick<Transaction, "index" | "level" | "staging" | "holdLevel">,
-  entry: Entry,
-): Verdict {
-  let ids: Random | undefined;
-  const newId = (): string => (ids ??= seededRandom(entry.seed)).uuid();
-  const tx: Transaction = { index, now: entry.at, level, newId, staging, holdLevel, ...tables };
+export function applyEntry(tx: Transaction, entry: Entry): Verdict {
   const verdict = runOnce(tx, entry);
   forgetExpiredRequests(tx);
   return verdict;

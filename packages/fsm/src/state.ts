@@ -1,8 +1,9 @@
 // The state that every server holds: the tables, and the feed of their changes.
-import { type Cancel, FEATURE_LEVEL, type UnixNanos } from "@drover/base";
+import { type Cancel, FEATURE_LEVEL, type UnixNanos, type Random, seededRandom } from "@drover/base";
 import { applyEntry } from "./apply.js";
+import type { Transaction } from "./commands/command.js";
 import type { CommandType } from "./commands/commands.js";
-import { decodeEntry, type RequestTag, type Verdict } from "./entry.js";
+import { decodeEntry, type Entry, type RequestTag, type Verdict } from "./entry.js";
 import { FIRST_HEADER, type Header, headerAfterRestore, type History } from "./header.js";
 import { migrate } from "./migrations.js";
 import { capture, type Contents, type PackedSlice, readSnapshot, writeSnapshot } from "./snapshot.js";
@@ -41,7 +42,7 @@ export interface Observed<T> {
 }
 
 export class ReplicatedState {
-  readonly #journal: Journal = { index: 0, reading: undefined };
+  readonly #journal: Journal = { index: 0, reading: undefined, touched: [] };
   readonly #watchers = new Watchers();
   readonly #followers = new Set<Follower>();
   readonly #emptyTables = (): WritableTables => createTables(this.#journal);
@@ -104,16 +105,10 @@ export class ReplicatedState {
       migrate(this.#tables, this.level, entry.level, this.index);
       this.#header = { ...this.#header, level: entry.level };
     }
-    const around = {
-      index: this.index,
-      level: this.level,
-      staging: this.#staging,
-      holdLevel: this.#holdLevel,
-    };
-    const verdict = applyEntry(this.#tables, around, { ...entry, at: this.time });
+    const verdict = applyEntry(this.#transaction(entry), entry);
 
     const changes: Record<string, unknown> = { ...NO_CHANGES };
-    for (const table of eachTable(this.#tables)) {
+    for (const table of this.#journal.touched.splice(0)) {
       if (table.changes.length === 0) continue;
       const own = table.takeChanges();
       changes[table.name] = own;
@@ -180,6 +175,20 @@ export class ReplicatedState {
   /** What came of an earlier attempt at this request, if one was applied. */
   verdictOn(request: RequestTag): Verdict | undefined {
     return this.#tables.requests.get(requestKey(request))?.Verdict;
+  }
+
+  #transaction({ seed }: Entry): Transaction {
+    let ids: Random | undefined;
+    const own = {
+      index: this.index,
+      now: this.time,
+      level: this.level,
+      staging: this.#staging,
+      holdLevel: this.#holdLevel,
+      newId: (): string => (ids ??= seededRandom(seed)).uuid(),
+    };
+    // It inherits the tables, which are too many to copy for every entry.
+    return Object.assign(Object.create(this.#tables) as WritableTables, own);
   }
 
   #wholeHeader(): Header {

@@ -13,6 +13,7 @@ import type { SnapshotSchedule } from "./backups/schedule.js";
 import type { ConsulIdentities } from "./consul/implied.js";
 import type { Keyring } from "./keyring/keyring.js";
 import type { Rsa } from "./keyring/rsa.js";
+import type { Renderings } from "./operations/renderings.js";
 import type { Federation, RegionOptions } from "./regions/federation.js";
 import type { SendErrand } from "./sessions/errands.js";
 import type { VaultOptions } from "./vault/options.js";
@@ -83,6 +84,7 @@ export interface ServerContext extends ServerWorld {
   readonly raft: Raft<Verdict>;
   readonly keyring: Keyring;
   readonly guard: Guard;
+  readonly renderings: Renderings;
   readonly federation: Federation;
   readonly meter: Meter;
   readonly sendErrand: SendErrand;

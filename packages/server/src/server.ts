@@ -25,6 +25,7 @@ import { NodeCalls } from "./sessions/node-calls.js";
 import type { NodeRoute } from "./sessions/node-route.js";
 import { Sessions } from "./sessions/sessions.js";
 import { OwnVaultToken } from "./vault/own-token.js";
+import { Renderings } from "./operations/renderings.js";
 
 export interface Server {
   readonly gateway: Gateway;
@@ -64,6 +65,7 @@ export async function startServer(
     raft,
     keyring: new Keyring(raft, world.random, world.rsa),
     guard: new Guard(state, world.clock, options),
+    renderings: new Renderings(),
     federation: new Federation({ ...world, log, raft, options }),
     meter: new Meter(),
     sendErrand: errandSender(() => parts),

@@ -12,7 +12,7 @@ describe("a table", () => {
     fc.assert(
       fc.property(fc.array(fc.tuple(fc.boolean(), row), { size: "medium" }), (steps) => {
         const shape = { keyOf: ({ key }) => key, indexes: { tag: ({ tag }) => tag }, sorted: true };
-        const table = new Table("rows", shape, { index: 1, reading: undefined });
+        const table = new Table("rows", shape, { index: 1, reading: undefined, touched: [] });
         const model = new Map();
         for (const [isDelete, one] of steps) {
           if (isDelete && model.delete(one.key)) table.delete(one);
@@ -36,7 +36,7 @@ describe("a table", () => {
     const table = new Table(
       "rows",
       { keyOf: ({ key }) => key, dated: true },
-      { index: 1, reading: undefined },
+      { index: 1, reading: undefined, touched: [] },
     );
     const rowOf = (i) => ({ key: String((i * 1237) % 5000), Namespace: "abc"[i % 3], CreateIndex: i >> 3 });
     for (let i = 0; i < 5000; i++) table.put(rowOf(i < 2500 ? i : 2500 + ((i * 7) % 2500)));

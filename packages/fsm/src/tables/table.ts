@@ -39,6 +39,8 @@ export interface Journal {
   index: number;
   /** Set while a query runs. */
   reading: Reading | undefined;
+  /** Those that hold changes, so that an entry costs nothing for the tables that it leaves alone. */
+  readonly touched: Table<Row, string>[];
 }
 
 /** What a query's answer depends on. */
@@ -87,6 +89,8 @@ export class Table<R extends Row, I extends string = never> {
   readonly #sorted: SortedKeys | undefined;
   readonly #timelines: Timelines | undefined;
   readonly #indexes: Map<string, Index<R>>;
+  /** The same, since a list is quicker to go through for every row. */
+  readonly #allIndexes: readonly Index<R>[];
   #changes: Change<R>[] = [];
   #changed = 0;
   #deleted = 0;
@@ -101,6 +105,7 @@ export class Table<R extends Row, I extends string = never> {
     this.#indexes = new Map(
       indexes.map(([index, valueOf]) => [index, { valueOf, keys: new Map(), left: 0 }]),
     );
+    this.#allIndexes = [...this.#indexes.values()];
     for (const row of shape.builtIn ?? []) this.#replace(shape.keyOf(row), undefined, row);
   }
 
@@ -255,7 +260,7 @@ export class Table<R extends Row, I extends string = never> {
     if (!before) this.#sorted?.add(key);
     if (!after) this.#sorted?.delete(key);
 
-    for (const index of this.#indexes.values()) {
+    for (const index of this.#allIndexes) {
       const { valueOf, keys } = index;
       const was = before ? valueOf(before) : "";
       const is = after ? valueOf(after) : "";
@@ -266,12 +271,13 @@ export class Table<R extends Row, I extends string = never> {
         if (siblings.size === 0) keys.delete(was);
         index.left = this.#journal.index;
       }
-      if (is !== "" && !keys.get(is)?.add(key)) keys.set(is, new Set([key]));
+      if (is !== "" && !keys.get(is)?.add(key)) keys.set(is, new Set<string>().add(key));
     }
   }
 
   #record(before: R | undefined, after: R | undefined): void {
-    this.#changes.push({ before, after });
+    if (this.#changes.push({ before, after }) === 1)
+      this.#journal.touched.push(this as unknown as Table<Row, string>);
     this.#changed = this.#journal.index;
   }
 

@@ -112,6 +112,31 @@ describe("Raft's core", () => {
     expect(answers).to.eql([2]);
   });
 
+  it("asks only the quickest majority to confirm a read, and turns to others when that falls silent", () => {
+    let nowMs = 0;
+    const core = elect(serverWith([1], undefined, () => nowMs));
+    for (const id of ["b", "c"]) accept(core, id, 2);
+    let answered = 0;
+    const asked = () =>
+      core.takeWork().messages.flatMap(({ to, body }) => (body.type === "append" ? to : []));
+    const read = () => {
+      core.read(() => answered++);
+      return asked();
+    };
+    const confirm = (id) => {
+      nowMs++;
+      accept(core, id, 2, core.leader.round);
+    };
+    expect(read()).to.eql(["b", "c"]);
+    confirm("c");
+    confirm("b");
+    expect(read()).to.eql(["c"]);
+    nowMs += DEFAULT_TUNING.heartbeatMs;
+    expect(asked()).to.eql(["b", "c"]);
+    confirm("b");
+    expect([answered, read()]).to.eql([2, ["b"]]);
+  });
+
   it("changes no membership before it has committed in its own term", () => {
     let nowMs = 0;
     const core = elect(serverWith([1], undefined, () => nowMs));

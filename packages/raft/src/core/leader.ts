@@ -109,12 +109,11 @@ export class Leader {
     if (needsRound) this.round++;
 
     for (const [id, replica] of this.replicas) {
-      const urgency = readers.includes(id)
-        ? "reading"
-        : this.#isInQuickestQuorum(id, replica)
-          ? "quorum"
-          : "spare";
-      replica.flush(urgency, due || needsRound);
+      const isQuick = this.#isInFirstQuorum(id, (other) => other.isAheadOf(replica));
+      const urgency = readers.includes(id) ? "reading" : isQuick ? "quorum" : "spare";
+      // Should one of those fall silent, the next heartbeat takes the round to the others.
+      const isAsked = needsRound && this.#isInFirstQuorum(id, (other) => other.confirmsBefore(replica));
+      replica.flush(urgency, due || isAsked);
     }
     this.#advanceTransfer(nowMs);
   }
@@ -124,12 +123,14 @@ export class Leader {
   }
 
   /** Of the fewest followers that make a majority with this server. One that stalls is soon overtaken. */
-  #isInQuickestQuorum(id: string, replica: Replica): boolean {
-    let [voters, ahead] = [0, 0];
+  #isInFirstQuorum(id: string, isAhead: (other: Replica) => boolean): boolean {
+    let voters = 0;
+    let ahead = 0;
     for (const member of this.#members) {
       if (member.voter) voters++;
       else if (member.id === id) return false;
-      if (member.voter && this.replicas.get(member.id)?.isAheadOf(replica)) ahead++;
+      const other = member.voter && this.replicas.get(member.id);
+      if (other && isAhead(other)) ahead++;
     }
     return ahead < voters >> 1;
   }

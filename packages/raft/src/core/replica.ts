@@ -34,6 +34,7 @@ export class Replica {
   #awaiting: "load" | "snapshot" | undefined;
   #toldCommitIndex = 0;
   #advancedAtMs = -Infinity;
+  #confirmedAtMs = -Infinity;
 
   constructor(context: Context, id: string, leader: { readonly term: number; readonly round: number }) {
     this.#context = context;
@@ -49,6 +50,11 @@ export class Replica {
   isAheadOf(other: Replica): boolean {
     if (this.matchIndex !== other.matchIndex) return this.matchIndex > other.matchIndex;
     return this.#advancedAtMs < other.#advancedAtMs;
+  }
+
+  /** Whether it has answered a later round, or the same one sooner. */
+  confirmsBefore(other: Replica): boolean {
+    return this.round === other.round ? this.#confirmedAtMs < other.#confirmedAtMs : this.round > other.round;
   }
 
   get wakeAtMs(): number {
@@ -172,7 +178,9 @@ export class Replica {
 
   #heard(round: number): void {
     this.heardAtMs = this.#context.nowMs();
-    this.round = Math.max(this.round, round);
+    if (round <= this.round) return;
+    this.round = round;
+    this.#confirmedAtMs = this.heardAtMs;
   }
 
   #advanceTo(index: number): void {

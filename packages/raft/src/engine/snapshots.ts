@@ -45,7 +45,7 @@ export class Snapshots {
     if (this.#taking || entries < 1) return;
     if (entries < options.snapshotThreshold && bytes < tuning.snapshotAfterBytes) return;
     // Otherwise the cost of snapshots, per write, would grow with the state.
-    if (bytes < last.snapshotBytes / 2) return;
+    if (bytes < last.snapshotBytes) return;
     this.#parts.spawn("snapshot", (signal) =>
       this.#take().catch((err: unknown) => {
         // The log still holds everything, so the server can go on.

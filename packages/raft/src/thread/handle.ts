@@ -7,6 +7,7 @@ import {
   Notifier,
   present,
   unlessAborted,
+  lightController,
 } from "@drover/base";
 import { fromFailure } from "@drover/rpc";
 import type {
@@ -46,10 +47,12 @@ export class Handle<Result> implements Raft<Result> {
   readonly #watchers = new Set<() => void>();
   readonly #progress = new Notifier();
   readonly #proposals = new Map<number, Settlers<Result>>();
+  readonly #forGood = lightController().signal;
   #status: RaftStatus | undefined;
   #outbox: Item[] = [];
   #lastTicket = 0;
-  #nextRead: Promise<number> | undefined;
+  #nextRead: Promise<void> | undefined;
+  #question: Promise<unknown> | undefined;
   #unreportedBytes = 0;
   #cancelReport: Cancel | undefined;
   #captured: Iterator<Uint8Array> | undefined;
@@ -99,15 +102,9 @@ export class Handle<Result> implements Raft<Result> {
     });
   }
 
-  async readBarrier(signal: AbortSignal): Promise<void> {
+  readBarrier(signal: AbortSignal): Promise<void> {
     // A read may share only a question that has yet to be asked.
-    this.#nextRead ??= new Promise((resolve) => {
-      this.#clock.soon(() => {
-        this.#nextRead = undefined;
-        resolve(this.#engine.ask("readIndex"));
-      });
-    });
-    await this.applied(await unlessAborted(this.#nextRead, signal), signal);
+    return unlessAborted((this.#nextRead ??= this.#catchUp()), signal);
   }
 
   async applied(index: number, signal: AbortSignal): Promise<void> {
@@ -192,6 +189,16 @@ export class Handle<Result> implements Raft<Result> {
         if (failure) this.#fail(fromFailure(failure));
       },
     };
+  }
+
+  /** One question is out at a time, so the more reads there are, the more share a round of messages. */
+  async #catchUp(): Promise<void> {
+    await this.#question;
+    await breathe(this.#clock);
+    this.#nextRead = undefined;
+    const answer = this.#engine.ask("readIndex");
+    this.#question = answer.catch(() => {});
+    await this.applied(await answer, this.#forGood);
   }
 
   #sendProposals(): void {

@@ -8,6 +8,9 @@ import type { Post } from "./channel.js";
 import { Handle } from "./handle.js";
 import { type SentTransport, sendTransport } from "./transport.js";
 
+/** Its objects are few and short-lived. V8 would let them spread over 48 MiB. */
+const RESOURCE_LIMITS = { maxYoungGenerationSizeMb: 6 };
+
 export interface WorkerSetup {
   readonly options: RaftOptions;
   readonly tuning: Tuning;
@@ -35,7 +38,8 @@ export function launchRaft(
   const { sent, transferList } = sendTransport(transport);
   const workerData: WorkerSetup = { options, tuning, logSettings, transport: sent };
   // The worker's file lies beside this one, in lib/ and in the bundle alike.
-  const worker = new Worker(new URL("./raft-worker.js", import.meta.url), { workerData, transferList });
+  const file = new URL("./raft-worker.js", import.meta.url);
+  const worker = new Worker(file, { workerData, transferList, resourceLimits: RESOURCE_LIMITS });
   worker.once("error", (err) => log.error({ err }, "Raft's thread crashed"));
   const exited = once(worker, "exit").then(([code]) => invariant(code === 0, "Raft's thread ends by itself"));
   // The handle reports it.

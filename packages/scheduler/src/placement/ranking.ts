@@ -16,16 +16,23 @@ export interface Standing {
   readonly spreadAt: (site: Site) => number;
 }
 
+interface Tier {
+  readonly stratum: string;
+  /** By the number of terms, from 1: only means of equally many keep their order as a spread is added. */
+  readonly heaps: (Heap<Bid> | undefined)[];
+}
+
 export class Ranking {
   readonly #strata: Strata;
   readonly #standing: Standing;
   readonly #effort: Effort;
-  /** By stratum, and then by the number of terms: only means of equally many keep their order as a spread is added. */
-  readonly #heaps = new Map<string, Map<number, Heap<Bid>>>();
+  readonly #tiers = new Map<string, Tier>();
   /** By position. Any other bid of that node is void, and is dropped when it comes to the top. */
   readonly #current = new Map<number, Bid | undefined>();
   readonly #lottery: Lottery;
   readonly #quotes: Iterator<Quote, undefined>;
+  readonly #byMerit = (a: Bid, b: Bid): number =>
+    byHarm(a, b) || b.merit.sum - a.merit.sum || this.#lottery.compare(a, b);
   #nextQuote: Quote | undefined;
 
   /** `quotes` stand for the nodes that have not been asked to bid, and must be what they would bid. */
@@ -44,12 +51,9 @@ export class Ranking {
     this.#current.set(position, bid);
     if (!bid) return;
     const stratum = this.#strata.of(bid.candidate.site);
-    let byTerms = this.#heaps.get(stratum);
-    if (!byTerms) this.#heaps.set(stratum, (byTerms = new Map()));
-    let heap = byTerms.get(bid.merit.terms);
-    if (!heap)
-      byTerms.set(bid.merit.terms, (heap = new Heap((a, b) => byMerit(a, b) || this.#lottery.compare(a, b))));
-    heap.push(bid);
+    let tier = this.#tiers.get(stratum);
+    if (!tier) this.#tiers.set(stratum, (tier = { stratum, heaps: [] }));
+    (tier.heaps[bid.merit.terms - 1] ??= new Heap(this.#byMerit)).push(bid);
   }
 
   /** Enters a node's bid again, as its stratum has changed. */
@@ -61,16 +65,21 @@ export class Ranking {
   best(): Bid | undefined {
     let best: Bid | undefined;
     let bestScore = 0;
-    for (const [stratum, byTerms] of this.#heaps) {
-      for (const [terms, heap] of byTerms) {
-        const bid = this.#topOf(heap);
-        if (!bid) byTerms.delete(terms);
-        if (!bid || !this.#standing.isOpen(bid.candidate.site)) continue;
-        const score = meanScore(bid.merit, this.#standing.spreadAt(bid.candidate.site));
-        if (!best || (byHarm(bid, best) || bestScore - score || this.#lottery.compare(bid, best)) < 0)
-          [best, bestScore] = [bid, score];
+    for (const { stratum, heaps } of this.#tiers.values()) {
+      let isEmpty = true;
+      let spread: number | undefined;
+      for (const heap of heaps) {
+        const bid = heap && this.#topOf(heap);
+        if (!bid) continue;
+        isEmpty = false;
+        if (spread === undefined && !this.#standing.isOpen(bid.candidate.site)) break;
+        const score = meanScore(bid.merit, (spread ??= this.#standing.spreadAt(bid.candidate.site)));
+        if (best && (byHarm(bid, best) || bestScore - score || this.#lottery.compare(bid, best)) >= 0)
+          continue;
+        best = bid;
+        bestScore = score;
       }
-      if (byTerms.size === 0) this.#heaps.delete(stratum);
+      if (isEmpty) this.#tiers.delete(stratum);
     }
     return best;
   }
@@ -94,10 +103,6 @@ export class Ranking {
     }
     return undefined;
   }
-}
-
-function byMerit(a: Bid, b: Bid): number {
-  return byHarm(a, b) || b.merit.sum - a.merit.sum;
 }
 
 function byHarm({ eviction: a }: Bid, { eviction: b }: Bid): number {

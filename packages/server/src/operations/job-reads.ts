@@ -59,9 +59,11 @@ export const jobReads: ReadHandlers<Under<"jobs">> = {
     };
   },
 
-  "jobs.read"(tables, { params }) {
+  "jobs.read"(tables, { params }, { server }) {
     const head = headOf(tables, params);
-    return withPolicyIds(tables, jobView(versionOf(tables, head), head));
+    const version = versionOf(tables, head);
+    // Its scaling policies change only with its version.
+    return server.renderings.of(version, head, withPolicyIds(tables, jobView(version, head)));
   },
 
   "jobs.summary": (tables, { params }) => summaryView(tables, headOf(tables, params)),

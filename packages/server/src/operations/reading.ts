@@ -6,6 +6,7 @@ import type { JobHead, Tables } from "@drover/fsm";
 import { jobKey, type JobRef } from "@drover/model";
 import type { ServerContext } from "../context.js";
 import type { Page } from "../lists/listing.js";
+import type { Rendered } from "./renderings.js";
 
 /** Who reads, and where. */
 export interface Reader {
@@ -22,7 +23,7 @@ export type ReadHandlers<Names extends OperationName<"read"> = OperationName<"re
     tables: Tables,
     input: InputOf<N>,
     reader: Reader,
-  ) => ResultOf<N> | Page<ResultOf<N>>;
+  ) => ResultOf<N> | Page<ResultOf<N>> | Rendered<ResultOf<N>>;
 };
 
 /** Fetches what a handler needs beside the tables, before each of its runs. */

@@ -20,6 +20,7 @@ import { namespaceReads } from "./namespaces.js";
 import { nodePoolReads } from "./node-pools.js";
 import type { Reader, ReadHandlers, ReadPreparations } from "./reading.js";
 import { remoteTaskReads } from "./remote-tasks.js";
+import { Rendered } from "./renderings.js";
 import { scalingReads } from "./scaling.js";
 import { schedulingReads } from "./scheduling-reads.js";
 import { searchReads } from "./search.js";
@@ -52,8 +53,9 @@ export async function runRead(
 ): Promise<OperationAnswer> {
   const { state, clock, guard } = context;
   const { name, credentials } = request;
-  const { index, wait, stale } = parseParams(name, request.params);
-  const input = once(() => parseRequest(request));
+  const params = parseParams(name, request.params);
+  const { index, wait, stale } = params;
+  const input = once(() => parseRequest(request, params));
   const prepare = preparations[name];
   context.meter.counter("nomad.nomad.rpc.query").add(1);
   const endMs = clock.monotonicMs() + toMillis(wait);
@@ -104,10 +106,17 @@ function attempt<N extends OperationName<"read">>(
 }
 
 function answerOf({ value, index: Index }: Observed<unknown>, route: LeaderRoute): OperationAnswer {
-  const about = { Index, KnownLeader: route.leader !== undefined, LastContactMs: route.leaderlessMs };
-  if (value instanceof DroverError) return { ...PLAIN_ANSWER, ...about, NotFound: value.message };
-  const { items, nextToken } = value instanceof Page ? (value as Page<unknown>) : new Page(value, "");
-  return { ...PLAIN_ANSWER, ...about, Json: JSON.stringify(items), NextToken: nextToken };
+  const about = {
+    ...PLAIN_ANSWER,
+    Index,
+    KnownLeader: route.leader !== undefined,
+    LastContactMs: route.leaderlessMs,
+  };
+  if (value instanceof DroverError) return { ...about, NotFound: value.message };
+  if (value instanceof Rendered) return { ...about, Json: value.json };
+  if (value instanceof Page)
+    return { ...about, Json: JSON.stringify(value.items), NextToken: value.nextToken };
+  return { ...about, Json: JSON.stringify(value) };
 }
 
 /** Resolves when the answer or the right to it may have changed, the time is up, or the leader is lost. */
