@@ -7,9 +7,12 @@ import { drive } from "./trial.js";
 
 const RESOURCES = { CPU: 100, MemoryMB: 128 };
 
-export function jobOf(ID, { count = 1, type = "service", script = "exec sleep 3600", group } = {}) {
+export function jobOf(
+  ID,
+  { count = 1, type = "service", script = "exec sleep 3600", resources = RESOURCES, group } = {},
+) {
   const Config = { command: "/bin/sh", args: ["-c", script] };
-  const task = { Name: "main", Driver: "raw_exec", Config, Env: { JOB: ID }, Resources: RESOURCES };
+  const task = { Name: "main", Driver: "raw_exec", Config, Env: { JOB: ID }, Resources: resources };
   return {
     ID,
     Type: type,

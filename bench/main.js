@@ -63,7 +63,7 @@ if (!existsSync("/run/sealed")) {
 
 const programs = findPrograms(flags["node-flag"]);
 const results = [];
-let failures = 0;
+const failures = [];
 for (const name of chosen) {
   const { rival, run } = cases[name];
   const sides = [programs.drover, ...(flags.alone || !programs[rival] ? [] : [programs[rival]])];
@@ -77,12 +77,13 @@ for (const name of chosen) {
         figures.get(side).push(await run(trial));
         trial.say(`done in ${trial.seconds.toFixed(0)} s`);
       } catch (error) {
-        failures++;
         trial.say(`FAILED: ${error.message}\n${trial.lastWords()}`);
       } finally {
         await trial.end();
       }
     }
+  for (const [side, { length }] of figures)
+    if (length < runs) failures.push(`${name}: ${runs - length} of ${runs} runs of ${side.name} FAILED.`);
   const [ours, theirs = []] = figures.values();
   for (const metric of Object.keys(ours[0] ?? {})) {
     const [all, rivals] = [ours, theirs].map((each) => each.map((one) => one[metric]));
@@ -90,6 +91,6 @@ for (const name of chosen) {
     results.push({ metric: `${name}.${metric}`, drover: median(all), runs: all, ...against });
   }
 }
-console.log(tableOf(results));
+console.log([tableOf(results), ...failures].join("\n"));
 if (flags.json) writeFileSync(flags.json, `${JSON.stringify(results, null, 2)}\n`);
-process.exit(failures > 0 ? 1 : 0);
+process.exit(failures.length > 0 ? 1 : 0);

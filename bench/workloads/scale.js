@@ -1,14 +1,18 @@
 // Three servers with their default settings, and nodes that heartbeat and report as clients do. Each holds 100 allocations.
-import { equal, ok } from "node:assert/strict";
-import { rmSync } from "node:fs";
+import { equal, match, ok } from "node:assert/strict";
+import { execFile } from "node:child_process";
+import { rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { census, jobsOf, register } from "../jobs.js";
+import { promisify } from "node:util";
+import { census, jobOf, jobsOf, register } from "../jobs.js";
 import { peakMib, startCpuMeter } from "../meters.js";
 import { addNodes } from "../nodes.js";
 import { drive, pidsOf } from "../trial.js";
 
 const [PER_NODE, PER_JOB] = [100, 1000];
-const NODE = { cpuMhz: 100 * PER_NODE, memoryMiB: 16_384, racks: 20, isActive: true };
+/** With room to spare for one small task. */
+const NODE = { cpuMhz: 100 * PER_NODE + 50, memoryMiB: 16_384, racks: 20, isActive: true };
 const PATIENTLY = { everyMs: 500, limitMs: 20 * 60_000 };
 
 const secondsSince = (startMs) => (performance.now() - startMs) / 1000;
@@ -56,27 +60,49 @@ async function fill(trial, allocations) {
       () => logsTell(trial, /stopped leading|missed its heartbeat/),
     );
   });
+  const areHealthy = async () =>
+    (await leader.get("/v1/deployments")).every(({ Status }) => Status === "successful");
+  await trial.until("them to be healthy", areHealthy, PATIENTLY);
   const cpu = cpuUsed();
-  equal((await raftOf(leader)).term, term, "There was an election.");
-  requireNoNodeMissed(trial);
-  return { leader, nodes, count, seconds, cpu };
+  await requireCalm(trial, leader, term);
+  return { leader, term, nodes, count, seconds, cpu };
 }
 
 const logsTell = ({ servers }, pattern) => servers.some(({ output }) => pattern.test(output));
 
-function requireNoNodeMissed(trial) {
+async function requireCalm(trial, server, term) {
+  equal((await raftOf(server)).term, term, "There was an election.");
   ok(!logsTell(trial, /missed its heartbeat/), "A node was marked down.");
 }
 
+/** Gives the seconds that saving took. */
+async function backUp(trial, server, allocations) {
+  const file = join(trial.folder, "backup");
+  const seconds = await timed(async () =>
+    writeFileSync(
+      file,
+      (await server.send("GET", "/v1/operator/snapshot", undefined, PATIENTLY.limitMs)).bytes,
+    ),
+  );
+  const [program, ...args] = trial.program.command;
+  const { stdout } = await promisify(execFile)(program, [...args, "operator", "snapshot", "inspect", file]);
+  match(stdout, new RegExp(`^allocations +${allocations}\\b`, "im"), "The backup lacks allocations.");
+  return seconds;
+}
+
+/** A node that never came back would not be missed for minutes, so each is given something to run. */
+async function callRoll(trial, server, allocations) {
+  await register(server, jobOf("roll-call", { type: "system", resources: { CPU: 10, MemoryMB: 10 } }));
+  await watchCensus(trial, server, ({ Running }) => Running === allocations + allocations / PER_NODE);
+}
+
 const filling = (allocations) => async (trial) => {
-  const { leader, count, seconds, cpu } = await fill(trial, allocations);
-  const isWhole = (server) => async () => (await census(server)).Running === count;
+  const { leader, term, count, seconds, cpu } = await fill(trial, allocations);
   const peaks = () => Math.max(...pidsOf(trial.servers).map(peakMib));
   trial.say(`all run after ${seconds.toFixed(0)} s, at ${((1e6 * cpu) / count).toFixed(0)} µs of CPU each`);
 
-  const backup_s = await timed(() =>
-    leader.send("GET", "/v1/operator/snapshot", undefined, PATIENTLY.limitMs),
-  );
+  const backup_s = await backUp(trial, leader, count);
+  await requireCalm(trial, leader, term);
   let peak = peaks();
   trial.say(`a backup took ${backup_s.toFixed(1)} s`);
 
@@ -86,18 +112,23 @@ const filling = (allocations) => async (trial) => {
     trial.until("a write", () => follower.send("PUT", "/v1/var/after", { Items: { a: "b" } })),
   );
   trial.say(`writes resumed ${failover_s.toFixed(1)} s after the leader was killed`);
+  const { term: nextTerm } = await raftOf(follower);
+  const roll_call_s = await timed(() => callRoll(trial, follower, count));
+  trial.say(`every node ran a new task ${roll_call_s.toFixed(1)} s later`);
 
   rmSync(leader.dataDir, { recursive: true });
-  const catch_up_s = await timed(() => trial.until("it to catch up", isWhole(leader.start()), PATIENTLY));
+  const isWhole = async () => (await census(leader)).Running === count + count / PER_NODE;
+  leader.start();
+  const catch_up_s = await timed(() => trial.until("it to catch up", isWhole, PATIENTLY));
   peak = Math.max(peak, peaks());
-  ok(await isWhole(follower)(), "Allocations have gone.");
-  requireNoNodeMissed(trial);
+  await requireCalm(trial, follower, nextTerm);
   return {
     allocs_per_s: count / seconds,
     cpu_us_per_alloc: (1e6 * cpu) / count,
     peak_mb: peak,
     backup_s,
     failover_s,
+    roll_call_s,
     catch_up_s,
   };
 };

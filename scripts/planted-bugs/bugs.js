@@ -54,6 +54,12 @@ export const bugs = [
     wrong: "",
   },
   {
+    name: "a read shares a question that was asked before it began",
+    file: "raft/src/thread/handle.ts",
+    right: 'this.#nextRead = undefined;\n    const answer = this.#engine.ask("readIndex");',
+    wrong: 'const answer = this.#engine.ask("readIndex").finally(() => (this.#nextRead = undefined));',
+  },
+  {
     name: "a new leader reads before it has committed",
     file: "raft/src/core/leader.ts",
     right: "this.#reads.length === 0 || commitIndex < this.firstIndex",

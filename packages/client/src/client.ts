@@ -20,7 +20,6 @@ import {
   quote,
   type Scope,
   seconds,
-  toMillis,
   withScope,
 } from "@drover/base";
 import type { DrainSpec, Fingerprint } from "@drover/model";
@@ -206,8 +205,8 @@ export async function startClient(outer: ClientWorld, host: Host, options: Clien
   async function watchContact(signal: AbortSignal): Promise<void> {
     const cutOff = new CutOff(world.clock, () => allocations.runners);
     try {
-      cutOff.renew(FIRST_CONTACT_MS);
-      for (;;) cutOff.renew(toMillis((await session.nextLease(signal)).TTL));
+      cutOff.renew(world.clock.monotonicMs() + FIRST_CONTACT_MS);
+      for (;;) cutOff.renew((await session.nextContact(signal)).lapsesAtMs);
     } finally {
       cutOff.cancel();
     }

@@ -6,5 +6,5 @@ export type { ClientOptions } from "./options.js";
 export type { ClientWorld } from "./session/session.js";
 export type { TaskApiServer } from "./task-api/sockets.js";
 export type { TemplateSettings } from "./templates/settings.js";
-export { type NodeSimulation, simulateNodes } from "./simulated-nodes.js";
+export { type NodeSimulation, simulateNodes } from "./simulated/nodes.js";
 export { removeTree } from "./files/remove-tree.js";

@@ -7,7 +7,7 @@ import { interruption } from "./interruption.js";
 export const command = defineCommand({
   args: [],
   details: `They are in dc1, offer raw_exec, and report what they are given as healthy until interrupted.
-    Real jobs will be placed on them, so use a cluster made for the purpose.`,
+    Real jobs will be placed on them, so use a cluster made for the purpose. Past 2500, run several processes.`,
   flags: {
     servers: text("addresses", "The servers' RPC addresses, with commas between. Default: 127.0.0.1."),
     count: whole("How many nodes.", 1),

@@ -14,10 +14,10 @@ export class CutOff {
     this.#runners = runners;
   }
 
-  /** The node counts as connected for this much longer. */
-  renew(leaseMs: number): void {
+  /** The node counts as connected until then, on the monotonic clock. */
+  renew(lapseAtMs: number): void {
     this.cancel();
-    const lapseAtMs = this.#clock.monotonicMs() + leaseMs;
+    const leaseMs = Math.max(0, lapseAtMs - this.#clock.monotonicMs());
     this.#timers.push(this.#clock.after(leaseMs, () => this.#lapse(lapseAtMs)));
   }
 

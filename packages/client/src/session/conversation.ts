@@ -11,6 +11,7 @@ import {
   toMillis,
   withScope,
   type World,
+  Queue,
 } from "@drover/base";
 import { type Job, JobVersions, type Petition, type Ruling } from "@drover/model";
 import {
@@ -61,8 +62,8 @@ export interface ConversationParts {
   readonly claims: Questions<ClaimRequest, ClaimReply>;
   /** Notified when the member's hello changes. */
   readonly hellos: Notifier;
-  /** `count` is 1 for the lease that answers the hello. */
-  readonly onLease: (lease: Lease, count: number) => void;
+  /** `count` is 1 for the lease that answers the hello. `askedAtMs` is on the monotonic clock. */
+  readonly onLease: (lease: Lease, count: number, askedAtMs: number) => void;
 }
 
 /** Rejects with what ended it, unless that was the signal. */
@@ -78,6 +79,8 @@ class Conversation {
   readonly #jobs = new JobVersions();
   /** By the ID of the call. */
   readonly #answers = new Map<string, AbortController>();
+  /** When each hello or heartbeat that has yet to be answered was sent. Answers come in order. */
+  readonly #askedAtMs = new Queue<number>();
   #lease: Lease | undefined;
   #leases = 0;
   #listed = false;
@@ -118,7 +121,7 @@ class Conversation {
 
   async #sendHellos(signal: AbortSignal): Promise<void> {
     for (;;) {
-      this.#stream.send({ Hello: this.#parts.member.hello() });
+      this.#askForLease({ Hello: this.#parts.member.hello() });
       await this.#parts.hellos.next(signal);
     }
   }
@@ -128,11 +131,16 @@ class Conversation {
       const ttlMs = toMillis(present(this.#lease, "heartbeats follow a lease").TTL);
       await sleep(this.#parts.world.clock, ttlMs / 2, signal);
       const before = this.#leases;
-      this.#stream.send({ Heartbeat: {} });
+      this.#askForLease({ Heartbeat: {} });
       // The last quarter of the lease is left for reaching another server.
       const timeoutMs = Math.min(ttlMs / 4, WRITE_TIMEOUT_MS);
       await this.#expect("answer to a heartbeat", timeoutMs, () => this.#leases > before);
     }
+  }
+
+  #askForLease(message: ClientMessage): void {
+    this.#askedAtMs.push(this.#parts.world.clock.monotonicMs());
+    this.#stream.send(message);
   }
 
   async #sendReports(signal: AbortSignal): Promise<void> {
@@ -174,7 +182,8 @@ class Conversation {
   #receive(message: ServerMessage): void {
     if ("Alive" in message) {
       this.#lease = message.Alive;
-      this.#parts.onLease(message.Alive, ++this.#leases);
+      const askedAtMs = this.#askedAtMs.shift() ?? this.#parts.world.clock.monotonicMs();
+      this.#parts.onLease(message.Alive, ++this.#leases, askedAtMs);
     } else if ("Assignments" in message)
       this.#assign(joinJobs(message.Assignments, this.#jobs, this.#parts.member.readJob));
     else if ("Recorded" in message) this.#recorded = message.Recorded.Sequence;

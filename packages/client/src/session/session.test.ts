@@ -62,6 +62,20 @@ describe("a client's session", () => {
     expect(sent(rig, "Hello")[1].Seen.Index).to.equal(rig.servers.index);
   });
 
+  it("counts a lease from its heartbeat, however late the answer", async () => {
+    const rig = await connectedRig();
+    await rig.place("a", storedJob("j", { group: { Disconnect: { StopOnClientAfter: "5s" } } }));
+    rig.servers.ignores = () => true;
+    while (sent(rig, "Heartbeat").length === 0) await rig.clock.advance(100);
+    await rig.clock.advance(2000);
+    for (const { stream } of rig.servers.sessions)
+      stream.send({ Alive: { TTL: rig.servers.ttl, Servers: [], IsGuarded: false } });
+    await rig.clock.advance(12_500);
+    expect(rig.driver.running).to.have.length(1);
+    await rig.clock.advance(1000);
+    expect(rig.driver.running).to.have.length(0);
+  });
+
   it("keeps one batch of reports in flight, and sends the latest again after a reconnect", async () => {
     const rig = await connectedRig();
     rig.servers.ignores = (message) => "Reports" in message;

@@ -1,6 +1,6 @@
 // A node's tie to the cluster: a conversation with one server after another, for as long as it runs.
 import type { Gateway, OperationName, Request } from "@drover/api";
-import { Backoff, DroverError, explain, Notifier, present, type World } from "@drover/base";
+import { Backoff, DroverError, explain, Notifier, present, type World, toMillis } from "@drover/base";
 import type { AllocationReport, Petition, Ruling } from "@drover/model";
 import {
   type ClaimReply,
@@ -33,6 +33,8 @@ export interface Contact {
   readonly lease: Lease;
   /** On the monotonic clock. */
   readonly atMs: number;
+  /** Counted from the asking, since the leader counts from when it heard, and its answer may have been long on the way. */
+  readonly lapsesAtMs: number;
 }
 
 /** A way to read from the server that holds the session, which heartbeats show to be alive and to have a leader. */
@@ -140,9 +142,9 @@ export class Session {
     return this.#leases.until(() => this.#contact !== undefined, signal);
   }
 
-  async nextLease(signal: AbortSignal): Promise<Lease> {
+  async nextContact(signal: AbortSignal): Promise<Contact> {
     await this.#leases.next(signal);
-    return present(this.#contact, "a lease is kept before it is announced").lease;
+    return present(this.#contact, "a lease is kept before it is announced");
   }
 
   /** Ends only when the signal aborts. */
@@ -170,9 +172,9 @@ export class Session {
           derivations: this.#derivations,
           claims: this.#claims,
           hellos: this.#hellos,
-          onLease: (lease, count) => {
+          onLease: (lease, count, askedAtMs) => {
             this.#line = line;
-            this.#renew(server, lease, count);
+            this.#renew(server, lease, count, askedAtMs);
           },
         },
         signal,
@@ -185,13 +187,14 @@ export class Session {
     }
   }
 
-  #renew(server: string, lease: Lease, count: number): void {
+  #renew(server: string, lease: Lease, count: number, askedAtMs: number): void {
     if (count === 1) this.#world.log.info({ server }, "registered with the cluster");
     // Not at the first lease: a session that fails just after its hello must not be retried at full speed.
     else this.#backoff.reset();
     this.#problems.clear();
     this.#servers.learn(lease.Servers);
-    this.#contact = { server, lease, atMs: this.#world.clock.monotonicMs() };
+    const lapsesAtMs = askedAtMs + toMillis(lease.TTL);
+    this.#contact = { server, lease, atMs: this.#world.clock.monotonicMs(), lapsesAtMs };
     this.#leases.notify();
   }
 

@@ -7,7 +7,6 @@ import {
   Notifier,
   present,
   unlessAborted,
-  lightController,
 } from "@drover/base";
 import { fromFailure } from "@drover/rpc";
 import type {
@@ -47,11 +46,10 @@ export class Handle<Result> implements Raft<Result> {
   readonly #watchers = new Set<() => void>();
   readonly #progress = new Notifier();
   readonly #proposals = new Map<number, Settlers<Result>>();
-  readonly #forGood = lightController().signal;
   #status: RaftStatus | undefined;
   #outbox: Item[] = [];
   #lastTicket = 0;
-  #nextRead: Promise<void> | undefined;
+  #nextRead: Promise<number> | undefined;
   #question: Promise<unknown> | undefined;
   #unreportedBytes = 0;
   #cancelReport: Cancel | undefined;
@@ -102,9 +100,10 @@ export class Handle<Result> implements Raft<Result> {
     });
   }
 
-  readBarrier(signal: AbortSignal): Promise<void> {
+  async readBarrier(signal: AbortSignal): Promise<void> {
     // A read may share only a question that has yet to be asked.
-    return unlessAborted((this.#nextRead ??= this.#catchUp()), signal);
+    const index = await unlessAborted((this.#nextRead ??= this.#readIndex()), signal);
+    if (this.appliedIndex < index) await this.applied(index, signal);
   }
 
   async applied(index: number, signal: AbortSignal): Promise<void> {
@@ -192,13 +191,13 @@ export class Handle<Result> implements Raft<Result> {
   }
 
   /** One question is out at a time, so the more reads there are, the more share a round of messages. */
-  async #catchUp(): Promise<void> {
+  async #readIndex(): Promise<number> {
     await this.#question;
     await breathe(this.#clock);
     this.#nextRead = undefined;
     const answer = this.#engine.ask("readIndex");
     this.#question = answer.catch(() => {});
-    await this.applied(await answer, this.#forGood);
+    return answer;
   }
 
   #sendProposals(): void {

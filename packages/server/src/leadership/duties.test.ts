@@ -147,14 +147,35 @@ describe("the leader's duties", () => {
         const heartbeats = new Heartbeats(term, scope);
         for (let i = 0; i < 40; i++) {
           state.addNode(sampleFingerprint(`n${i}`));
+          heartbeats.heardFrom(`n${i}`);
           ttls.push(heartbeats.ttl / seconds(1));
         }
         heartbeats.heardFrom("n1");
+        clock.after(60_000, () => ttls.push(heartbeats.ttl / seconds(1)));
       });
       expect([ttls[0], ttls[9], ttls[39]]).to.eql([10, 10, 40]);
       await clock.advance(49_000);
       expect(state.tables.nodes.get("n1").Status).to.equal("ready");
       await clock.advance(2000);
+      expect(state.tables.nodes.get("n1").Status).to.equal("down");
+      await clock.advance(10_000);
+      expect(ttls[40], "those that are down do not count").to.equal(10);
+    });
+
+    it("find a silent node although the leader pauses again and again", async () => {
+      let pausedMs = 0;
+      const leaping = {
+        after: (ms, callback) => clock.after(ms, callback),
+        monotonicMs: () => clock.monotonicMs() + pausedMs,
+      };
+      state.addNode(sampleFingerprint("n1"));
+      void withScope(ending.signal, (scope) =>
+        new Heartbeats({ ...term, clock: leaping }, scope).heardFrom("n1"),
+      );
+      for (let i = 0; i < 4; i++) {
+        await clock.advance(9500);
+        pausedMs += 2000;
+      }
       expect(state.tables.nodes.get("n1").Status).to.equal("down");
     });
 

@@ -10,16 +10,17 @@ export class Heartbeats {
   readonly #scope: Scope;
   readonly #timers = new Map<string, Cancel>();
   #lastAwakeMs: number;
-  /** When this process last came back from a pause, during which it could hear nobody. */
-  #resumedMs = -Infinity;
+  /** For how long in all this process has been held up, and so could hear nobody. */
+  #pausedMs = 0;
 
   constructor(term: Term, scope: Scope) {
     const { ttl, failoverTtl } = term.options.heartbeats;
     this.#term = term;
     this.#scope = scope;
     this.#lastAwakeMs = term.clock.monotonicMs();
-    const withinMs = toMillis(failoverTtl) + toMillis(this.ttl) - toMillis(ttl);
-    for (const node of term.state.tables.nodes.scan()) if (!isSilent(node)) this.#expect(node.ID, withinMs);
+    const nodes = [...term.state.tables.nodes.scan()].filter((node) => !isSilent(node));
+    const withinMs = toMillis(failoverTtl) + toMillis(this.#ttlAmong(nodes.length)) - toMillis(ttl);
+    for (const { ID } of nodes) this.#expect(ID, withinMs);
     scope.spawn("stalls", (signal) => this.#watchForStalls(signal));
   }
 
@@ -30,31 +31,29 @@ export class Heartbeats {
 
   /** Of a lease that is granted now. */
   get ttl(): Duration {
-    const { options, state } = this.#term;
-    const { ttl, mostPerSecond = Infinity } = options.heartbeats;
-    const needed = millis(Math.floor((2000 * state.tables.nodes.size) / mostPerSecond));
-    return needed > ttl ? needed : ttl;
+    return this.#ttlAmong(this.size);
   }
 
   heardFrom(nodeId: string): void {
-    this.#expect(nodeId, this.#patienceMs);
+    this.#expect(nodeId, toMillis(this.ttl) + toMillis(this.#term.options.heartbeats.grace));
   }
 
-  get #patienceMs(): number {
-    return toMillis(this.ttl) + toMillis(this.#term.options.heartbeats.grace);
+  #ttlAmong(nodes: number): Duration {
+    const { ttl, mostPerSecond = Infinity } = this.#term.options.heartbeats;
+    const needed = millis(Math.floor((2000 * nodes) / mostPerSecond));
+    return needed > ttl ? needed : ttl;
   }
 
   #expect(nodeId: string, withinMs: number): void {
     if (this.#scope.signal.aborted) return;
+    const pausedMs = this.#notePause();
     this.#timers.get(nodeId)?.();
-    this.#timers.set(
-      nodeId,
-      this.#term.clock.after(withinMs, () => this.#expire(nodeId)),
-    );
+    const expire = (): void => this.#expire(nodeId, Math.min(withinMs, this.#notePause() - pausedMs));
+    this.#timers.set(nodeId, this.#term.clock.after(withinMs, expire));
   }
 
-  #expire(NodeID: string): void {
-    const owedMs = this.#patienceMs - this.#listeningMs();
+  /** `owedMs` is how much of the wait for it passed in pauses. */
+  #expire(NodeID: string, owedMs: number): void {
     if (owedMs > 0) return this.#expect(NodeID, owedMs);
     this.#timers.delete(NodeID);
     this.#term.log.warn({ node_id: NodeID }, "a node missed its heartbeat");
@@ -66,18 +65,19 @@ export class Heartbeats {
     });
   }
 
-  #listeningMs(): number {
+  /** Gives the total so far. */
+  #notePause(): number {
     const nowMs = this.#term.clock.monotonicMs();
-    if (nowMs - this.#lastAwakeMs > 2 * STALL_CHECK_MS) this.#resumedMs = nowMs;
+    const gapMs = nowMs - this.#lastAwakeMs;
     this.#lastAwakeMs = nowMs;
-    return nowMs - this.#resumedMs;
+    return gapMs > 2 * STALL_CHECK_MS ? (this.#pausedMs += gapMs) : this.#pausedMs;
   }
 
   async #watchForStalls(signal: AbortSignal): Promise<void> {
     try {
       for (;;) {
         await sleep(this.#term.clock, STALL_CHECK_MS, signal);
-        this.#listeningMs();
+        this.#notePause();
       }
     } finally {
       for (const cancel of this.#timers.values()) cancel();

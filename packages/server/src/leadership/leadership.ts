@@ -16,7 +16,6 @@ import { LevelKeeper } from "../upgrades/level-keeper.js";
 import { Locks } from "../variables/locks.js";
 import { Broker } from "./broker.js";
 import { committer, type Term } from "./commit.js";
-
 import { DeploymentWatcher } from "./deployment-watcher.js";
 import { Drainer } from "./drainer.js";
 import { Heartbeats } from "./heartbeats.js";
@@ -108,7 +107,7 @@ export function lead(
     heartbeats,
     write: (operation, wanted) => runWrite(writing, operation, wanted),
     isHere: true,
-    relay: (message) => attend(term, heartbeats, recorder, message),
+    relay: (message, wanted) => attend(term, heartbeats, recorder, message, wanted),
   };
 }
 

@@ -26,11 +26,14 @@ export async function attend(
   heartbeats: Heartbeats,
   recorder: ReportRecorder,
   message: Relayed,
+  wanted: AbortSignal,
 ): Promise<Acknowledgement> {
+  // As the wait for the node begins: a longer one, granted later, would outlast that.
+  const TTL = heartbeats.ttl;
   if ("Hello" in message) await register(term, heartbeats, message.Hello);
   else if ("Heartbeat" in message) await renew(term, heartbeats, proven(term, message.Heartbeat));
   else if ("Reports" in message)
-    await record(recorder, proven(term, message.Reports), message.Reports.Allocations);
+    await record(recorder, proven(term, message.Reports), message.Reports.Allocations, wanted);
   const ruling =
     "Ask" in message ? await rule(term, proven(term, message.Ask), message.Ask.Petition) : undefined;
   const derived =
@@ -42,7 +45,7 @@ export async function attend(
       ? await answerClaim(term, proven(term, message.Claim), message.Claim.Request)
       : undefined;
   return {
-    TTL: heartbeats.ttl,
+    TTL,
     Index: term.state.index,
     ...(ruling && { Ruling: ruling }),
     ...(derived && { Derived: derived }),
@@ -97,6 +100,7 @@ async function record(
   recorder: ReportRecorder,
   NodeID: string,
   reports: readonly AllocationReport[],
+  wanted: AbortSignal,
 ): Promise<void> {
   for (let from = 0; from < reports.length; from += MOST_REPORTS_PER_ENTRY) {
     const Allocations = reports.slice(from, from + MOST_REPORTS_PER_ENTRY);
@@ -110,7 +114,7 @@ async function record(
       const flaw = Services && flawInListing(Services);
       if (flaw) throw new DroverError("invalid", `A node cannot report that listing of services: ${flaw}.`);
     }
-    await recorder.record({ NodeID, Allocations });
+    await recorder.record({ NodeID, Allocations }, wanted);
   }
 }
 

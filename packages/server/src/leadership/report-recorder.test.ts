@@ -19,7 +19,9 @@ describe("nodes' reports", () => {
       return { result: state.run(type, body) };
     };
     const recorder = new ReportRecorder({ state: { level }, commit });
-    const outcomes = await Promise.allSettled(all.map((reports) => recorder.record(reports)));
+    const outcomes = await Promise.allSettled(
+      all.map(({ wanted = new AbortController().signal, ...reports }) => recorder.record(reports, wanted)),
+    );
     return { entries, refusals: outcomes.map(({ reason }) => reason?.message) };
   }
 
@@ -29,6 +31,14 @@ describe("nodes' reports", () => {
       nodeIds(104).map((id) => reportsOf(id, 4)),
     );
     expect(entries.map(([, nodes]) => nodes)).to.eql([1, 1, 1, 1, 64, 36]);
+  });
+
+  it("are dropped if their nodes have given up waiting", async () => {
+    const wanted = AbortSignal.abort(new Error("gone"));
+    const all = nodeIds(8).map((id, i) => ({ ...reportsOf(id), ...(i > 4 && { wanted }) }));
+    const { entries, refusals } = await recordAll(new LoneState(), all);
+    expect(entries.map(([, nodes]) => nodes)).to.eql([1, 1, 1, 1, 1]);
+    expect(refusals.slice(4)).to.eql([undefined, "gone", "gone", "gone"]);
   });
 
   it("are refused only for the node that is silent", async () => {

@@ -11,6 +11,7 @@ const MOST_IN_FLIGHT = 4;
 
 interface Waiting {
   readonly reports: NodeReports;
+  readonly wanted: AbortSignal;
   readonly resolve: () => void;
   readonly reject: (error: unknown) => void;
 }
@@ -24,14 +25,16 @@ export class ReportRecorder {
     this.#term = term;
   }
 
-  async record(reports: NodeReports): Promise<void> {
+  async record(reports: NodeReports, wanted: AbortSignal): Promise<void> {
     const { state, commit } = this.#term;
-    await (state.level < JOINT_REPORTS_LEVEL ? commit("allocation.report", reports) : this.#join(reports));
+    await (state.level < JOINT_REPORTS_LEVEL
+      ? commit("allocation.report", reports)
+      : this.#join(reports, wanted));
   }
 
-  #join(reports: NodeReports): Promise<void> {
+  #join(reports: NodeReports, wanted: AbortSignal): Promise<void> {
     return new Promise((resolve, reject) => {
-      this.#waiting.push({ reports, resolve, reject });
+      this.#waiting.push({ reports, wanted, resolve, reject });
       if (this.#inFlight < MOST_IN_FLIGHT) void this.#drain();
     });
   }
@@ -39,8 +42,7 @@ export class ReportRecorder {
   /** It ends with the term, since every commit then fails at once. */
   async #drain(): Promise<void> {
     this.#inFlight++;
-    while (this.#waiting.size > 0) {
-      const batch = this.#nextBatch();
+    for (let batch; (batch = this.#nextBatch()).length > 0;) {
       try {
         const Nodes = batch.map(({ reports }) => reports);
         const { result: refused } = await this.#term.commit("allocation.reportAll", { Nodes });
@@ -60,6 +62,11 @@ export class ReportRecorder {
     const batch = new Map<string, Waiting>();
     let [count, bytes] = [0, 0];
     for (let next; (next = this.#waiting.peek()); this.#waiting.shift()) {
+      // Its node has given up, and sends the same again in its next session.
+      if (next.wanted.aborted) {
+        next.reject(next.wanted.reason);
+        continue;
+      }
       const { NodeID, Allocations } = next.reports;
       count += Allocations.length;
       for (const report of Allocations) bytes += bulkOf(report);

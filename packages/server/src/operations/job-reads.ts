@@ -62,7 +62,7 @@ export const jobReads: ReadHandlers<Under<"jobs">> = {
   "jobs.read"(tables, { params }, { server }) {
     const head = headOf(tables, params);
     const version = versionOf(tables, head);
-    // Its scaling policies change only with its version.
+    // Its scaling policies change only with its version. The view is made even so: what it reads gives the index.
     return server.renderings.of(version, head, withPolicyIds(tables, jobView(version, head)));
   },
 

@@ -32,6 +32,10 @@ export class AssignmentFeed {
     return this.#changed?.size ?? this.#state.tables.allocations.count("node", this.#nodeId);
   }
 
+  get isFull(): boolean {
+    return this.#changed === undefined;
+  }
+
   changed(allocationId: string): void {
     this.#changed?.add(allocationId);
     this.#news.notify();
@@ -67,7 +71,7 @@ export class AssignmentFeed {
     // The backup may not know the node, and may have other jobs under the versions that were sent.
     if (history.epoch !== this.#epoch)
       throw new DroverError("unavailable", "A snapshot has been restored, so the session must start again.");
-    const Full = this.#changed === undefined;
+    const Full = this.isFull;
     const ids = [...(this.#changed ?? this.#sent.allocationIds)];
     const node = Full || this.#owesStanding ? tables.nodes.get(this.#nodeId) : undefined;
     const orphans = Full || this.#owesOrphans ? tables.remoteTasks.by("orphanOn", this.#nodeId) : undefined;

@@ -31,6 +31,20 @@ describe("the dispatcher", () => {
     expect(served.length).to.be.within(200, 230);
   });
 
+  it("shares its time between full lists and news, so that neither waits for all of the other", async () => {
+    const { signal } = new AbortController();
+    const got = { lists: 0, news: 0 };
+    for (let i = 0; i < 3000; i++)
+      void dispatcher.turn({ size: 100, isFull: true }, signal).then(() => got.lists++);
+    await clock.advance(0);
+    got.lists = 0;
+    for (let i = 0; i < 3000; i++)
+      void dispatcher.turn({ size: 1, isFull: false }, signal).then(() => got.news++);
+    await clock.advance(1000);
+    expect(got.news).to.be.within(230, 270);
+    expect(got.lists).to.be.within(32, 39);
+  });
+
   it("gives no turn to a session that has ended", async () => {
     const ending = new AbortController();
     ask(2000, 1, ending.signal);

@@ -14,13 +14,21 @@ const MOST_PER_ROUND = ROUND_MS / MESSAGES.intervalMs;
 interface Sender {
   /** How many allocations it would send now. */
   readonly size: number;
+  /** Whether that is its node's whole list, and not news. */
+  readonly isFull: boolean;
 }
+
+/** In order of arrival. */
+type Line = Map<Sender, () => void>;
 
 export class Dispatcher {
   readonly #clock: Clock;
   readonly #pace = new Pace(MESSAGES);
-  /** In order of arrival. */
-  readonly #line = new Map<Sender, () => void>();
+  /** The two take turns, so that no stop or placement waits for all the nodes that have reconnected. */
+  readonly #lists: Line = new Map();
+  readonly #news: Line = new Map();
+  /** How much more the lists have been given than the news, while both have waited. */
+  #listsLead = 0;
   #cancelRound: Cancel | undefined;
 
   constructor(clock: Clock) {
@@ -28,29 +36,36 @@ export class Dispatcher {
   }
 
   async turn(sender: Sender, signal: AbortSignal): Promise<void> {
-    if (this.#line.size === 0 && this.#pace.allows(this.#clock.monotonicMs(), costOf(sender))) return;
+    if (!this.#cancelRound && this.#pace.allows(this.#clock.monotonicMs(), costOf(sender))) return;
+    const line = sender.isFull ? this.#lists : this.#news;
     await abortable<void>(signal, (resolve) => {
-      this.#line.set(sender, resolve);
+      line.set(sender, resolve);
       this.#cancelRound ??= this.#clock.after(ROUND_MS, () => this.#round());
-      return () => this.#leave(sender);
+      return () => this.#leave(line, sender);
     });
   }
 
   #round(): void {
     this.#cancelRound = this.#clock.after(ROUND_MS, () => this.#round());
     const nowMs = this.#clock.monotonicMs();
-    let left = MOST_PER_ROUND;
-    for (const [sender, resolve] of this.#line) {
+    for (let left = MOST_PER_ROUND; left > 0;) {
+      const areBothWaiting = this.#lists.size > 0 && this.#news.size > 0;
+      const isListsTurn = areBothWaiting ? this.#listsLead < 0 : this.#lists.size > 0;
+      const line = isListsTurn ? this.#lists : this.#news;
+      const [first] = line;
+      if (!first) return;
+      const [sender, resolve] = first;
       const cost = costOf(sender);
-      if (left <= 0 || !this.#pace.allows(nowMs, cost)) return;
+      if (!this.#pace.allows(nowMs, cost)) return;
       left -= cost;
-      this.#leave(sender);
+      this.#listsLead = areBothWaiting ? this.#listsLead + (isListsTurn ? cost : -cost) : 0;
+      this.#leave(line, sender);
       resolve();
     }
   }
 
-  #leave(sender: Sender): void {
-    if (!this.#line.delete(sender) || this.#line.size > 0) return;
+  #leave(line: Line, sender: Sender): void {
+    if (!line.delete(sender) || this.#lists.size + this.#news.size > 0) return;
     this.#cancelRound?.();
     this.#cancelRound = undefined;
   }

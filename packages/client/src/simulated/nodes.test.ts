@@ -1,7 +1,7 @@
 import { rejection } from "@drover/base/testing";
 import { expect } from "chai";
-import { simulateNodes } from "./simulated-nodes.js";
-import { Rig, storedJob } from "./testing/rig.js";
+import { simulateNodes } from "./nodes.js";
+import { Rig, storedJob } from "../testing/rig.js";
 
 describe("simulated nodes", () => {
   const nodes = { servers: ["s1"], cpuMhz: 4000, memoryMiB: 8192, racks: 20 };
@@ -39,14 +39,20 @@ describe("simulated nodes", () => {
     ]);
   });
 
-  it("report allocations healthy, and complete once stopped, if active", async () => {
+  it("report allocations running, healthy after min_healthy_time, and complete once stopped, if active", async () => {
     await rig.listen("s1");
     let announced = 0;
     const simulation = { ...nodes, count: 1, passive: false };
     const done = simulateNodes(rig.world(), simulation, controller.signal, () => announced++);
     await rig.place("a", storedJob("j"), { DeploymentID: "d" });
+    await rig.place("b", storedJob("j"), { DeploymentID: "d" });
+    expect([rig.report("a").ClientStatus, rig.report("a").Healthy]).to.eql(["running", undefined]);
+    const times = ["a", "b"].flatMap((id) => rig.state(id).Events.map(({ Time }) => Time));
+    expect(new Set(times).size).to.equal(6);
+    rig.servers.stop("b");
+    await rig.clock.advance(11_000);
     expect(rig.report("a")).to.include({ ClientStatus: "running", Healthy: true, DeploymentID: "d" });
-    await rig.clock.advance(6000);
+    expect(rig.report("b").ClientStatus).to.equal("complete");
     rig.servers.stop("a");
     await rig.settle();
     expect([rig.report("a").ClientStatus, rig.state("a").State, announced]).to.eql(["complete", "dead", 1]);

@@ -2,34 +2,22 @@
 import { crc32 } from "node:zlib";
 import {
   DroverError,
-  mapValues,
+  type Logger,
   NOMAD_VERSION,
-  once,
+  Pace,
   silentLogger,
-  type UnixNanos,
   withDeadline,
   withScope,
 } from "@drover/base";
-import {
-  type AllocationReport,
-  type Assignment,
-  type Fingerprint,
-  isClientTerminal,
-  isTerminal,
-  type Job,
-  runsToCompletion,
-} from "@drover/model";
-import { OUTSET, SharedConnections } from "@drover/rpc";
-import { reportOf } from "./allocations/report.js";
-import { describeNode } from "./fingerprint/node.js";
-import { Latch } from "./latch.js";
-import { type Assigned, unpackJob } from "./session/assignments.js";
-import type { Member } from "./session/conversation.js";
-import { type ClientWorld, Session } from "./session/session.js";
-import type { TaskRecord } from "./store/records.js";
-import { buildingFolder } from "./tasks/events.js";
-import * as transitions from "./tasks/transitions.js";
+import type { AllocationReport, Fingerprint, Job } from "@drover/model";
+import { SharedConnections } from "@drover/rpc";
+import { describeNode } from "../fingerprint/node.js";
+import { Latch } from "../latch.js";
+import { unpackJob } from "../session/assignments.js";
+import { type ClientWorld, Session } from "../session/session.js";
+import { pretender } from "./pretender.js";
 
+const WARNING_INTERVAL_MS = 10_000;
 const REGISTERING_AT_ONCE = 128;
 const REGISTRATION_TIMEOUT_MS = 15_000;
 const MOST_KNOWN_JOBS = 10_000;
@@ -59,8 +47,7 @@ export async function simulateNodes(
   onRegistered: () => void = () => {},
 ): Promise<void> {
   const network = new SharedConnections(outer.network);
-  // Each session would say the same as all the others.
-  const world = { ...outer, log: silentLogger, network };
+  const world = { ...outer, log: sparing(outer), network };
   const readJob = jobReader();
 
   await withScope(signal, async (scope) => {
@@ -70,7 +57,8 @@ export async function simulateNodes(
       while (next < simulation.count) {
         const session = new Session(world, simulation.servers);
         const fingerprint = describe(world.random.uuid(), next++, simulation);
-        const member = { readJob, ...pretender(world, session, fingerprint, simulation) };
+        const report = simulation.passive ? undefined : (one: AllocationReport) => session.report(one);
+        const member = { readJob, ...pretender(world, fingerprint, report, scope.signal) };
         const hungUp = new Latch();
         scope.spawn("node", (alive) => hungUp.interrupts(alive, (open) => session.run(member, open)));
         await registration(world, session, () => registered, scope.signal);
@@ -139,56 +127,11 @@ function describe(id: string, index: number, { cpuMhz, memoryMiB, racks }: NodeS
   );
 }
 
-function pretender(
-  { clock, random }: ClientWorld,
-  session: Session,
-  fingerprint: Fingerprint,
-  { passive }: NodeSimulation,
-): Member {
-  const secret = random.uuid();
-  let seen = OUTSET;
-  return {
-    hello: () => ({ Fingerprint: fingerprint, Secret: secret, Seen: seen }),
-    assign({ asOf, changed }) {
-      seen = asOf;
-      if (passive) return;
-      const lives = livesAt(clock.now());
-      for (const assigned of changed)
-        if (awaitsReport(assigned.assignment)) session.report(pretendedReport(assigned, lives));
-    },
-    answer() {
-      throw new DroverError("not-found", `${fingerprint.Name} is simulated, and has no files.`);
-    },
+/** Every session would say the same, so only a warning now and then gets through. */
+function sparing({ log, clock }: ClientWorld): Logger {
+  const pace = new Pace({ intervalMs: WARNING_INTERVAL_MS, burst: 1 });
+  const warn = (...said: Parameters<Logger["warn"]>): void => {
+    if (pace.allows(clock.monotonicMs())) log.warn(...said);
   };
-}
-
-function awaitsReport(assignment: Assignment): boolean {
-  const { ClientStatus, DeploymentID, DeploymentStatus } = assignment;
-  if (isTerminal(assignment)) return !isClientTerminal(assignment);
-  return ClientStatus !== "running" || (DeploymentID !== "" && DeploymentStatus?.Healthy === undefined);
-}
-
-/** What becomes of a task that is to run, and of one that is to stop. */
-interface Lives {
-  readonly running: TaskRecord;
-  readonly killed: () => TaskRecord;
-}
-
-function livesAt(now: UnixNanos): Lives {
-  const prepared = transitions.noted(transitions.received(now), buildingFolder, now);
-  const running = transitions.started(prepared, { id: "" }, now);
-  return { running, killed: once(() => transitions.killed(running, now)) };
-}
-
-function pretendedReport({ assignment, job }: Assigned, { running, killed }: Lives): AllocationReport {
-  const ended = isTerminal(assignment);
-  const task = ended ? killed() : running;
-  const isJudged = !ended && !runsToCompletion(job.Type);
-  const { DeploymentID: deploymentId } = assignment;
-  return reportOf({
-    assignment,
-    tasks: mapValues(assignment.AllocatedResources.Tasks, () => task),
-    ...(isJudged && { verdict: { deploymentId, healthy: true } }),
-    ended,
-  });
+  return { ...silentLogger, warn: warn as Logger["warn"] };
 }
