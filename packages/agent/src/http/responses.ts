@@ -11,6 +11,8 @@ const ALWAYS = { "X-Content-Type-Options": "nosniff" };
 const FEED_PATIENCE_MS = 30_000;
 /** Anything shorter fits one packet as it is. */
 const SMALLEST_COMPRESSED = 1400;
+/** Node goes through a text thrice to send it, which for a long one costs more than a copy. */
+const SMALLEST_ENCODED = 64 << 10;
 
 export function sendJson(
   response: ServerResponse,
@@ -92,7 +94,8 @@ function send(response: ServerResponse, status: number, headers: OutgoingHttpHea
     void response
       .writeHead(status, { "Content-Length": Buffer.byteLength(body), ...ALWAYS, ...headers, ...more })
       .end(body);
-  if (text.length < SMALLEST_COMPRESSED || !acceptsGzip(response.req)) return finish(text);
+  if (text.length < SMALLEST_COMPRESSED || !acceptsGzip(response.req))
+    return finish(text.length < SMALLEST_ENCODED ? text : Buffer.from(text));
   const Vary = [response.getHeader("Vary") ?? [], "Accept-Encoding"].flat().join(", ");
   // Off the main thread, and at the quickest level: JSON shrinks tenfold even so.
   gzip(text, { level: 1, chunkSize: 1 << 16 }, (error, packed) =>

@@ -4,7 +4,7 @@ import type { Tables } from "@drover/fsm";
 import type { Evaluation } from "@drover/model";
 import { catalogs } from "../lists/catalogs.js";
 import { page, type Query, select } from "../lists/listing.js";
-import { allocationStub, allocationView } from "../views/allocations.js";
+import { allocationStub, allocationView, allocationStubber } from "../views/allocations.js";
 import { found, type ReadHandlers, type Under } from "./reading.js";
 
 export const schedulingReads: ReadHandlers<Under<"evaluations" | "allocations" | "deployments">> = {
@@ -24,7 +24,7 @@ export const schedulingReads: ReadHandlers<Under<"evaluations" | "allocations" |
     tables.allocations.by("evaluation", params.id).map((one) => allocationStub(tables, one)),
 
   "allocations.list": (tables, { params }, { rights }) =>
-    page(tables, rights, catalogs.allocations, params, (one) => allocationStub(tables, one, params)),
+    page(tables, rights, catalogs.allocations, params, allocationStubber(tables, params)),
 
   "allocations.read": (tables, { params }) =>
     allocationView(tables, found(tables.allocations.get(params.id), "alloc")),

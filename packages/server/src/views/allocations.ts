@@ -18,6 +18,7 @@ export function allocationStub(
   tables: Tables,
   allocation: Allocation,
   { resources = false, task_states = true } = {},
+  { Type } = versionOf(tables, allocation),
 ): AllocationStub {
   return {
     ID: allocation.ID,
@@ -27,7 +28,7 @@ export function allocationStub(
     NodeID: allocation.NodeID,
     NodeName: allocation.NodeName,
     JobID: allocation.JobID,
-    JobType: versionOf(tables, allocation).Type,
+    JobType: Type,
     JobVersion: allocation.JobVersion,
     TaskGroup: allocation.TaskGroup,
     AllocatedResources: resources ? allocation.AllocatedResources : undefined,
@@ -47,6 +48,24 @@ export function allocationStub(
     ModifyIndex: allocation.ModifyIndex,
     CreateTime: allocation.CreateTime,
     ModifyTime: allocation.ModifyTime,
+  };
+}
+
+/** For a long list, in which neighbours mostly run the same version. */
+export function allocationStubber(
+  tables: Tables,
+  shown: { readonly resources: boolean; readonly task_states: boolean },
+): (allocation: Allocation) => AllocationStub {
+  let job: Job | undefined;
+  return (allocation) => {
+    const { JobID, JobCreateIndex, JobVersion, Namespace } = allocation;
+    const isSame =
+      job?.CreateIndex === JobCreateIndex &&
+      job.Version === JobVersion &&
+      job.ID === JobID &&
+      job.Namespace === Namespace;
+    if (!isSame) job = versionOf(tables, allocation);
+    return allocationStub(tables, allocation, shown, job);
   };
 }
 
