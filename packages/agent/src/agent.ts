@@ -3,7 +3,13 @@ import { chmod, mkdir, mkdtemp } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Gateway } from "@drover/api";
-import { keepHeapSmall, type LogControl, optimiseOnlyHotCode, present } from "@drover/base";
+import {
+  keepHeapSmall,
+  keepLargeHeapTight,
+  type LogControl,
+  optimiseOnlyHotCode,
+  present,
+} from "@drover/base";
 import type { Client } from "@drover/client";
 import { AT_ONCE } from "@drover/model";
 import type { Server } from "@drover/server";
@@ -52,7 +58,8 @@ type Teardown = (() => void | Promise<void>)[];
 /** If it cannot start, it leaves nothing running. */
 export async function startAgent(config: AgentConfig, logging: LogControl): Promise<Agent> {
   optimiseOnlyHotCode();
-  if (!config.Server.Enabled) keepHeapSmall();
+  if (config.Server.Enabled) keepLargeHeapTight();
+  else keepHeapSmall();
   const addresses = addressesOf(config);
   const bare = await realWorld(logging.settings);
   const protection = await protect(bare, config);
