@@ -1,3 +1,3 @@
 export * from "./principal.js";
-export { type Area, Rights } from "./rights.js";
+export { type Area, isConfining, Rights } from "./rights.js";
 export * from "./workload.js";

@@ -126,3 +126,8 @@ function placeOf(namespace: string, path: string): string {
 function namespaceIn(place: string): string {
   return place.slice(0, place.indexOf("\0"));
 }
+
+/** Whether its tasks see only their own files. A command in any other's task is one on the node. */
+export function isConfining(driver: string): boolean {
+  return driver === "docker" || driver === "exec";
+}

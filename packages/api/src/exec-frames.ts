@@ -24,12 +24,12 @@ interface Flow {
   readonly close?: boolean;
 }
 
-interface InputFrame {
+export interface InputFrame {
   readonly stdin?: Flow;
   readonly tty_size?: { readonly height: number; readonly width: number };
 }
 
-interface OutputFrame extends Partial<Record<OutputName, Flow>> {
+export interface OutputFrame extends Partial<Record<OutputName, Flow>> {
   readonly exited?: boolean;
   readonly result?: { readonly exit_code?: number };
   /** Not in Nomad, which has only the 123 bytes of a closing frame for this. */

@@ -1,19 +1,15 @@
 // Between operations and URLs, both ways.
-import { type Dictionary, DroverError, groupBy, lookUp, quote } from "@drover/base";
-import type { Operation, Route } from "./operation.js";
+import { type Dictionary, DroverError, groupBy, lookUp, mapValues, quote } from "@drover/base";
+import type { Operation } from "./operation.js";
 import { type OperationName, operations } from "./table.js";
+import { fillRoute, partsOf, type RouteParts, type UrlValue, VARIABLE } from "./urls.js";
 
-const VARIABLE = /([:*])(\w+)/g;
-
-interface Matcher {
+interface Matcher extends Omit<RouteParts, "method"> {
   readonly name: OperationName;
   readonly methods: readonly string[];
-  readonly path: string;
   /** What follows its last variable. Comparing that rules out most, at a fraction of a pattern's cost. */
   readonly tail: string;
   readonly pattern: RegExp;
-  /** What the query must hold. */
-  readonly fixed: readonly [key: string, value: string][];
 }
 
 const matchers = groupBy(
@@ -64,35 +60,11 @@ export function matchRoute(method: string, url: string): { name: OperationName; 
   return { name: match.name, params };
 }
 
-/** The method, and the path with its query. Parameters that are undefined or null are left out, and a list repeats. */
-export function urlOf(
-  name: OperationName,
-  params: Dictionary<string | number | boolean | readonly string[] | null | undefined>,
-): { method: string; url: string } {
-  const { method, path, fixed } = partsOf(operations[name].route);
-  const { params: declared }: Operation = operations[name];
-  const given = [...fixed, ...Object.entries(params)].filter(
-    ([, value]) => value !== undefined && value !== null,
-  );
-  const query = new URLSearchParams(
-    given.flatMap(([key, value]) =>
-      [lookUp(declared, key)?.write?.(value) ?? value]
-        .flat()
-        .map((one): [string, string] => [key, String(one)]),
-    ),
-  );
-  const filled = path.replace(VARIABLE, (_, _kind, key: string) => {
-    const value = query.get(key);
-    if (!value) throw new DroverError("invalid", `${name} needs the parameter ${quote(key)}.`);
-    query.delete(key);
-    return encodeURIComponent(value);
-  });
-  return { method, url: query.size > 0 ? `${filled}?${query.toString()}` : filled };
-}
-
-function partsOf(route: Route): { method: string } & Pick<Matcher, "path" | "fixed"> {
-  const [method = "", path = "", query] = route.split(/[ ?]/);
-  return { method, path, fixed: [...new URLSearchParams(query)] };
+export function urlOf(name: OperationName, params: Dictionary<UrlValue>): { method: string; url: string } {
+  const { route, params: declared }: Operation = operations[name];
+  const written = (value: UrlValue, key: string): UrlValue =>
+    value === undefined || value === null ? value : (lookUp(declared, key)?.write?.(value) ?? value);
+  return fillRoute(name, route, mapValues(params, written));
 }
 
 /** What comes before its first variable. */

@@ -49,14 +49,17 @@ function editDistance(a: string, b: string): number {
 /** A file as editors save it: UTF-8 or UTF-16. It is `lossy` if some bytes were not text. */
 export function decodeText(content: Uint8Array): { text: string; lossy: boolean } {
   const bytes = Buffer.from(content);
+  const encoding = encodingOf(bytes);
+  if (encoding === "utf-8") return { text: bytes.toString("utf8"), lossy: !isUtf8(bytes) };
+  return { text: (encoding === "utf-16be" ? bytes.swap16() : bytes).toString("utf16le"), lossy: false };
+}
+
+export function encodingOf(bytes: Uint8Array): "utf-8" | "utf-16be" | "utf-16le" {
   const [first, second] = bytes;
+  if (bytes.length % 2 === 1) return "utf-8";
   // With no byte order mark, the zero half of an opening ASCII character gives UTF-16 away.
-  const bigEndian = (first === 0xfe && second === 0xff) || first === 0;
-  const littleEndian = (first === 0xff && second === 0xfe) || second === 0;
-  if ((!bigEndian && !littleEndian) || bytes.length % 2 === 1) {
-    return { text: bytes.toString("utf8"), lossy: !isUtf8(bytes) };
-  }
-  return { text: (bigEndian ? bytes.swap16() : bytes).toString("utf16le"), lossy: false };
+  if ((first === 0xfe && second === 0xff) || first === 0) return "utf-16be";
+  return (first === 0xff && second === 0xfe) || second === 0 ? "utf-16le" : "utf-8";
 }
 
 /** Whether a text is those parts in order, with anything between them. */

@@ -55,9 +55,12 @@ type Input<N extends OperationName, P = ParamsOf<N>> = Pick<P, Needed<N> & keyof
   readonly [K in Exclude<keyof P, Needed<N> | "plain" | "ws_handshake">]?: Typed<P[K]> | undefined;
 } & (Body<N> extends undefined ? unknown : Body<N>);
 
-type Call<N extends OperationName, R> = [Needed<N>, Body<N>] extends [never, undefined]
-  ? (input?: Input<N>, options?: CallOptions) => R
-  : (input: Input<N>, options?: CallOptions) => R;
+export type Call<N extends OperationName, R, Options = CallOptions> = [Needed<N>, Body<N>] extends [
+  never,
+  undefined,
+]
+  ? (input?: Input<N>, options?: Options) => R
+  : (input: Input<N>, options?: Options) => R;
 
 interface Blocking<N extends OperationName> {
   readonly withMeta: Call<N, Promise<Answer<ResultOf<N>>>>;
@@ -76,11 +79,17 @@ export type Streamed = {
   [N in OperationName]: ResultOf<N> extends Uint8Array | AsyncIterable<unknown> ? N : never;
 }[OperationName];
 
-type Method<N extends OperationName> = N extends Streamed
-  ? Call<N, N extends OperationName<"feed"> | InteractiveName ? ResultOf<N> : AsyncIterable<Uint8Array>>
-  : Call<N, Promise<ResultOf<N>>> & (N extends OperationName<"read"> ? Blocking<N> & Paged<N> : unknown);
+/** What a call gives. */
+export type Output<N extends OperationName> = N extends Streamed
+  ? N extends OperationName<"feed"> | InteractiveName
+    ? ResultOf<N>
+    : AsyncIterable<Uint8Array>
+  : Promise<ResultOf<N>>;
 
-type Family<N> = N extends `${infer F}.${string}` ? F : never;
+type Method<N extends OperationName> = Call<N, Output<N>> &
+  (N extends OperationName<"read"> ? Blocking<N> & Paged<N> : unknown);
+
+export type Family<N> = N extends `${infer F}.${string}` ? F : never;
 
 export interface RawRequest {
   readonly method?: string | undefined;

@@ -4,9 +4,10 @@ import { pipeline } from "node:stream";
 import { text } from "node:stream/consumers";
 import { changesAnything, type Operation, type OperationName, operations, urlOf } from "@drover/api";
 import { type Dictionary, DroverError, quote } from "@drover/base";
-import { baseOf, isLocal, socketPathOf } from "./address.js";
-import { cutOff, isTlsAlert, refusal, unreachable } from "./errors.js";
+import { baseOf, isLocal, shown, socketPathOf } from "./address.js";
+import { cutOff, isTlsAlert, unreachable } from "./errors.js";
 import type { Pool } from "./pool.js";
+import { refusal } from "./refusals.js";
 import type { Settings } from "./settings.js";
 
 export const CONNECT_TIMEOUT_MS = 10_000;
@@ -46,7 +47,12 @@ export async function exchange(call: Call): Promise<Response> {
   const isVerdict =
     operations[call.name].returns.isVerdict && headers["content-type"]?.startsWith("application/json");
   if (status === 200 || status === 204 || isVerdict) return response;
-  throw refusal(call.settings.address, status, headers["x-drover-error"]?.toString(), await text(body));
+  throw refusal(
+    shown(call.settings.address),
+    status,
+    headers["x-drover-error"]?.toString(),
+    await text(body),
+  );
 }
 
 /** Any status is an answer. */

@@ -4,10 +4,11 @@ import { text } from "node:stream/consumers";
 import { type ExecInput, type ExecOutput, HEARTBEAT_FRAME, inputFrames, readOutput } from "@drover/api";
 import { childOf, sleep, systemClock, unlessAborted } from "@drover/base";
 import type { WebSocket } from "ws";
-import { baseOf, socketPathOf } from "./address.js";
+import { baseOf, shown, socketPathOf } from "./address.js";
 import type { CommandInput } from "./drover.js";
-import { cutOff, refusal, unreachable } from "./errors.js";
+import { cutOff, unreachable } from "./errors.js";
 import { type Call, CONNECT_TIMEOUT_MS, credentialsOf, encode, pathAt } from "./exchange.js";
+import { refusal } from "./refusals.js";
 
 /** Proxies close a connection that is silent for long. */
 const HEARTBEAT_MS = 10_000;
@@ -78,7 +79,7 @@ function opened(socket: WebSocket, address: URL): Promise<void> {
     socket.once("unexpected-response", (_, response) => {
       const { statusCode = 0, headers } = response;
       text(response).then(
-        (body) => reject(refusal(address, statusCode, headers["x-drover-error"]?.toString(), body)),
+        (body) => reject(refusal(shown(address), statusCode, headers["x-drover-error"]?.toString(), body)),
         (error: unknown) => reject(unreachable(address, error)),
       );
     });

@@ -5,6 +5,7 @@ import { DroverError } from "@drover/base";
 export async function* unframe(
   body: AsyncIterable<Uint8Array>,
   onLoss?: () => void,
+  decode = (base64: string): Uint8Array => Buffer.from(base64, "base64"),
 ): AsyncIterable<Uint8Array> {
   const decoder = new TextDecoder();
   let pending = "";
@@ -16,7 +17,7 @@ export async function* unframe(
       taken += frame.length;
       const { Data, FileEvent } = JSON.parse(frame) as StreamFrame;
       if (FileEvent) onLoss?.();
-      if (Data) yield Buffer.from(Data, "base64");
+      if (Data) yield decode(Data);
     }
     pending = pending.slice(taken);
   }

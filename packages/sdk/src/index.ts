@@ -52,5 +52,5 @@ export { connect } from "./connect.js";
 export { defineJob, type GroupDefinition, type JobDefinition, type TaskDefinition } from "./define-job.js";
 export { type DevCluster, type DevClusterOptions, startDevCluster } from "./dev-cluster.js";
 export type { Answer, CallOptions, CommandInput, Drover, RawRequest, RawResponse } from "./drover.js";
-export { ResponseError } from "./errors.js";
+export { ResponseError } from "./refusals.js";
 export type { ConnectOptions } from "./settings.js";

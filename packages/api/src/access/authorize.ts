@@ -1,5 +1,5 @@
 // Holds a request to its operation's permission. Servers and clients both do it here.
-import type { Area, Principal, Rights } from "@drover/acl";
+import { type Area, isConfining, type Principal, type Rights } from "@drover/acl";
 import { type Dictionary, DroverError, once, quote } from "@drover/base";
 import {
   type Capability,
@@ -14,9 +14,6 @@ import { ALL_NAMESPACES, type Operation } from "../operation.js";
 import { parseCarriedJob, parseParams, parseRequest, type Request } from "../request.js";
 import { operations } from "../table.js";
 import type { Namespaced, Permission } from "./permission.js";
-
-/** Those whose tasks see only their own files. A command in any other's task is one on the node. */
-const CONFINING_DRIVERS = new Set(["docker", "exec"]);
 
 /** What the agent knows of the things that requests name. */
 export interface Directory {
@@ -108,7 +105,7 @@ const checks = {
     const lack = ofAllocation(rights, capability, given);
     if (lack) return lack;
     const driver = given.directory.driverOf(idIn(given), given.params().task ?? "");
-    if (driver === undefined || CONFINING_DRIVERS.has(driver)) return undefined;
+    if (driver === undefined || isConfining(driver)) return undefined;
     return ofAllocation(rights, "alloc-node-exec", given);
   },
   disk(rights, capability: OfNamespace, given) {

@@ -1,4 +1,4 @@
-import type { Dictionary } from "@drover/base";
+import { compareText, type Dictionary, quote } from "@drover/base";
 
 /** How the nodes fared when a group was to be placed. Each dictionary counts nodes. */
 export interface PlacementMetrics {
@@ -45,4 +45,26 @@ export interface NodeScore {
 
 export interface RunnerUp extends NodeScore {
   readonly NodeID: string;
+}
+
+/** In Nomad's words. */
+export function reasonsIn(metrics: PlacementMetrics): string[] {
+  const each = (counts: Dictionary<number>, say: (name: string, nodes: number) => string): string[] =>
+    Object.entries(counts)
+      .sort(([a], [b]) => compareText(a, b))
+      .map(([name, nodes]) => say(quote(name), nodes));
+  return [
+    ...(metrics.NodesEvaluated === 0 ? ["No nodes were eligible for evaluation"] : []),
+    ...each(metrics.NodesAvailable, (name, nodes) =>
+      nodes === 0 ? `No nodes are available in datacenter ${name}` : "",
+    ),
+    ...each(metrics.ClassFiltered, (name, nodes) => `Class ${name}: ${nodes} nodes excluded by filter`),
+    ...each(
+      metrics.ConstraintFiltered,
+      (name, nodes) => `Constraint ${name}: ${nodes} nodes excluded by filter`,
+    ),
+    ...(metrics.NodesExhausted > 0 ? [`Resources exhausted on ${metrics.NodesExhausted} nodes`] : []),
+    ...each(metrics.ClassExhausted, (name, nodes) => `Class ${name} exhausted on ${nodes} nodes`),
+    ...each(metrics.DimensionExhausted, (name, nodes) => `Dimension ${name} exhausted on ${nodes} nodes`),
+  ].filter(Boolean);
 }

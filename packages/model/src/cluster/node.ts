@@ -121,6 +121,20 @@ export function takesPlacements(node: Node): boolean {
   return node.Status === "ready" && node.SchedulingEligibility === "eligible";
 }
 
+/** What a node has for allocations, once it has kept its own share. */
+export function offeredBy(
+  total: NodeResources,
+  kept: ReservedResources,
+): Record<"cpuMhz" | "memoryMiB" | "diskMiB" | "coreMhz", number> {
+  const coreMhz = Math.floor(total.Cpu.CpuShares / Math.max(1, total.Cpu.TotalCpuCores));
+  return {
+    cpuMhz: total.Cpu.CpuShares - kept.Cpu.CpuShares - coreMhz * kept.Cpu.ReservedCpuCores.length,
+    memoryMiB: total.Memory.MemoryMB - kept.Memory.MemoryMB,
+    diskMiB: total.Disk.DiskMB - kept.Disk.DiskMB,
+    coreMhz,
+  };
+}
+
 /** Reads "22,80,8500-8600"; undefined if it is malformed. */
 export function parsePortRanges(text: string): number[] | undefined {
   return parseRanges(text, 1, 65535);

@@ -6,6 +6,7 @@ import {
   type AllocatedResources,
   type DeviceKind,
   type Node,
+  offeredBy,
   parsePortRanges,
   peakOf,
   type Placement,
@@ -51,7 +52,7 @@ export const NO_DEVICES_FREE = "devices: no devices match request";
 
 export function roomOn(node: Node, used: Claim = NO_CLAIM): Room {
   const { NodeResources: total, ReservedResources: kept } = node;
-  const coreMhz = Math.floor(total.Cpu.CpuShares / Math.max(1, total.Cpu.TotalCpuCores));
+  const { cpuMhz, memoryMiB, diskMiB, coreMhz } = offeredBy(total, kept);
   const addresses = total.NodeNetworks.flatMap(({ Addresses }) => Addresses);
   // One address can be in several host networks, and what any of them keeps on it is kept.
   const reservedOn = (ip: string): string =>
@@ -60,9 +61,9 @@ export function roomOn(node: Node, used: Claim = NO_CLAIM): Room {
       kept.Networks.ReservedHostPorts,
     );
   const capacity = {
-    cpuMhz: total.Cpu.CpuShares - kept.Cpu.CpuShares - coreMhz * kept.Cpu.ReservedCpuCores.length,
-    memoryMiB: total.Memory.MemoryMB - kept.Memory.MemoryMB,
-    diskMiB: total.Disk.DiskMB - kept.Disk.DiskMB,
+    cpuMhz,
+    memoryMiB,
+    diskMiB,
     coreMhz,
     cores: total.Cpu.ReservableCpuCores.filter((core) => !kept.Cpu.ReservedCpuCores.includes(core)),
     devices: total.Devices.flatMap((kind) =>
