@@ -50,6 +50,7 @@ const layers = {
   ],
   sdk: ["base", "model", "api"],
   cli: ["base", "archive", "hcl", "template", "model", "jobspec", "agent", "sdk"],
+  ui: ["base", "model", "acl", "sdk"],
   sim: [
     "base",
     "archive",
@@ -117,9 +118,16 @@ const importsOf = ([name, allowed]) => ({
               "**/src/**",
               "**/lib/**",
               ...allowed.flatMap((other) =>
-                ["", "/testing", "/simulation", "/syntax", "/templates", "/sockaddr", "/gateway"].map(
-                  (entry) => `!@drover/${other}${entry}`,
-                ),
+                [
+                  "",
+                  "/testing",
+                  "/simulation",
+                  "/syntax",
+                  "/templates",
+                  "/sockaddr",
+                  "/gateway",
+                  "/browser",
+                ].map((entry) => `!@drover/${other}${entry}`),
               ),
             ],
             message: `${name} may import only the entry files of: ${allowed.join(", ") || "no other package"}.`,

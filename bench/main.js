@@ -19,7 +19,7 @@ Measures drover, beside nomad and etcd if they are on PATH. It needs root, to ru
   --node-flag F    Pass this to the Node of drover's agents, as in --node-flag=--cpu-prof
 
 Cases: ${Object.keys(cases).join(", ")}
-Those of "scale" take minutes and up to 12 GB, and run only when named.`;
+Those of "scale" take minutes and up to 12 GB, and "pages" needs chromium. They run only when named.`;
 
 function refuse(message) {
   console.error(`${message}\n\n${USAGE}`);
@@ -53,7 +53,7 @@ const matches = (name, word) => name === word || name.startsWith(`${word}.`);
 for (const word of wanted)
   if (!Object.keys(cases).some((name) => matches(name, word))) refuse(`There is no case "${word}".`);
 const chosen = Object.keys(cases).filter((name) =>
-  wanted.length === 0 ? !matches(name, "scale") : wanted.some((word) => matches(name, word)),
+  wanted.length === 0 ? !/^(scale|pages)\./.test(name) : wanted.some((word) => matches(name, word)),
 );
 
 if (!existsSync("/run/sealed")) {

@@ -1,5 +1,6 @@
 import { boot } from "./boot.js";
 import { failover } from "./failover.js";
+import { pages } from "./pages.js";
 import { placement } from "./place.js";
 import { raft } from "./raft.js";
 import { reading } from "./read.js";
@@ -20,4 +21,5 @@ export const cases = Object.fromEntries([
   ...named("boot", boot, "nomad"),
   ...named("raft", raft, "etcd"),
   ...named("scale", scale),
+  ...named("pages", pages),
 ]);

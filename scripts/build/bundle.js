@@ -4,6 +4,7 @@ import { build } from "esbuild";
 import { declarations } from "./declarations.js";
 import { filesUnder, manifestOf, packageFolders, publish, root } from "./files.js";
 import { licencesOf } from "./licences.js";
+import { pages } from "./pages.js";
 
 // Everything lands side by side in dist/, so `new URL("./name", import.meta.url)` finds a worker or
 // a shell script there just as it does in a package's lib/.
@@ -37,9 +38,10 @@ export async function bundle() {
     .flatMap((folder) => filesUnder(join(folder, "src")))
     .filter((path) => path.endsWith(".sh"))
     .map((path) => ({ path: join(dist, basename(path)), contents: readFileSync(path) }));
+  const ui = await pages(join(dist, "ui"));
   const licences = {
     path: join(dist, "THIRD-PARTY-LICENSES.txt"),
-    contents: Buffer.from(licencesOf(Object.keys(metafile.inputs))),
+    contents: Buffer.from(licencesOf([...Object.keys(metafile.inputs), ...ui.inputs])),
   };
-  publish(dist, [...outputFiles, ...scripts, licences, ...declarations(join(dist, "types"))]);
+  publish(dist, [...outputFiles, ...scripts, ...ui.files, licences, ...declarations(join(dist, "types"))]);
 }

@@ -9,7 +9,7 @@ export async function compile() {
 
 async function compilePackage(folder) {
   const [src, lib] = [join(folder, "src"), join(folder, "lib")];
-  const files = filesUnder(src).filter((path) => !path.endsWith(".d.ts"));
+  const files = filesUnder(src).filter((path) => !/\.(d\.ts|tsx|css)$/.test(path));
   const { outputFiles } = await build({
     entryPoints: files.filter((path) => path.endsWith(".ts")),
     outbase: src,

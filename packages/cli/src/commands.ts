@@ -306,6 +306,7 @@ export const commands: CommandTable = {
   ...tlsCommands,
 
   status: { summary: "Describe whatever has an ID", load: () => import("./status.js") },
+  ui: { summary: "Open the web pages", load: () => import("./ui.js") },
   agent: { summary: "Run a server, a client or both", load: () => import("./agents/agent.js") },
   "agent-info": { summary: "Print an agent's own figures", load: () => import("./agents/agent-info.js") },
   monitor: { summary: "Follow an agent's log", load: () => import("./agents/monitor.js") },

@@ -583,9 +583,9 @@ describe("an agent's configuration", () => {
     }
 
     it("even if a later file takes back a restriction", () => {
-      expect(() => load([SERVER, "ui { enabled = true }", "ui { enabled = false }"])).to.throw(
-        "1.hcl:1:6: enabled is not supported",
-      );
+      expect(() =>
+        load([SERVER, "client { no_host_uuid = false }", "client { no_host_uuid = true }"]),
+      ).to.throw("1.hcl:1:10: no_host_uuid is not supported");
     });
 
     it("without quoting a secret", () => {

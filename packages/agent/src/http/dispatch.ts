@@ -10,6 +10,8 @@ import { admitRequest } from "./requests.js";
 import { headersOf, sendError, sendFeed, sendJson, sendStream, sendText } from "./responses.js";
 import { needsSocket } from "./upgrades.js";
 
+const PAGE = /^\/(?:ui(?:[/?]|$)|\?|$)/;
+
 export async function dispatch(
   roles: Roles,
   incoming: IncomingMessage,
@@ -19,6 +21,8 @@ export async function dispatch(
   for (const [name, value] of Object.entries(roles.config.HTTPAPIResponseHeaders))
     response.setHeader(name, value);
   try {
+    if (PAGE.test(incoming.url ?? ""))
+      return await (await import("./pages.js")).servePage(roles.config.UI, incoming, response);
     await respond(roles, await admitRequest(roles, incoming), response, gone);
   } catch (err) {
     if (isAbort(err, gone)) return;

@@ -24,7 +24,7 @@ import { Limits } from "./limits.js";
 import { Addresses, Advertise, bindable, Ports } from "./network.js";
 import { Plugin } from "./plugins.js";
 import { Server } from "./server.js";
-import { Ui } from "./switched-off.js";
+import { Ui } from "./ui.js";
 import { Telemetry } from "./telemetry.js";
 import { Tls } from "./tls.js";
 import { Vault } from "./vault.js";
