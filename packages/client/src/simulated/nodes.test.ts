@@ -61,6 +61,21 @@ describe("simulated nodes", () => {
     await rig.clock.run(done);
   });
 
+  it("do not start an allocation again, nor its wait for health, when a new session lists it", async () => {
+    await rig.listen("s1");
+    const done = simulateNodes(rig.world(), { ...nodes, count: 1, passive: false }, controller.signal);
+    await rig.place("a", storedJob("j"), { DeploymentID: "d" });
+    const { StartedAt } = rig.state("a");
+    await rig.clock.advance(7000);
+    rig.network.crash("s1");
+    await rig.listen("s1");
+    await rig.clock.advance(4000);
+    expect(rig.servers.received.filter(({ message }) => "Hello" in message)).to.have.length(2);
+    expect([rig.report("a").Healthy, rig.state("a").StartedAt]).to.eql([true, StartedAt]);
+    controller.abort();
+    await rig.clock.run(done);
+  });
+
   it("say so when no server is there", async () => {
     const done = simulateNodes(rig.world(), { ...nodes, count: 2, passive: true }, controller.signal);
     expect(await rejection(rig.clock.run(done))).to.include({

@@ -37,6 +37,8 @@ export function pretender(
   const secret = random.uuid();
   /** By allocation: the wait until it is called healthy. */
   const probations = new Map<string, Cancel>();
+  /** By allocation: the revision that it acted on. A new session's list repeats those whose reports are under way. */
+  const taken = new Map<string, number>();
   let seen = OUTSET;
   let lastTime = 0;
   whenAborted(signal, () => probations.forEach((cancel) => cancel()));
@@ -50,10 +52,13 @@ export function pretender(
   }
 
   function take({ assignment, job }: Assigned): void {
-    const { ID, DeploymentID: deploymentId, AllocatedResources, TaskGroup } = assignment;
+    const { ID, DeploymentID: deploymentId, AllocatedResources, TaskGroup, AllocModifyIndex } = assignment;
+    const ended = isTerminal(assignment);
+    if (!ended && taken.get(ID) === AllocModifyIndex) return;
     probations.get(ID)?.();
     probations.delete(ID);
-    const ended = isTerminal(assignment);
+    if (ended) taken.delete(ID);
+    else taken.set(ID, AllocModifyIndex);
     const tasks = mapValues(AllocatedResources.Tasks, () =>
       ended ? transitions.killed(started(), nextTime()) : started(),
     );
