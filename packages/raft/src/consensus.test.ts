@@ -345,6 +345,22 @@ describe("Raft: leadership", () => {
   );
 
   scenario(
+    "a leader with a large state is excused a longer pause, and no more",
+    { servers: 3 },
+    async (cluster) => {
+      const old = await cluster.settle();
+      old.ledger.longestPauseMs = 10_000;
+      await cluster.clock.advance(2000);
+      old.pauseMachine(true);
+      const followed = () => cluster.servers.find((server) => server !== old).raft.status.leader?.name;
+      await cluster.clock.advance(14_000);
+      expect(followed()).to.equal(old.name);
+      await cluster.clock.advance(4000);
+      expect(followed()).not.to.be.oneOf([old.name, undefined]);
+    },
+  );
+
+  scenario(
     "a leader whose main thread hangs gives way, even with nothing to apply",
     { servers: 3 },
     async (cluster) => {

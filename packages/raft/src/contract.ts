@@ -93,6 +93,8 @@ export interface JoinOutcome {
 }
 
 export interface StateMachine<Result> {
+  /** For how long its size alone may hold up its thread, which is then not taken to hang. */
+  readonly longestPauseMs?: number | undefined;
   /** Called once per committed command, in order; indexes skip Raft's own entries. A throw stops the server. */
   apply(index: number, command: Uint8Array): Result;
   /** Captures the state at once. The slices are then drawn one at a time, while `apply` goes on. */

@@ -49,6 +49,8 @@ export class Core {
   readonly log: Log;
   /** Of the state machine's thread. */
   readonly pings = { sent: 0, answered: 0 };
+  /** What that thread last said that it may be excused. */
+  longestPauseMs = 0;
   /** How far the state machine has come. The owner keeps it current. */
   appliedIndex = 0;
   policy = HANDS_OFF;
@@ -294,8 +296,9 @@ export class Core {
     const applyMs = this.#stalls.apply.observe(nowMs, this.appliedIndex, commitIndex);
     const pingMs = this.#stalls.ping.observe(nowMs, this.pings.answered, this.pings.sent);
     if (diskMs >= stallMs) return "its disk is not keeping up";
-    if (applyMs >= stallMs) return "it is not applying committed entries";
-    return pingMs >= stallMs ? "its main thread does not respond" : undefined;
+    const patienceMs = stallMs + this.longestPauseMs;
+    if (applyMs >= patienceMs) return "it is not applying committed entries";
+    return pingMs >= patienceMs ? "its main thread does not respond" : undefined;
   }
 
   #eligible(nowMs: number): boolean {

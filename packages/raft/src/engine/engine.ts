@@ -242,7 +242,7 @@ export class Engine {
     for (;;) {
       await sleep(world.clock, tuning.stallMs / 5, signal);
       core.pings.sent++;
-      await unlessAborted(handle.ask("ping"), signal);
+      core.longestPauseMs = await unlessAborted(handle.ask("ping"), signal);
       core.pings.answered++;
     }
   }

@@ -166,6 +166,9 @@ export abstract class RaftHost<Result = unknown> {
 
   #audited(machine: StateMachine<Result>): StateMachine<Result> {
     return {
+      get longestPauseMs() {
+        return machine.longestPauseMs;
+      },
       snapshot: () => machine.snapshot(),
       restore: (index, slices) => machine.restore(index, slices),
       apply: (index, command) => {

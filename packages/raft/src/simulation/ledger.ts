@@ -4,6 +4,7 @@ import type { StateMachine } from "../contract.js";
 export class Ledger implements StateMachine<number> {
   lines: string[] = [];
   restores = 0;
+  longestPauseMs = 0;
   readonly #changed: (lines: readonly string[], from: number) => void;
 
   constructor(changed: (lines: readonly string[], from: number) => void = () => {}) {

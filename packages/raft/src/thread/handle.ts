@@ -156,7 +156,7 @@ export class Handle<Result> implements Raft<Result> {
       started: () => {
         if (!this.#stopping) started();
       },
-      ping() {},
+      ping: () => this.#machine.longestPauseMs ?? 0,
       status: (status) => {
         if (!this.#stopping) this.#setStatus(status);
       },

@@ -33,8 +33,8 @@ export interface HandleSide extends SliceSource {
   /** Draws slices from the engine, and replaces the state with them. */
   restore(index: number): Promise<void>;
   started(): void;
-  /** Answering is all that is asked. */
-  ping(): void;
+  /** Gives the state machine's `longestPauseMs`. */
+  ping(): number;
   /** The engine's last word. By now its port and folder are free. */
   ended(failure: Failure | undefined): void;
 }
