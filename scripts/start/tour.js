@@ -26,6 +26,7 @@ export function welcome({ api, agents, servers, leader, folder }, url) {
   const survivor = servers.find((server) => server !== leader);
   return `
 hello is running at ${url}
+The web pages are at ${api.url}/ui
 
 ${agents.map((agent) => `  ${agent.name}  ${agent.url}  pid ${agent.pid}${role(agent)}`).join("\n")}
 

@@ -33,6 +33,7 @@ const jobFile = (release) => `job "web" {
 describe("the web pages, for an operator", function () {
   this.timeout(120_000);
   const cluster = new Cluster();
+  const answers = [];
   let browser, tab, page;
   const running = async () => (await cluster.allocations("web", "running", 2))[0];
   const version = async () => (await cluster.get("/v1/job/web")).Version;
@@ -47,7 +48,7 @@ describe("the web pages, for an operator", function () {
     [browser] = await Promise.all([launchBrowser(), cluster.start({ servers: 3, clients: 2 })]);
     tab = await openTab(browser, cluster.clients[0].url);
     ({ page } = tab);
-    page.on("dialog", (dialog) => void dialog.accept());
+    page.on("dialog", (dialog) => void dialog[answers.shift() ?? "accept"]());
   });
   afterEach(function () {
     return tab.settle(this.currentTest);
@@ -206,8 +207,57 @@ describe("the web pages, for an operator", function () {
     await tab.confirm("Start Job");
     await tab.sees("3 running");
     expect(await version()).to.equal(before + 1);
-    // Scaling left it with no text to submit again.
+    // The version that was reverted to may have come with no text.
     expect(tab.complaints.splice(0).filter((one) => !/404.*\/submission/.test(one))).to.eql([]);
+  });
+
+  it("edit a job with the flags that it was run with, and offer to keep what was scaled or say what is replaced", async () => {
+    const input = `variable "peer" { type = string }\n${jobFile("${var.peer}").replace('"web"', '"flagged"')}`;
+    const run = await cluster.server.drover(["job", "run", "-detach", "-var", "peer=[::1]:80", "-"], {
+      input,
+    });
+    expect(run.code, run.stderr).to.equal(0);
+    await page.goto("/ui/jobs/flagged@default/edit");
+    expect(await page.getByLabel("-var peer").inputValue()).to.equal("[::1]:80");
+    const Job = await cluster.get("/v1/job/flagged");
+    Job.TaskGroups[0].Count = 0;
+    await cluster.register(Job);
+    await page.getByLabel("-var peer").fill("[::2]:80");
+    await tab.button("Plan").click();
+    await tab.sees("The job has been changed since you began to edit.");
+    await tab.sees("The count of app goes from 0 to 2.");
+    await tab.button("Keep the Current Counts").click();
+    await tab.button("Keep the Current Counts").waitFor({ state: "detached" });
+    await tab.button("Run").click();
+    await page.waitForURL("/ui/jobs/flagged@default");
+    const [{ Count, Tasks }] = (await cluster.get("/v1/job/flagged")).TaskGroups;
+    expect([Count, Tasks[0].Config.args[1].includes("[::2]:80")]).to.eql([0, true]);
+  });
+
+  it("ask before a link or the back button loses what was typed, and keep it through a proxy's error", async () => {
+    await tab.link("Jobs").click();
+    await tab.button("Run a Job").click();
+    await page.getByLabel("Job file").fill("typed");
+    answers.push("dismiss", "dismiss");
+    await tab.link("Clients").click();
+    await page.evaluate(() => history.back());
+    await until("both questions", () => answers.length === 0);
+    await page.waitForURL("/ui/jobs/run");
+
+    await page.route("**/v1/acl/rights*", (route) => route.fulfill({ status: 502 }), { times: 1 });
+    const recovered = page.waitForResponse((one) => one.url().includes("/acl/rights") && one.ok());
+    await tab.button("Plan").click();
+    await recovered;
+    expect(await page.getByLabel("Job file").inputValue()).to.equal("typed");
+    expect(tab.complaints.splice(0).filter((one) => !/ (502|400) /.test(one))).to.eql([]);
+  });
+
+  it("follow Nomad's links to tabs, and refuse one for another region", async () => {
+    await page.goto("/ui/jobs/web@default/versions?region=global");
+    await tab.sees("Version 3");
+    await page.goto("/ui/jobs/web@default?region=europe");
+    await tab.sees("That link is for the region europe");
+    expect(await tab.button("Stop Job").count()).to.equal(0);
   });
 
   it("dispatch a job, and list the child with its parent", async () => {

@@ -166,6 +166,14 @@ describe("the web pages", function () {
     expect(tab.complaints.splice(0).filter((one) => !one.includes("403"))).to.eql([]);
   });
 
+  it("plan a job for a token that has only some other namespace", async () => {
+    const { SecretID } = await tokenWith("analyst", 'namespace "data" { policy = "write" }');
+    await open({}, { token: SecretID });
+    await visit(paths.editor);
+    await tab.button("Plan").click();
+    await tab.sees("The plan for web, in data");
+  });
+
   it("sign in by the link of drover ui -authenticate, which works once and leaves the address", async () => {
     const { stdout } = await cluster.server.exits(0, "ui -authenticate -show-url sho");
     const [link] = /http:\S+/.exec(stdout);

@@ -55,9 +55,14 @@ const handlers: {
   "metrics.summary": async ({ metrics }) => (await metrics.publisher()).summary(),
   "metrics.prometheus": async ({ metrics }) => (await metrics.publisher()).prometheus(),
 
-  "jobs.parse"(_, { body: { JobHCL, Variables, Canonicalize, HCLv1: hcl1 } }) {
+  "jobs.parse"(_, { body: { JobHCL, Variables, VariableFlags: flags, Canonicalize, HCLv1: hcl1 } }) {
     const files = Variables === "" ? [] : [{ name: "variables", bytes: Buffer.from(Variables) }];
-    const file = readJobFile({ name: "input.hcl", bytes: Buffer.from(JobHCL), variables: { files }, hcl1 });
+    const file = readJobFile({
+      name: "input.hcl",
+      bytes: Buffer.from(JobHCL),
+      variables: { files, flags },
+      hcl1,
+    });
     if (!Canonicalize) return spellOut(Job, file.job);
     file.check();
     return parseJob(file.job).record as WrittenJob;

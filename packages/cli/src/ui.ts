@@ -30,6 +30,7 @@ export const command = clusterCommand({
       throw new DroverError("invalid", "A browser cannot reach a Unix socket.");
     const url = new URL(`${drover.address}/ui/${prefix === undefined ? "" : await pageOf(drover, prefix)}`);
     if (drover.namespace !== "default") url.searchParams.set("namespace", drover.namespace);
+    if (drover.region) url.searchParams.set("region", drover.region);
     const plain = url.href;
     if (flags.authenticate)
       url.searchParams.set("ott", (await drover.oneTimeTokens.create()).OneTimeToken.OneTimeSecretID);

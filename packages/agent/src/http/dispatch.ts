@@ -22,7 +22,7 @@ export async function dispatch(
     response.setHeader(name, value);
   try {
     if (PAGE.test(incoming.url ?? ""))
-      return await (await import("./pages.js")).servePage(roles.config.UI, incoming, response);
+      return await (await import("./pages.js")).servePage(roles.config, incoming, response);
     await respond(roles, await admitRequest(roles, incoming), response, gone);
   } catch (err) {
     if (isAbort(err, gone)) return;

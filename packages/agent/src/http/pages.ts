@@ -10,7 +10,7 @@ const FOLDER = new URL("./ui/", import.meta.url);
 const CONTENT_TYPES = { js: "text/javascript", css: "text/css", svg: "image/svg+xml", html: "text/html" };
 
 export async function servePage(
-  ui: Ui,
+  { UI: ui, Region }: { readonly UI: Ui; readonly Region: string },
   { method, url = "" }: IncomingMessage,
   response: ServerResponse,
 ): Promise<void> {
@@ -24,7 +24,11 @@ export async function servePage(
 
   response.setHeader("Content-Security-Policy", policyOf(ui)).setHeader("Referrer-Policy", "same-origin");
   if (path === "/ui/settings.json")
-    return sendJson(response, JSON.stringify({ Label: ui.Label, Consul: ui.Consul, Vault: ui.Vault }), {});
+    return sendJson(
+      response,
+      JSON.stringify({ Region, Label: ui.Label, Consul: ui.Consul, Vault: ui.Vault }),
+      {},
+    );
   // Any other path is a page's, which the script draws.
   const isAsset = path.startsWith("/ui/assets/");
   const name = isAsset ? path.slice("/ui/assets/".length) : "index.html";

@@ -8,6 +8,7 @@ import {
   one,
   opaque,
   string,
+  stringMap,
   Submission,
   type WrittenJob,
 } from "@drover/model";
@@ -127,6 +128,7 @@ export const jobOperations = {
     body: requestBody({
       JobHCL: string().required(),
       Variables: string(),
+      VariableFlags: stringMap(),
       Canonicalize: bool(),
       HCLv1: bool(),
     }),

@@ -94,7 +94,7 @@ export function DeploymentPage({ id }: { id: string }): JSX.Element {
           <>
             <Rollout deployment={deployment} />
             <AllocationList
-              only={{ namespace: deployment.Namespace, filter: equals("DeploymentID", id) }}
+              only={{ namespace: deployment.Namespace, filter: equals("DeploymentID", id), key: id }}
               omit="Job"
             />
           </>

@@ -1,18 +1,19 @@
 // Nothing is run that has not been planned, and only if the job is still as the plan found it.
 import { encodingOf, explain } from "@drover/base";
-import type { BrowserDrover, JobPlan, JobSpec } from "@drover/sdk/browser";
+import type { Job } from "@drover/sdk/browser";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { useQuery } from "../live/query.js";
-import { useSession } from "../live/session.js";
-import { useWork } from "../live/work.js";
+import { type Session, useSession } from "../live/session.js";
 import { Action, Button, Field, useAct } from "../parts/actions.js";
 import { type Crumb, Page } from "../parts/page.js";
 import { Loaded, Problem } from "../parts/states.js";
 import { type Named, paths } from "../routing/paths.js";
 import { navigate } from "../routing/place.js";
+import { useUnsaved } from "../routing/unsaved.js";
 import { CodeBox } from "./code-box.js";
 import { PlanReview } from "./plan.js";
+import { type Planned, planSource, planWithCurrentCounts, recountsIn } from "./planning.js";
 import { type Mistake, mistakesIn, readSource, type Source } from "./source.js";
 
 const JOBS: Crumb = ["Jobs", "/ui/jobs"];
@@ -37,86 +38,99 @@ const STARTER = `job "web" {
 }
 `;
 
-interface Planned extends Named {
-  readonly job: JobSpec;
-  readonly plan: JobPlan;
+interface Start {
+  readonly source: Source;
+  /** As it was then. */
+  readonly job?: Job;
+  /** For a file that names none. */
+  readonly namespace: string;
 }
 
 export function EditorPage({ job }: { job?: Named }): JSX.Element {
-  const { namespace, lacks } = useSession();
-  const source = useQuery(
-    async (drover, options) =>
-      job
-        ? readSource(drover, await drover.jobs.read(job, options), options)
-        : { text: STARTER, variables: "" },
-    [job],
-    { everyMs: 3_600_000, lack: lacks("jobs.plan", { namespace: job?.namespace ?? namespace }) },
+  const session = useSession();
+  const start = useQuery(
+    async (drover, options): Promise<Start> => {
+      if (!job)
+        return { source: { text: STARTER, variables: "", flags: {} }, namespace: await homeOf(session) };
+      const found = await drover.jobs.read(job, options);
+      return { source: await readSource(drover, found, options), job: found, namespace: job.namespace };
+    },
+    [job, session.namespace],
+    {
+      everyMs: 3_600_000,
+      lack: session.lacks("jobs.plan", { namespace: job?.namespace ?? session.namespace }),
+    },
   );
   // What is being typed outlives whatever becomes of the job.
-  const [first, setFirst] = useState<Source>();
-  if (source.value && !first) setFirst(source.value);
+  const [first, setFirst] = useState<Start>();
+  if (start.value && !first) setFirst(start.value);
   return (
     <Page
       title={job ? `Edit ${job.id}` : "Run a job"}
       within={job ? [JOBS, [job.id, paths.job(job.id, job.namespace)]] : [JOBS]}
     >
-      <Loaded query={first ? { value: first } : source}>
-        {(value) => (
-          <Editor
-            first={value}
-            usualNamespace={job?.namespace ?? (namespace === "*" ? "default" : namespace)}
-          />
-        )}
+      <Loaded query={first ? { value: first } : start}>
+        {(value) => <Editor {...value} namespace={(start.value ?? value).namespace} />}
       </Loaded>
     </Page>
   );
 }
 
-function Editor({ first, usualNamespace }: { first: Source; usualNamespace: string }): JSX.Element {
+/** The chosen namespace, or else one in which the token may plan. */
+async function homeOf({ drover, namespace, lacks }: Session): Promise<string> {
+  if (namespace !== "*") return namespace;
+  const names = ["default", ...(await drover.namespaces.list()).map(({ Name }) => Name)];
+  return names.find((name) => !lacks("jobs.plan", { namespace: name })) ?? "default";
+}
+
+function Editor({ source: first, job: edited, namespace: usualNamespace }: Start): JSX.Element {
   const { drover, lacks } = useSession();
   const [source, setSource] = useState(first);
   const [refusal, setRefusal] = useState<{ error: unknown; mistakes: readonly Mistake[] }>();
   const [planned, setPlanned] = useState<Planned>();
   const { isBusy, perform } = useAct();
-  useWork(
-    (signal) => {
-      if (source !== first) addEventListener("beforeunload", (event) => event.preventDefault(), { signal });
-    },
-    [source === first],
-  );
+  const release = useUnsaved(source !== first);
 
   const edit = (changes: Partial<Source>): void => {
     setSource({ ...source, ...changes });
     setRefusal(undefined);
   };
-  const open = async (file: File | undefined): Promise<void> => {
+  const open = async (input: HTMLInputElement): Promise<void> => {
+    const file = input.files?.[0];
+    // Or else choosing it again, once it has been changed, would do nothing.
+    input.value = "";
     if (file) edit({ text: textOf(new Uint8Array(await file.arrayBuffer())) });
   };
   const submit = (event: Event): void => {
     event.preventDefault();
     const refused = (error: unknown): void => setRefusal({ error, mistakes: mistakesIn(explain(error)) });
-    void perform("Plan", () => makePlan(drover, source, usualNamespace).then(setPlanned, refused));
+    void perform("Plan", () => planSource(drover, source, usualNamespace).then(setPlanned, refused));
   };
   if (planned) {
-    const { id, namespace, job: Job, plan } = planned;
+    const { id, namespace, job, plan } = planned;
+    const isSame = edited?.ID === id && edited.Namespace === namespace;
+    const keepCounts = (): Promise<void> => planWithCurrentCounts(drover, planned).then(setPlanned);
     const run = async (): Promise<void> => {
       const Submission = {
         Source: source.text,
         Variables: source.variables,
+        VariableFlags: source.flags,
         Format: /^\s*\{/.test(source.text) ? "json" : "hcl2",
       };
       await drover.jobs.register({
         namespace,
-        Job,
+        Job: job,
         Submission,
         EnforceIndex: true,
         JobModifyIndex: plan.JobModifyIndex,
       });
+      release();
       navigate(paths.job(id, namespace));
     };
     return (
-      <PlanReview {...planned}>
+      <PlanReview {...planned} isOvertaken={isSame && edited.JobModifyIndex !== plan.JobModifyIndex}>
         <Button label="Back to the Editor" onClick={() => setPlanned(undefined)} />
+        {recountsIn(plan).length > 0 && <Action label="Keep the Current Counts" act={keepCounts} />}
         <Action label="Run" kind="primary" lack={lacks("jobs.register", { namespace })} act={run} />
       </PlanReview>
     );
@@ -136,31 +150,33 @@ function Editor({ first, usualNamespace }: { first: Source; usualNamespace: stri
         value={source.variables}
         onChange={(variables) => edit({ variables })}
       />
+      {Object.entries(source.flags).map(([name, value]) => (
+        <div key={name} class="flag">
+          <Field
+            label={`-var ${name}`}
+            type="lines"
+            value={value}
+            onChange={(text) => edit({ flags: { ...source.flags, [name]: text } })}
+          />
+          <Button
+            label={`Drop ${name}`}
+            onClick={() =>
+              edit({
+                flags: Object.fromEntries(Object.entries(source.flags).filter(([key]) => key !== name)),
+              })
+            }
+          />
+        </div>
+      ))}
       <div class="actions">
         <label class="button">
           Open a File
-          <input
-            class="unseen"
-            type="file"
-            onChange={({ currentTarget }) => void open(currentTarget.files?.[0])}
-          />
+          <input class="unseen" type="file" onChange={({ currentTarget }) => void open(currentTarget)} />
         </label>
         <Button label="Plan" kind="primary" isBusy={isBusy} />
       </div>
     </form>
   );
-}
-
-async function makePlan(
-  drover: BrowserDrover,
-  { text: JobHCL, variables: Variables }: Source,
-  usual: string,
-): Promise<Planned> {
-  // Only the first gives the places of mistakes, and only the second tells whether the file names a namespace.
-  await drover.jobs.parse({ namespace: usual, JobHCL, Variables, Canonicalize: true });
-  const job = await drover.jobs.parse({ namespace: usual, JobHCL, Variables });
-  const [id, namespace] = [job.ID ?? "", job.Namespace || usual];
-  return { id, namespace, job, plan: await drover.jobs.plan({ id, namespace, Job: job, Diff: true }) };
 }
 
 /** As editors save it: in UTF-8 or UTF-16, with any line ends. */

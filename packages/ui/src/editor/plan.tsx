@@ -6,6 +6,7 @@ import { Diff } from "../jobs/diff.js";
 import { counted } from "../parts/format.js";
 import { Section } from "../parts/page.js";
 import type { Named } from "../routing/paths.js";
+import { recountsIn } from "./planning.js";
 
 const OUTCOMES = {
   Place: "placed",
@@ -22,8 +23,9 @@ export function PlanReview({
   id,
   namespace,
   plan,
+  isOvertaken,
   children,
-}: Named & { plan: JobPlan; children: ComponentChildren }): JSX.Element {
+}: Named & { plan: JobPlan; isOvertaken: boolean; children: ComponentChildren }): JSX.Element {
   const { Annotations, Diff: diff, FailedTGAllocs, Warnings, NextPeriodicLaunch, JobModifyIndex } = plan;
   const top = useRef<HTMLDivElement>(null);
   useEffect(() => top.current?.focus(), []);
@@ -47,6 +49,16 @@ export function PlanReview({
           {NextPeriodicLaunch && <li>It is next launched at {NextPeriodicLaunch}.</li>}
         </ul>
       </Section>
+      {isOvertaken && (
+        <p class="notice warn">
+          The job has been changed since you began to edit. This would replace those changes.
+        </p>
+      )}
+      {recountsIn(plan).map(({ group, from, to }) => (
+        <p key={group} class="notice warn">
+          The count of {group} goes from {from} to {to}.
+        </p>
+      ))}
       {Warnings && <p class="notice warn">{Warnings.trim()}</p>}
       {Annotations.PreemptedAllocs?.[0] && (
         <p class="notice warn">

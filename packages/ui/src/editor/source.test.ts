@@ -1,5 +1,5 @@
 import { expect } from "chai";
-import { mistakesIn, withFlags } from "./source.js";
+import { mistakesIn } from "./source.js";
 
 describe("the editor", () => {
   it("finds each mistake's place and words", () => {
@@ -9,11 +9,5 @@ describe("the editor", () => {
       { line: 3, column: 5, message: 'No "cuont". Did you mean "count"?' },
       { line: 12, column: 1, message: "Unclosed." },
     ]);
-  });
-
-  it("writes the flags that a job was run with as variables, over those of its file", () => {
-    expect(withFlags('tag = "old"\nsize = 1', { tag: 'a"${b}', ports: "[1, 2]" })).to.equal(
-      'size = 1\ntag = "a\\"$${b}"\nports = [1, 2]',
-    );
   });
 });

@@ -1,11 +1,13 @@
 // The text of a job, and the mistakes that an agent finds in it.
-import { hasCode } from "@drover/base";
+import { type Dictionary, hasCode } from "@drover/base";
 import type { BrowserCallOptions, BrowserDrover, Job } from "@drover/sdk/browser";
 
 export interface Source {
   readonly text: string;
   /** As in a file of variables. */
   readonly variables: string;
+  /** As given by `-var`. They outrank the others. */
+  readonly flags: Dictionary<string>;
 }
 
 export interface Mistake {
@@ -15,7 +17,7 @@ export interface Mistake {
   readonly message: string;
 }
 
-/** As it was submitted. If it came with no text, or has since been scaled, that is its JSON. */
+/** As it was submitted. If it came with no text, that is its JSON. */
 export async function readSource(
   drover: BrowserDrover,
   job: Job,
@@ -27,22 +29,11 @@ export async function readSource(
       Variables,
       VariableFlags,
     } = await drover.jobs.submission({ id: job.ID, namespace: job.Namespace, version: job.Version }, options);
-    return { text, variables: withFlags(Variables, VariableFlags) };
+    return { text, variables: Variables, flags: VariableFlags };
   } catch (error) {
     if (!hasCode(error, "not-found")) throw error;
-    return { text: JSON.stringify({ Job: job }, null, 2), variables: "" };
+    return { text: JSON.stringify({ Job: job }, null, 2), variables: "", flags: {} };
   }
-}
-
-/** A flag outranks a file, and its text is a string unless it is a list or a map. */
-export function withFlags(file: string, flags: Readonly<Record<string, string>>): string {
-  const literal = (text: string): string => JSON.stringify(text).replace(/([$%])\{/g, "$1$1{");
-  const lines = Object.entries(flags).map(
-    ([name, text]) => `${name} = ${/^\s*[[{]/.test(text) ? text : literal(text)}`,
-  );
-  const outranked = (line: string): boolean =>
-    Object.hasOwn(flags, /^([\w-]+)\s*=(?!.*(?:[[{(,]|<<-?\w+)\s*$)/.exec(line)?.[1] ?? "");
-  return [...file.split("\n").filter((line) => !outranked(line)), ...lines].join("\n").trim();
 }
 
 /** Each begins with its place, and may end with a hint. The excerpt between is left out: the line itself is there to see. */

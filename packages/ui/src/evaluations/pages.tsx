@@ -95,7 +95,10 @@ export function EvaluationPage({ id }: { id: string }): JSX.Element {
               }}
             />
             <PlacementFailures failures={one.FailedTGAllocs} />
-            <AllocationList only={{ namespace: one.Namespace, filter: equals("EvalID", id) }} omit="Job" />
+            <AllocationList
+              only={{ namespace: one.Namespace, filter: equals("EvalID", id), key: one.JobID }}
+              omit="Job"
+            />
           </>
         )}
       </Loaded>

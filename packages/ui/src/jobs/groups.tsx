@@ -68,7 +68,7 @@ function Scale({
   const scale = (): Promise<unknown> =>
     drover.jobs
       .scale({ id, namespace, Target: { Group }, Count: Number(wanted), Message: "Scaled in the web UI" })
-      .finally(() => setTyped(undefined));
+      .then(() => setTyped(undefined));
   return (
     <TwoStep label="Scale Group" lack={lacks("jobs.scale", { namespace })} act={scale}>
       <p>

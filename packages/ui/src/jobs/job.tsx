@@ -31,7 +31,7 @@ export function JobPage({ id, namespace }: Named): JSX.Element {
   });
   const { value: job } = query;
   const parent: Crumb[] = job?.ParentID ? [[job.ParentID, paths.job(job.ParentID, namespace)]] : [];
-  const only = { namespace, filter: equals("JobID", id) };
+  const only = { namespace, filter: equals("JobID", id), key: id };
   return (
     <Page
       title={job?.Name ?? id}
@@ -99,7 +99,7 @@ function Overview({ job }: { job: Job }): JSX.Element {
         <>
           <Progress job={job} />
           <Groups job={job} />
-          <AllocationList only={{ namespace, filter: equals("JobID", id) }} omit="Job" />
+          <AllocationList only={{ namespace, filter: equals("JobID", id), key: id }} omit="Job" />
         </>
       )}
       {Object.keys(job.Meta).length > 0 && (
@@ -158,7 +158,7 @@ function Definition({ job }: { job: Job }): JSX.Element {
   );
   return (
     <Loaded query={query}>
-      {({ text, variables }) => (
+      {({ text, variables, flags }) => (
         <>
           <section class="card">
             <pre class="code" tabIndex={0}>
@@ -168,6 +168,11 @@ function Definition({ job }: { job: Job }): JSX.Element {
           {variables && (
             <Section title="Variables">
               <pre class="code">{variables}</pre>
+            </Section>
+          )}
+          {Object.keys(flags).length > 0 && (
+            <Section title="Variables given by -var">
+              <Facts facts={flags} />
             </Section>
           )}
         </>

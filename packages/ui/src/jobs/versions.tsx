@@ -59,7 +59,7 @@ export function Revert({
   const revert = (): Promise<unknown> =>
     drover.jobs.revert({ id, namespace, JobVersion: to, EnforcePriorVersion: from });
   return (
-    <TwoStep label="Revert Version" lack={lacks("jobs.revert", { namespace })} act={revert}>
+    <TwoStep key={from} label="Revert Version" lack={lacks("jobs.revert", { namespace })} act={revert}>
       <p>
         <strong>{id}</strong> gets a new version that is the same as version {to}.
       </p>

@@ -36,17 +36,20 @@ export function useQueryOn<T>(
 ): Query<T> {
   const key = JSON.stringify(inputs);
   const [last, setLast] = useState<{ key: string; drover: BrowserDrover; outcome: Outcome<T> }>();
+  const current = last?.key === key && last.drover === drover ? last.outcome : {};
   useWork(
     (signal) => {
       if (lack || !isSeen) return;
       const show = (outcome: Outcome<T>): void => setLast({ key, drover, outcome });
-      const outdate = refresh({ load: () => load(drover, { signal }), show, everyMs }, signal);
+      const outdate = refresh(
+        { load: () => load(drover, { signal }), show, everyMs, known: current.value },
+        signal,
+      );
       feed.listen((event) => (!event || concerns(event, on)) && outdate(), signal);
     },
     [drover, key, lack, isSeen],
   );
-  if (lack) return { lack };
-  return last?.key === key && last.drover === drover ? last.outcome : {};
+  return lack ? { lack } : current;
 }
 
 /** For a call whose subject need not exist. */

@@ -4,8 +4,8 @@ import { wait } from "./wait.js";
 
 const LEAST_REST_MS = 200;
 /** After an answer, it rests this many times as long as the answer took. */
-const REST_FACTOR = 4;
-const MOST_REST_MS = 10_000;
+const REST_FACTOR = 9;
+const MOST_REST_MS = 30_000;
 const RETRY_MS = 2000;
 
 export interface Outcome<T> {
@@ -19,15 +19,17 @@ export interface Refreshing<T> {
   readonly show: (outcome: Outcome<T>) => void;
   /** The longest that it goes without asking. */
   readonly everyMs: number;
+  /** The answer so far, to keep if it begins in an outage. */
+  readonly known?: T | undefined;
 }
 
 /** Gives the function that tells it of a change. */
-export function refresh<T>({ load, show, everyMs }: Refreshing<T>, signal: AbortSignal): () => void {
+export function refresh<T>({ load, show, everyMs, known }: Refreshing<T>, signal: AbortSignal): () => void {
   let changed = new AbortController();
   signal.addEventListener("abort", () => changed.abort());
 
   async function run(): Promise<void> {
-    for (let outcome: Outcome<T> = {}; !signal.aborted;) {
+    for (let outcome: Outcome<T> = { value: known }; !signal.aborted;) {
       changed = new AbortController();
       const startMs = systemClock.monotonicMs();
       try {
@@ -51,6 +53,7 @@ export function refresh<T>({ load, show, everyMs }: Refreshing<T>, signal: Abort
   return () => changed.abort();
 }
 
-export function isOutage(error: unknown): boolean {
-  return hasCode(error, "unavailable", "outcome-unknown");
+/** A proxy tells of an agent that is away by an error of its own, which passes for "internal". */
+function isOutage(error: unknown): boolean {
+  return hasCode(error, "unavailable", "outcome-unknown", "internal");
 }

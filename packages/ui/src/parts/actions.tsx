@@ -10,7 +10,10 @@ export const ComplaintContext = createContext<(text: string) => void>(() => {});
 type Act = () => Promise<unknown>;
 
 /** `perform` tells whether it worked. Not every change has an event, so it then has every query ask again. */
-export function useAct(): { isBusy: boolean; perform: (name: string, act: Act) => Promise<boolean> } {
+export function useAct(onFailure?: (text: string) => void): {
+  isBusy: boolean;
+  perform: (name: string, act: Act) => Promise<boolean>;
+} {
   const { feed } = useSession();
   const complain = useContext(ComplaintContext);
   const [isBusy, setBusy] = useState(false);
@@ -21,7 +24,7 @@ export function useAct(): { isBusy: boolean; perform: (name: string, act: Act) =
       await act();
       return true;
     } catch (error) {
-      complain(`${name} failed. ${explain(error)}`);
+      (onFailure ?? complain)(`${name} failed. ${explain(error)}`);
       return false;
     } finally {
       setBusy(false);
@@ -72,22 +75,32 @@ interface TwoStepProps extends ActionProps {
   readonly children: ComponentChildren;
 }
 
-/** It acts only once "Yes," and its own words have been chosen. */
+/** It acts only once "Yes," and its own words have been chosen. A new `key` withdraws the question. */
 export function TwoStep({ act, children, ...button }: TwoStepProps): JSX.Element {
   const [isAsking, setAsking] = useState(false);
-  const { isBusy, perform } = useAct();
+  const [failure, setFailure] = useState("");
+  const { isBusy, perform } = useAct(setFailure);
+  const ask = (): void => {
+    setFailure("");
+    setAsking(true);
+  };
   const submit = (event: Event): void => {
     event.preventDefault();
-    void perform(button.label, act).then(() => setAsking(false));
+    void perform(button.label, act).then((hasWorked) => hasWorked && setAsking(false));
   };
   return (
     <>
-      <Button {...button} onClick={() => setAsking(true)} />
+      <Button {...button} onClick={ask} />
       {isAsking && (
         <Dialog label={button.label} onClose={() => setAsking(false)}>
           <form class="stack" onSubmit={submit}>
             <h2>{button.label}?</h2>
             {children}
+            {failure && (
+              <p class="notice bad" role="alert">
+                {failure}
+              </p>
+            )}
             <div class="actions">
               <Button label="Cancel" onClick={() => setAsking(false)} />
               <Button label={`Yes, ${button.label}`} kind={button.kind ?? "primary"} isBusy={isBusy} />
@@ -119,7 +132,8 @@ export function Dialog({
     <dialog
       ref={ref}
       aria-label={label}
-      onClose={onClose}
+      // The event comes late, and that of a dialog that has gone would close its successor.
+      onClose={() => ref.current && onClose()}
       onMouseDown={({ target }) => target === ref.current && onClose()}
     >
       {children}

@@ -21,6 +21,8 @@ interface Paging {
 export interface Only {
   readonly namespace: string;
   readonly filter: string;
+  /** What the events of those rows have among their keys, if anything. */
+  readonly key?: string;
 }
 
 interface LongListProps<R> {
@@ -66,7 +68,7 @@ export function LongList<R>(props: LongListProps<R>): JSX.Element {
       };
     },
     [paging],
-    { on: [on], lack: session.lacks(operation, { namespace }) },
+    { on: [only?.key ? `${on}:${only.key}` : on], lack: session.lacks(operation, { namespace }) },
   );
   return (
     <section class="card">

@@ -3,6 +3,7 @@ import { createContext } from "preact";
 import { useContext, useState } from "preact/hooks";
 import { useWork } from "../live/work.js";
 import { withQuery } from "./paths.js";
+import { mayLeave } from "./unsaved.js";
 
 export const PlaceContext = createContext(new URL(location.href));
 
@@ -18,7 +19,13 @@ export function navigate(to: string, { replaces = false } = {}): void {
 export function useAddressBar(): URL {
   const [place, setPlace] = useState(() => new URL(location.href));
   useWork((signal) => {
-    addEventListener("popstate", () => setPlace(new URL(location.href)), { signal });
+    let here = place;
+    const move = (): void => {
+      // The browser has gone back before it tells, so staying means going there again.
+      if (location.pathname !== here.pathname && !mayLeave()) history.pushState(null, "", here);
+      else setPlace((here = new URL(location.href)));
+    };
+    addEventListener("popstate", move, { signal });
     addEventListener("click", followLink, { signal });
   }, []);
   return place;

@@ -28,8 +28,9 @@ const CONTACTS: Record<Contact, string> = {
   reconnecting: "Reconnecting",
 };
 
-/** From the agent's `ui` block. */
+/** From the agent's configuration. */
 interface Settings {
+  readonly Region: string;
   readonly Label: Record<"Text" | "BackgroundColor" | "TextColor", string>;
   readonly Consul: { readonly BaseUIURL: string };
   readonly Vault: { readonly BaseUIURL: string };
@@ -44,9 +45,10 @@ export function Frame({
   onNamespace: (name: string) => void;
   children: ComponentChildren;
 }): JSX.Element {
-  const { pathname } = useContext(PlaceContext);
+  const { pathname, searchParams } = useContext(PlaceContext);
   const { principal } = useSession();
   const { value: settings } = useQuery(readSettings, [], { everyMs: 600_000 });
+  const region = searchParams.get("region");
   const main = useRef<HTMLElement>(null);
   const firstPath = useRef<string | undefined>(pathname);
   useEffect(() => {
@@ -108,7 +110,14 @@ export function Frame({
             The agent does not answer, or has no leader. What you see may be out of date. Trying again…
           </p>
         )}
-        {children}
+        {!region || region === settings?.Region
+          ? children
+          : settings && (
+              <p class="notice warn" role="alert">
+                That link is for the region {region}, and these pages show {settings.Region}. Open it on an
+                agent of {region}.
+              </p>
+            )}
       </main>
     </div>
   );

@@ -1,6 +1,6 @@
 // Which page each path is.
 import type { JSX } from "preact";
-import { useContext, useErrorBoundary } from "preact/hooks";
+import { useContext, useEffect, useErrorBoundary, useState } from "preact/hooks";
 import { AllocationPage } from "../allocations/allocation.js";
 import { AllocationsPage } from "../allocations/list.js";
 import { TaskPage } from "../allocations/task.js";
@@ -15,8 +15,8 @@ import { useSession } from "../live/session.js";
 import { OverviewPage } from "../overview/overview.js";
 import { Page } from "../parts/page.js";
 import { Empty, Problem } from "../parts/states.js";
-import { decoded, type Named, named } from "../routing/paths.js";
-import { PlaceContext } from "../routing/place.js";
+import { decoded, type Named, named, withQuery } from "../routing/paths.js";
+import { navigate, PlaceContext } from "../routing/place.js";
 import { ServersPage } from "../servers/servers.js";
 import { ServicePage, ServicesPage } from "../services/pages.js";
 import { StoragePage } from "../storage/list.js";
@@ -39,12 +39,20 @@ const PAGES: readonly (readonly [pattern: string, draw: (match: Match) => JSX.El
   ["jobs", () => <JobsPage />],
   ["jobs/run", () => <EditorPage />],
   ["jobs/(.+@[^@/]+)/edit", ({ subject }) => <EditorPage job={subject} />],
+  [
+    "jobs/(.+@[^@/]+)/(allocations|definition|deployments|evaluations|services|versions)",
+    ({ first, second }) => <Moved to={`/ui/jobs/${first}`} tab={second} />,
+  ],
   ["jobs/(.+)", ({ subject }) => <JobPage {...subject} />],
   ["deployments", () => <DeploymentsPage />],
   ["deployments/([^/]+)", ({ first }) => <DeploymentPage id={first} />],
   ["allocations", () => <AllocationsPage />],
   ["allocations/([^/]+)", ({ first }) => <AllocationPage id={first} />],
   ["allocations/([^/]+)/([^/]+?)@?", ({ first, second }) => <TaskPage id={first} name={decoded(second)} />],
+  [
+    "allocations/([^/]+/[^/]+)/(logs)",
+    ({ first, second }) => <Moved to={`/ui/allocations/${first}`} tab={second} />,
+  ],
   // Nomad's CLI names an evaluation in the query.
   [
     "evaluations(?:/([^/]+))?",
@@ -72,9 +80,17 @@ export function CurrentPage(): JSX.Element {
   return <PageAt key={pathname} />;
 }
 
+/** Nomad has a path where these pages have a tab. */
+function Moved({ to, tab }: { to: string; tab: string }): JSX.Element {
+  useEffect(() => navigate(withQuery(to, { tab }), { replaces: true }), []);
+  return <></>;
+}
+
 function PageAt(): JSX.Element {
   const { pathname, searchParams: query } = useContext(PlaceContext);
   const { namespace, principal } = useSession();
+  // Another tab's choice must not turn this page into that of a namesake.
+  const [usualNamespace] = useState(namespace === "*" ? "default" : namespace);
   const [fault] = useErrorBoundary(reportError) as [unknown, unknown];
   if (fault)
     return (
@@ -86,8 +102,7 @@ function PageAt(): JSX.Element {
   const path = pathname.replace(/^\/ui\/|\/$/g, "");
   for (const [pattern, draw] of PAGES) {
     const [whole, first = "", second = ""] = new RegExp(`^(?:${pattern})$`).exec(path) ?? [];
-    if (whole !== undefined)
-      return draw({ first, second, query, subject: named(first, namespace === "*" ? "default" : namespace) });
+    if (whole !== undefined) return draw({ first, second, query, subject: named(first, usualNamespace) });
   }
   return (
     <Page title="No such page">

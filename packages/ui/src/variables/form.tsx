@@ -4,6 +4,7 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { useSession } from "../live/session.js";
 import { Button, Field, useAct } from "../parts/actions.js";
+import { useUnsaved } from "../routing/unsaved.js";
 
 type Item = readonly [key: string, value: string];
 
@@ -24,6 +25,12 @@ export function VariableForm({
   );
   const [items, setItems] = useState<readonly Item[]>(variable ? Object.entries(variable.Items) : [BLANK]);
   const { isBusy, perform } = useAct();
+  const [firstItems] = useState(items);
+  const release = useUnsaved(items !== firstItems);
+  const end = (saved?: Variable): void => {
+    release();
+    onEnd(saved);
+  };
   async function save(): Promise<void> {
     const twice = items.find(([key], i) => items.findIndex(([other]) => other === key) < i);
     if (twice) throw new DroverError("invalid", `The key ${quote(twice[0])} is there twice.`);
@@ -33,7 +40,7 @@ export function VariableForm({
       cas: variable?.ModifyIndex ?? 0,
       Items: Object.fromEntries(items),
     };
-    onEnd(await session.drover.variables.put(input).catch(explainConflict));
+    end(await session.drover.variables.put(input).catch(explainConflict));
   }
   const submit = (event: Event): void => {
     event.preventDefault();
@@ -70,7 +77,7 @@ export function VariableForm({
       ))}
       <div class="actions">
         <Button label="Add an Item" onClick={() => setItems([...items, BLANK])} />
-        <Button label="Cancel" onClick={() => onEnd()} />
+        <Button label="Cancel" onClick={() => end()} />
         <Button label="Save" kind="primary" isBusy={isBusy} />
       </div>
     </form>

@@ -43,7 +43,13 @@ export function VariablePage({ id: path, namespace }: Named): JSX.Element {
   const actions = value && !edited && (
     <>
       <Button label="Edit" lack={lacks("variables.put", subject)} onClick={() => setEdited(value)} />
-      <TwoStep label="Delete Variable" kind="danger" lack={lacks("variables.delete", subject)} act={remove}>
+      <TwoStep
+        key={value.ModifyIndex}
+        label="Delete Variable"
+        kind="danger"
+        lack={lacks("variables.delete", subject)}
+        act={remove}
+      >
         <p>
           <strong>{path}</strong> and its items are gone for good.
         </p>
