@@ -33,13 +33,14 @@ import {
 import { sendAnswer } from "./answer.js";
 import { type Assignments, joinJobs } from "./assignments.js";
 import type { Outbox } from "./outbox.js";
+import type { Patience } from "./patience.js";
 import type { Questions } from "./questions.js";
 
-const LEASE_TIMEOUT_MS = 5000;
 /** Longer than a server goes on trying a write across an election. */
 const WRITE_TIMEOUT_MS = 10_000;
-/** A server that is behind says so. One that is only busy would be made busier by being asked again. */
-const LIST_TIMEOUT_MS = 60_000;
+/** These two are long. A server that is behind says so. One that is only busy would be made busier by being asked again. */
+const LIST_TIMEOUT_MS = 300_000;
+const RECEIPT_TIMEOUT_MS = 60_000;
 
 /** The node on whose behalf a session is held. */
 export interface Member {
@@ -56,6 +57,7 @@ export interface ConversationParts {
   readonly connection: Connection;
   readonly member: Member;
   readonly outbox: Outbox;
+  readonly patience: Patience;
   readonly petitions: Questions<Petition, Ruling>;
   readonly signings: Questions<TokenRequest, TokenReply>;
   readonly derivations: Questions<DerivationRequest, TokenReply>;
@@ -99,7 +101,7 @@ class Conversation {
     const { signings, derivations, claims } = this.#parts;
     scope.spawn("hellos", (signal) => this.#sendHellos(signal));
     scope.spawn("opening", async () => {
-      await this.#expect("answer", LEASE_TIMEOUT_MS, () => this.#leases > 0);
+      await this.#expect("answer", this.#parts.patience.helloMs, () => this.#leases > 0);
       scope.spawn("heartbeats", (signal) => this.#sendHeartbeats(signal));
       scope.spawn("reports", (signal) => this.#sendReports(signal));
       scope.spawn("petitions", (signal) => this.#sendPetitions(signal));
@@ -132,9 +134,11 @@ class Conversation {
       await sleep(this.#parts.world.clock, ttlMs / 2, signal);
       const before = this.#leases;
       this.#askForLease({ Heartbeat: {} });
-      // The last quarter of the lease is left for reaching another server.
-      const timeoutMs = Math.min(ttlMs / 4, WRITE_TIMEOUT_MS);
-      await this.#expect("answer to a heartbeat", timeoutMs, () => this.#leases > before);
+      await this.#expect(
+        "answer to a heartbeat",
+        this.#parts.patience.heartbeatMs,
+        () => this.#leases > before,
+      );
     }
   }
 
@@ -148,7 +152,7 @@ class Conversation {
     for (let sequence = 1; ; sequence++) {
       const batch = await outbox.nextBatch(signal);
       this.#stream.send({ Reports: { Sequence: sequence, Allocations: batch } });
-      await this.#expect("receipt for a report", WRITE_TIMEOUT_MS, () => this.#recorded === sequence);
+      await this.#expect("receipt for a report", RECEIPT_TIMEOUT_MS, () => this.#recorded === sequence);
       outbox.recorded(batch);
     }
   }
@@ -182,7 +186,9 @@ class Conversation {
   #receive(message: ServerMessage): void {
     if ("Alive" in message) {
       this.#lease = message.Alive;
-      const askedAtMs = this.#askedAtMs.shift() ?? this.#parts.world.clock.monotonicMs();
+      const nowMs = this.#parts.world.clock.monotonicMs();
+      const askedAtMs = this.#askedAtMs.shift() ?? nowMs;
+      this.#parts.patience.answered(message.Alive, nowMs - askedAtMs);
       this.#parts.onLease(message.Alive, ++this.#leases, askedAtMs);
     } else if ("Assignments" in message)
       this.#assign(joinJobs(message.Assignments, this.#jobs, this.#parts.member.readJob));

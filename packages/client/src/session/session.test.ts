@@ -81,7 +81,7 @@ describe("a client's session", () => {
     rig.servers.ignores = (message) => "Reports" in message;
     for (const id of ["a", "b", "c"]) await rig.place(id, storedJob("j"));
     rig.servers.stop("a");
-    await rig.clock.advance(9000);
+    await rig.clock.advance(59_000);
     expect(sent(rig, "Reports")).to.have.length(1);
     rig.servers.ignores = () => false;
     await rig.clock.advance(2000);

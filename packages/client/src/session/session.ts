@@ -21,6 +21,7 @@ import { RemoteGateway } from "@drover/rpc/gateway";
 import { Latch } from "../latch.js";
 import { converse, type Member } from "./conversation.js";
 import { Outbox } from "./outbox.js";
+import { Patience } from "./patience.js";
 import { Questions } from "./questions.js";
 import { ServerList } from "./server-list.js";
 
@@ -48,6 +49,7 @@ export class Session {
   readonly #world: ClientWorld;
   readonly #servers: ServerList;
   readonly #outbox: Outbox;
+  readonly #patience = new Patience();
   readonly #petitions = new Questions<Petition, Ruling>(MOST_OPEN_PETITIONS);
   readonly #signings = new Questions<TokenRequest, TokenReply>(MOST_OPEN_SIGNINGS);
   readonly #derivations = new Questions<DerivationRequest, TokenReply>(MOST_OPEN_DERIVATIONS);
@@ -167,6 +169,7 @@ export class Session {
           connection,
           member,
           outbox: this.#outbox,
+          patience: this.#patience,
           petitions: this.#petitions,
           signings: this.#signings,
           derivations: this.#derivations,

@@ -34,6 +34,8 @@ import { AssignmentFeed } from "./assignment-feed.js";
 import { Dispatcher } from "./dispatcher.js";
 
 const CATCH_UP_MS = 10_000;
+/** Reports may queue at a busy leader. That it is there at all is for heartbeats to tell. */
+const REPORT_PATIENCE_MS = 50_000;
 
 type SessionStream = Stream<ServerMessage, ClientMessage>;
 
@@ -121,7 +123,7 @@ export class Sessions {
         isReporting = true;
         // Apart from heartbeats, which must not wait behind a write.
         scope.spawn("reports", async (signal) => {
-          await this.#relay(relayed, signal);
+          await this.#relay(relayed, signal, REPORT_PATIENCE_MS);
           isReporting = false;
           stream.send({ Recorded: { Sequence } });
         });
@@ -186,8 +188,8 @@ export class Sessions {
     return acknowledgement;
   }
 
-  #relay(message: Relayed, signal: AbortSignal): Promise<Acknowledgement> {
-    return this.#route.reach(signal, (leader, inTime) => leader.relay(message, inTime));
+  #relay(message: Relayed, signal: AbortSignal, patienceMs?: number): Promise<Acknowledgement> {
+    return this.#route.reach(signal, (leader, inTime) => leader.relay(message, inTime), patienceMs);
   }
 
   async #assign(stream: SessionStream, ID: string, leaderIndex: number, scope: Scope): Promise<void> {
