@@ -17,6 +17,7 @@ import {
 import { type Dialer, dialers } from "./transport/dialer.js";
 import { type Admission, AtLimit, Gatekeeper, TURNED_AWAY_TRAILER } from "./transport/gatekeeper.js";
 import type { Transport } from "./transport/settings.js";
+import { CONNECTION_WINDOW_BYTES, widenWindows } from "./transport/windows.js";
 
 const MAX_MESSAGE_BYTES = 64 << 20;
 const FAILURE_TRAILER = "drover-failure-bin";
@@ -32,7 +33,7 @@ const CHANNEL_OPTIONS: Grpc.ChannelOptions = {
   "grpc.service_config_disable_resolution": 1,
   // Otherwise a new connection inherits the back-off, or the hang, of an old one to the same address.
   "grpc.use_local_subchannel_pool": 1,
-  "grpc-node.flow_control_window": 4 << 20,
+  "grpc-node.flow_control_window": CONNECTION_WINDOW_BYTES,
   "grpc-node.max_session_memory": Number.MAX_SAFE_INTEGER,
 };
 
@@ -111,6 +112,7 @@ async function listen(
   }
   // The door speaks TLS, if there is any.
   const injector = server.createConnectionInjector(grpc.ServerCredentials.createInsecure());
+  widenWindows(server);
   const door = await gatekeeper.open(address, log, (socket) => injector.injectConnection(socket));
   const shutDoor = once(() => void door.close());
   return {
