@@ -23,6 +23,16 @@ const FEATURES = {
       },
     }),
   },
+  3: {
+    name: "depends_on",
+    job: { ...shellJob("novelty", "true", { type: "batch" }), DependsOn: [{ Job: "forerunner" }] },
+    /** It lets the job go on. */
+    async afterwards(fleet) {
+      const { Status, StatusDescription } = await fleet.get("/v1/job/novelty");
+      expect([Status, StatusDescription]).to.eql(["pending", 'Waiting: job "forerunner" does not exist']);
+      await fleet.submit(shellJob("forerunner", "true", { type: "batch" }));
+    },
+  },
 };
 
 const quoted = (words) => words.map((word) => `'${word.replaceAll("'", `'\\''`)}'`).join(" ");
@@ -152,7 +162,9 @@ describe("an upgrade of three servers and two clients, under load", function () 
   });
 
   it("takes the clients in turn, while the deployment rolls on, and then runs what needs the new level", async () => {
-    await fleet.submit(FEATURES[FEATURE_LEVEL].job);
+    const { job, afterwards } = FEATURES[FEATURE_LEVEL];
+    await fleet.submit(job);
+    await afterwards?.(fleet);
     await scene.load.moveTo(canary);
     await scene.load.promote();
     for (const client of fleet.clients) await client.provision(NEW_BUILD);

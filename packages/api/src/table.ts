@@ -10,6 +10,7 @@ import { deploymentOperations } from "./operations/deployments.js";
 import { eventOperations } from "./operations/events.js";
 import { execOperations } from "./operations/exec.js";
 import { fileOperations } from "./operations/files.js";
+import { foresightOperations } from "./operations/foresight.js";
 import { housekeepingOperations } from "./operations/housekeeping.js";
 import { type IntrospectionName, introspectionOperations } from "./operations/introspection.js";
 import { jobOperations } from "./operations/jobs.js";
@@ -46,6 +47,7 @@ export const operations = {
   ...onNodeOperations,
   ...serverOperations,
   ...schedulerConfigOperations,
+  ...foresightOperations,
   ...fileOperations,
   ...execOperations,
   ...eventOperations,

@@ -67,3 +67,8 @@ export async function politely<T>(clock: Clock, work: Generator<void, T>, signal
     signal.throwIfAborted();
   }
 }
+
+/** Runs it to its end, with no pause. */
+export function atOnce<T>(work: Generator<void, T>): T {
+  for (let step = work.next(); ; step = work.next()) if (step.done) return step.value;
+}

@@ -11,6 +11,10 @@ export function quote(text: string): string {
   return JSON.stringify(text).replace(/[\x7f-\x9f]/g, (one) => `\\u00${one.charCodeAt(0).toString(16)}`);
 }
 
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
 /** Comparing two words takes the product of their lengths. */
 const LONGEST_MISSPELLING = 64;
 

@@ -5,4 +5,4 @@ export const VERSION = "0.1.0";
 export const NOMAD_VERSION = "1.11.3";
 
 /** The highest feature level that this build supports. Every agent reports it. */
-export const FEATURE_LEVEL = 2;
+export const FEATURE_LEVEL = 3;

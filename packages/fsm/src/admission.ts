@@ -1,6 +1,7 @@
 // What the state must allow before a job can run. It is judged in `apply`, so that no deletion can slip in between.
 import { DroverError, quote } from "@drover/base";
 import { breachesOf, isActive, type Job, jobKey } from "@drover/model";
+import { circleThrough } from "./dependencies.js";
 import { versionOf } from "./jobs.js";
 import type { JobHead, Tables } from "./tables/tables.js";
 
@@ -22,6 +23,7 @@ export function objectionTo(tables: Tables, job: Job): DroverError | undefined {
   const breaches = namespace ? breachesOf(namespace, job) : [];
   return (
     missingHome(tables, job) ??
+    circularWait(tables, job) ??
     (breaches.length > 0 ? new DroverError("invalid", breaches.join("\n")) : undefined)
   );
 }
@@ -32,6 +34,14 @@ export function needsHome(tables: Tables, head: JobHead): boolean {
   return (
     !versionOf(tables, head).Stop && !tables.deployments.every("job", jobKey(head), (one) => !isActive(one))
   );
+}
+
+function circularWait(tables: Tables, job: Job): DroverError | undefined {
+  const circle = job.DependsOn && circleThrough(tables, job);
+  if (!circle) return undefined;
+  return new DroverError("invalid", `depends_on would make a cycle: ${circle}`, {
+    hint: "None of these could start. Take the dependency out of one of them.",
+  });
 }
 
 function missingHome(

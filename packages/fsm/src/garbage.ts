@@ -17,6 +17,7 @@ import {
   refTo,
   runsToCompletion,
 } from "@drover/model";
+import { dependedOn } from "./dependencies.js";
 import { currentJob, latestDeployment, versionOf, versionsOf } from "./jobs.js";
 import type { JobHead, Tables } from "./tables/tables.js";
 
@@ -50,6 +51,8 @@ export class Garbage {
   readonly #retention: Retention;
   readonly #now: UnixNanos;
   readonly #atRest = new Map<Job, boolean>();
+  /** By namespace. */
+  readonly #dependedOn = new Map<string, ReadonlySet<string>>();
 
   constructor(tables: Tables, retention: Retention, now: UnixNanos) {
     this.#tables = tables;
@@ -89,11 +92,19 @@ export class Garbage {
       this.#isOld(ModifyTime, this.#retention.Job);
     return (
       isOver &&
+      (job.Stop || !this.#isDependedOn(head)) &&
       this.#isOld(job.SubmitTime, this.#retention.Job) &&
       !versionsOf(tables, head).some(({ VersionTag }) => VersionTag) &&
       tables.evaluations.every("job", jobKey(head), (one) => isSettled(one) && isOld(one)) &&
       tables.allocations.every("job", jobKey(head), (one) => this.#hasEnded(one) && isOld(one))
     );
+  }
+
+  /** Its dependents could not start again without it. */
+  #isDependedOn({ Namespace, JobID }: JobHead): boolean {
+    const ids = this.#dependedOn.get(Namespace) ?? dependedOn(this.#tables, Namespace);
+    this.#dependedOn.set(Namespace, ids);
+    return ids.has(JobID);
   }
 
   #allocation(allocation: Allocation): boolean {

@@ -1,4 +1,4 @@
-export { requireAdmissible } from "./admission.js";
+export { objectionTo, requireAdmissible } from "./admission.js";
 export {
   type Credential,
   type ExpiringKind,
@@ -18,6 +18,7 @@ export { existingVolume, registered } from "./commands/storage/csi-volumes.js";
 export { existingHostVolume, lacksHostVolume, usersOf } from "./commands/storage/host-volumes.js";
 export { lockedVariable, type VariableOutcome } from "./commands/variables.js";
 export { revertedTo } from "./commands/versions.js";
+export { dependencyJudge, type DependencyJudge } from "./dependencies.js";
 export { activeDeployment, healthyCanaries } from "./deployments.js";
 export { yetToLeave } from "./drains.js";
 export { encodeEntry, type RequestTag, resultOf, type Verdict } from "./entry.js";
@@ -37,13 +38,15 @@ export {
   versionsOf,
 } from "./jobs.js";
 export { findBrokenReference } from "./references.js";
+export { Sandbox } from "./sandbox.js";
 export type { PackedSlice, Slice } from "./snapshot.js";
 export { type Cause, type Observed, ReplicatedState } from "./state.js";
 export type { Position } from "./tables/sorted-keys.js";
 export { comparePositions } from "./tables/timelines.js";
 export type { Change, ReadonlyTable, Row } from "./tables/table.js";
 export type { Changes, JobHead, LaunchRecord, Tables } from "./tables/tables.js";
-export { ONLY_ROW, roleKey } from "./tables/tables.js";
+export { isWaiting, lineKey, ONLY_ROW, roleKey } from "./tables/tables.js";
 export type { ReplicatedTable } from "./commands/replicas.js";
 export { countChildren } from "./derived/children.js";
 export { JOINT_REPORTS_LEVEL, mustHeartbeat, type NodeReports } from "./commands/reports.js";
+export { freePlaces, jobToSchedule, limitOn, waitFrom, waitOnSubmission } from "./waits.js";

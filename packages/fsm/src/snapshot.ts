@@ -35,7 +35,9 @@ export interface PackedSlice {
  * result can be gone through any number of times.
  */
 export function capture(header: Header, tables: readonly Table<Row, string>[]): Iterable<PackedSlice> {
-  const captured = tables.map((table) => ({ table, ...table.capture() }));
+  const captured = tables
+    .filter(({ shape: { since = 1 } }) => since <= header.level)
+    .map((table) => ({ table, ...table.capture() }));
   return {
     *[Symbol.iterator]() {
       yield { table: undefined, rowCount: 0, bytes: pack(header) };

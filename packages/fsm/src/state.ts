@@ -6,6 +6,7 @@ import type { CommandType } from "./commands/commands.js";
 import { decodeEntry, type Entry, type RequestTag, type Verdict } from "./entry.js";
 import { FIRST_HEADER, type Header, headerAfterRestore, type History } from "./header.js";
 import { migrate } from "./migrations.js";
+import { Sandbox } from "./sandbox.js";
 import { capture, type Contents, type PackedSlice, readSnapshot, writeSnapshot } from "./snapshot.js";
 import { Staging } from "./staging.js";
 import type { Journal, Reading } from "./tables/table.js";
@@ -154,6 +155,10 @@ export class ReplicatedState {
     const { name: passing } = this.#tables.requests;
     const lasting = eachTable(this.#tables).filter(({ name }) => name !== passing);
     return capture(this.#wholeHeader(), lasting);
+  }
+
+  sandbox(): Generator<void, Sandbox> {
+    return Sandbox.copyOf(this.#wholeHeader(), this.#tables);
   }
 
   /** Tells of every entry from now until the signal aborts. */

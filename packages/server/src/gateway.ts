@@ -18,6 +18,7 @@ import type { RestoreRoute } from "./backups/restore-route.js";
 import { saveBackup } from "./backups/saving.js";
 import type { EventBuffer } from "./events/buffer.js";
 import { streamEvents } from "./events/stream.js";
+import { forecastHandlers } from "./forecasts/operations.js";
 import { type Leader, PATIENCE_MS } from "./leader-route.js";
 import { autopilotHandlers } from "./membership/autopilot.js";
 import { schedulerConfigHandlers } from "./scheduler-config/operations.js";
@@ -29,9 +30,10 @@ import type { ServerHandlers, ServingContext } from "./operations/serving.js";
 import { statusHandlers } from "./operations/status.js";
 import { addressedTo, foreignRegionOf, isRedirected } from "./regions/destination.js";
 import { withEcho } from "./regions/echo.js";
-import { askNode, type NodeRoute } from "./sessions/node-route.js";
+import { askNode } from "./sessions/node-route.js";
 import { externalListings } from "./storage/external.js";
 import { upgradeHandlers } from "./upgrades/operations.js";
+import { whyHandlers } from "./why/operations.js";
 
 const serverHandlers: ServerHandlers = {
   ...statusHandlers,
@@ -40,15 +42,17 @@ const serverHandlers: ServerHandlers = {
   ...schedulerConfigHandlers,
   ...externalListings,
   ...upgradeHandlers,
+  ...whyHandlers,
+  ...forecastHandlers,
 };
 
 export class ServerGateway implements Gateway {
-  readonly #context: NodeRoute;
+  readonly #context: ServingContext;
   readonly #restores: RestoreRoute;
   readonly #events: EventBuffer | undefined;
   #lastEntryMs: number;
 
-  constructor(context: NodeRoute, restores: RestoreRoute, events: EventBuffer | undefined) {
+  constructor(context: ServingContext, restores: RestoreRoute, events: EventBuffer | undefined) {
     this.#context = context;
     this.#restores = restores;
     this.#events = events;

@@ -1,6 +1,6 @@
 // A server: the replicated state, the RPC port, and the leader's duties whenever it leads.
 import type { Gateway, ServerMember } from "@drover/api";
-import { childOf, type Dictionary, Meter, type MetricsSource, withScope } from "@drover/base";
+import { childOf, type Dictionary, Meter, type MetricsSource, Turns, withScope } from "@drover/base";
 import { ReplicatedState, type Verdict } from "@drover/fsm";
 import type { Raft } from "@drover/raft";
 import { Farewell, SharedConnections } from "@drover/rpc";
@@ -83,7 +83,8 @@ export async function startServer(
   const restores = new RestoreRoute(context, route, succession);
   const events =
     options.eventBufferSize === undefined ? undefined : new EventBuffer(state, options.eventBufferSize);
-  const gateway = new ServerGateway(parts, restores, events);
+  const serving = { ...parts, occupancy: () => succession.occupancy, inquiries: new Turns() };
+  const gateway = new ServerGateway(serving, restores, events);
   const farewell = new Farewell(world.clock);
   const listener = await world.network
     .listen(options.bindAddress, endpointsOf(parts, gateway, succession, restores, farewell))

@@ -1,5 +1,5 @@
 import { Backoff, DroverError, failing, hasCode, messageOf, quote, unlessAborted } from "@drover/base";
-import { allocationIndex, csiVolumesOf, type VolumeWish } from "@drover/model";
+import { allocationIndex, csiVolumesOf, type VolumeWish, WAITING_FOR_VOLUME } from "@drover/model";
 import type { AllocationContext } from "../allocations/context.js";
 import type { Hook } from "../hooks.js";
 import { event } from "../tasks/events.js";
@@ -44,7 +44,7 @@ async function obtain(allocation: AllocationContext, wish: VolumeWish, signal: A
       throw new DroverError("unavailable", `gave up after 24h: ${obstacle}`);
     if (obstacle !== told)
       for (const task of allocation.tasks)
-        task.note(event("Task Setup", `Waiting for volume ${quote(wish.VolumeID)}: ${obstacle}`));
+        task.note(event("Task Setup", `${WAITING_FOR_VOLUME} ${quote(wish.VolumeID)}: ${obstacle}`));
     told = obstacle;
     await backoff.wait(signal);
   }

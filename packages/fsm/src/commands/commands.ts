@@ -16,6 +16,7 @@ import { namespaceCommands } from "./namespaces.js";
 import { nodePoolCommands } from "./node-pools.js";
 import { nodeCommands } from "./nodes.js";
 import { planCommands } from "./plans.js";
+import { rebalanceCommands } from "./rebalances.js";
 import { remoteTaskCommands } from "./remote-tasks.js";
 import { replicaCommands } from "./replicas.js";
 import { reportCommands } from "./reports.js";
@@ -28,16 +29,19 @@ import { csiVolumeCommands } from "./storage/csi-volumes.js";
 import { hostVolumeCommands } from "./storage/host-volumes.js";
 import { variableCommands } from "./variables.js";
 import { versionCommands } from "./versions.js";
+import { waitCommands } from "./waits.js";
 
 export const commands = {
   ...jobCommands,
   ...childCommands,
+  ...waitCommands,
   ...versionCommands,
   ...scalingCommands,
   ...namespaceCommands,
   ...nodeCommands,
   ...nodePoolCommands,
   ...drainCommands,
+  ...rebalanceCommands,
   ...evaluationCommands,
   ...planCommands,
   ...allocationCommands,

@@ -28,9 +28,11 @@ import {
   versionsOf,
 } from "../jobs.js";
 import type { Tables } from "../tables/tables.js";
+import { waitOnSubmission } from "../waits.js";
 import { mark } from "./allocations.js";
 import type { Transaction } from "./command.js";
 import { evaluate, evaluateChange } from "./evaluations.js";
+import { setWait } from "./waits.js";
 
 interface Registration {
   /** Complete and checked, as JSON. */
@@ -77,6 +79,7 @@ export const jobCommands = {
     const sized = PreserveResources && current ? withResourcesOf(current, spec) : spec;
     const job = nextVersion(current, PreserveCounts && current ? withCountsOf(current, sized) : sized, tx);
     if (job !== current) store(tx, job, Submission);
+    else waitAgain(tx, job);
     return {
       EvalID: evaluateChange(tx, job, "job-register", EvalPriority),
       JobModifyIndex: job.JobModifyIndex,
@@ -108,6 +111,11 @@ export const jobCommands = {
   },
 };
 
+function waitAgain(tx: Transaction, job: Job): void {
+  const head = tx.jobs.get(jobKey(refTo(job)));
+  if (head?.Wait?.State === "expired") setWait(tx, head, waitOnSubmission(tx, job, tx.now));
+}
+
 function forceRetries(tx: Transaction, job: Job): void {
   for (const allocation of tx.allocations.by("job", jobKey(refTo(job))).filter(awaitsReplacement)) {
     const policy = groupOf(job, allocation.TaskGroup)?.ReschedulePolicy;
@@ -128,8 +136,10 @@ export function enforceIndex(current: Job | undefined, expected: number): void {
 export function store(tx: Transaction, job: Job, Submission: Submission | null): void {
   const ref = refTo(job);
   const head = tx.jobs.get(jobKey(ref));
+  const Wait = waitOnSubmission(tx, job, tx.now);
+  const next = { Status: head?.Status ?? "pending", ParentID: job.ParentID, ModifyIndex: tx.index, ...ref };
   tx.jobVersions.put(job);
-  tx.jobs.put({ Status: head?.Status ?? "pending", ParentID: job.ParentID, ModifyIndex: tx.index, ...ref });
+  tx.jobs.put(Wait ? { Wait, ...next } : next);
   if (Submission) tx.submissions.put({ Submission, ModifyIndex: tx.index, ...ref });
   trackScaling(tx, ref, job);
   if (isParent(job)) {

@@ -15,6 +15,7 @@ import {
 import type { Transaction } from "../commands/command.js";
 import { versionOf } from "../jobs.js";
 import type { Change } from "../tables/table.js";
+import { isWaiting } from "../tables/tables.js";
 import { countChildren } from "./children.js";
 
 const COUNTED_AS = {
@@ -58,10 +59,10 @@ export function trackJob(tx: Transaction, key: string, moves: readonly Change<Al
   const { Summary } = summarise(tx, job, moves, queued);
 
   // These wait for launches or for nodes, and so are not over when nothing runs.
-  const isStanding = !job.Stop && (isParent(job) || job.Type === "system");
+  const isStanding = !job.Stop && !head.Wait && (isParent(job) || job.Type === "system");
   const isLive =
     isStanding || Object.values(Summary).some((group) => group.Starting + group.Running + group.Unknown > 0);
-  const isAwaited = !job.Stop && tx.evaluations.count("openForJob", key) > 0;
+  const isAwaited = head.Wait ? isWaiting(head) : !job.Stop && tx.evaluations.count("openForJob", key) > 0;
   const Status = isLive ? "running" : isAwaited ? "pending" : "dead";
   if (Status !== head.Status) tx.jobs.put({ ...head, Status, ModifyIndex: tx.index });
 }

@@ -12,7 +12,7 @@ export interface TableShape<R, I extends string> {
   readonly keyOf: (row: R) => string;
   /** Each files a row under a value, or leaves it out by giving "". */
   readonly indexes?: Readonly<Record<I, (row: R) => string>>;
-  /** Indexes that only commands use. They keep no marks, and so are no part of a snapshot's format. */
+  /** Indexes that no blocking query uses. They keep no marks, and so are no part of a snapshot's format. */
   readonly inner?: readonly string[];
   /** Whether it can be scanned. */
   readonly sorted?: boolean;
@@ -24,6 +24,8 @@ export interface TableShape<R, I extends string> {
   readonly bulky?: boolean;
   /** Whether rows that were made together have so much in common that it pays to share it. */
   readonly alike?: boolean;
+  /** The feature level that brought it. Snapshots of an earlier one leave it out. */
+  readonly since?: number;
 }
 
 export interface Change<R> {

@@ -31,6 +31,7 @@ import {
   type JobSummary,
   jobVersionKey,
   type JobVersionRef,
+  type JobWait,
   keyOfVolume,
   type Namespace,
   type Node,
@@ -38,6 +39,8 @@ import {
   type OneTimeToken,
   type PluginInstance,
   type PluginRole,
+  type Rebalance,
+  REBALANCE_LEVEL,
   refTo,
   registrationKey,
   type RemoteTask,
@@ -62,6 +65,17 @@ import { type Change, type Journal, type ReadonlyTable, type Row, Table, type Ta
 export interface JobHead extends JobVersionRef, Row {
   readonly Status: Job["Status"];
   readonly ParentID: string;
+  readonly Wait?: JobWait;
+}
+
+/** Whether it may yet be let start. */
+export function isWaiting({ Wait }: JobHead): boolean {
+  return Wait !== undefined && Wait.State !== "expired";
+}
+
+/** Files a job that waits under its parent, or under its namespace if it has none. */
+export function lineKey({ Namespace, ParentID: JobID }: Pick<JobHead, "Namespace" | "ParentID">): string {
+  return jobKey({ Namespace, JobID });
 }
 
 /** Files a child under its parent, by its status or its idempotency token. */
@@ -135,15 +149,17 @@ function shape<R extends Row, I extends string = never>(given: TableShape<R, I>)
 }
 
 const shapes = {
-  jobs: shape<JobHead, "child">({
+  jobs: shape<JobHead, "child" | "line">({
     keyOf: jobKey,
     sorted: true,
     indexes: {
       child: ({ Namespace, ParentID: JobID, Status }) => JobID && familyKey({ Namespace, JobID }, Status),
+      line: (head) => (isWaiting(head) ? lineKey(head) : ""),
     },
+    inner: ["line"],
   }),
   /** Those of purged jobs too, while allocations refer to them. */
-  jobVersions: shape<Job, "job" | "pool" | "token" | "type" | "trait">({
+  jobVersions: shape<Job, "job" | "pool" | "token" | "type" | "trait" | "dependent">({
     keyOf: (job) => jobVersionKey(refTo(job)),
     indexes: {
       job: (job) => jobKey(refTo(job)),
@@ -153,7 +169,9 @@ const shapes = {
       trait: (job) => (runsPlugins(job) ? "plugin" : ""),
       token: ({ Namespace, ParentID: JobID, DispatchIdempotencyToken: token }) =>
         token && familyKey({ Namespace, JobID }, token),
+      dependent: ({ Namespace, DependsOn }) => (DependsOn ? Namespace : ""),
     },
+    inner: ["dependent"],
     bulky: true,
   }),
   submissions: shape<StoredSubmission>({ keyOf: jobVersionKey, bulky: true }),
@@ -295,6 +313,8 @@ const shapes = {
   }),
   autopilot: shape<Autopilot & Indexed>({ keyOf: () => ONLY_ROW }),
   schedulerConfig: shape<SchedulerConfig & Indexed>({ keyOf: () => ONLY_ROW }),
+  /** The latest. */
+  rebalance: shape<Rebalance>({ keyOf: () => ONLY_ROW, since: REBALANCE_LEVEL }),
   requests: shape<RequestResult>({ keyOf: requestKey, sorted: true }),
 };
 

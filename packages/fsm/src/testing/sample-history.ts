@@ -20,6 +20,7 @@ import { NO_RETENTION } from "../garbage.js";
 import { accessControl } from "./acl-history.js";
 import { LoneState } from "./lone-state.js";
 import { batchOn, outcome, planFor, report } from "./plans.js";
+import { thirdLevel } from "./third-level-history.js";
 import { storage } from "./storage-history.js";
 
 /** Each feature has one, and they run in this order on one state. */
@@ -43,6 +44,7 @@ const chapters: readonly ((state: LoneState) => void)[] = [
   storage,
   secondLevel,
   jointReports,
+  thirdLevel,
 ];
 
 export function sampleHistory(): LoneState {

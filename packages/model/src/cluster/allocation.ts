@@ -65,6 +65,8 @@ export interface NetworkStatus {
 
 export interface DesiredTransition {
   readonly Migrate?: boolean;
+  /** The node that its successor goes to, if that still can take it. */
+  readonly MoveTo?: string;
   readonly Reschedule?: boolean;
   readonly ForceReschedule?: boolean;
   readonly NoShutdownDelay?: boolean;

@@ -35,9 +35,10 @@ import { Volume, volumesFitTheirGroup } from "./volume.js";
 import { secretsOfTasks } from "./secret.js";
 
 export const MOST_ALLOCATIONS_PER_JOB = 50_000;
+const LEAST_DISK_MB = 10;
 
 export const EphemeralDisk = block("ephemeral_disk", {
-  SizeMB: int({ min: 10 }).default(300).hcl("size"),
+  SizeMB: int({ min: LEAST_DISK_MB }).default(300).hcl("size"),
   Sticky: bool().default(false),
   /** Its files follow it to another node. That makes it sticky too. */
   Migrate: bool().default(false),
@@ -86,7 +87,7 @@ const rules: readonly Rule<TaskGroup>[] = [
     if (Networks.length > 1) yield "A group can have only one network.";
     if (Tasks.filter((task) => task.Leader).length > 1) yield "Only one task can be the leader.";
     for (const { Name: task, LogConfig: logs } of Tasks) {
-      const logsMB = logs.Disabled ? 0 : logs.MaxFiles * logs.MaxFileSizeMB;
+      const logsMB = sizeOfLogs(logs);
       if (logsMB >= SizeMB)
         yield `The logs of task ${quote(task)} (${logsMB} MB) must be less than the ephemeral disk (${SizeMB} MB).`;
     }
@@ -131,6 +132,15 @@ export const TaskGroup = fields.check(connectFitsItsGroup, function* (written) {
   const group = withConnect(written);
   for (const rule of rules) yield* rule(group);
 });
+
+function sizeOfLogs({ Disabled, MaxFiles, MaxFileSizeMB }: Task["LogConfig"]): number {
+  return Disabled ? 0 : MaxFiles * MaxFileSizeMB;
+}
+
+/** The smallest `ephemeral_disk` that its tasks' logs allow. */
+export function leastDiskMB({ Tasks }: TaskGroup): number {
+  return Math.max(LEAST_DISK_MB, ...Tasks.map(({ LogConfig }) => sizeOfLogs(LogConfig) + 1));
+}
 
 export function isSticky({ EphemeralDisk: disk }: TaskGroup): boolean {
   return disk.Sticky || disk.Migrate;

@@ -19,6 +19,7 @@ import {
   type Written,
 } from "../schema/index.js";
 import { Affinity, Constraint } from "./constraint.js";
+import { Dependency, MOST_DEPENDENCIES } from "./dependency.js";
 import { ONLY_IN_ENTERPRISE, Multiregion } from "./enterprise.js";
 import { suitsEveryNode } from "./every-node.js";
 import { MOST_ALLOCATIONS_PER_JOB, TaskGroup } from "./group.js";
@@ -64,6 +65,7 @@ export const Job = block("job", {
   Stop: bool().default(false).hcl(false),
   Periodic: one(Periodic),
   ParameterizedJob: one(Parameterized),
+  DependsOn: many(Dependency, { most: MOST_DEPENDENCIES }).since(3),
   ConsulNamespace: string().hcl(false),
   Vault: vaultOfTasks,
   Secrets: secretsOfTasks,
@@ -120,6 +122,15 @@ export const Job = block("job", {
     const rule = 'can only be used with "batch" or "sysbatch" scheduler.';
     if (job.Periodic) yield about("Periodic", `Periodic ${rule}`);
     if (job.ParameterizedJob) yield about("ParameterizedJob", `Parameterized job ${rule}`);
+  },
+  function* canStart({ ID, DependsOn, Periodic: periodic, ParameterizedJob }) {
+    const own = DependsOn?.findIndex(({ Job: other }) => other === ID) ?? -1;
+    if (own >= 0) yield { path: ["DependsOn", own], message: `Job ${quote(ID)} cannot depend on itself.` };
+    if (periodic && ParameterizedJob?.MaxConcurrent)
+      yield about(
+        "ParameterizedJob",
+        "max_concurrent cannot be used with periodic: its dispatches never end.",
+      );
   },
   suitsEveryNode,
   function* promotesOneWay({ TaskGroups }) {

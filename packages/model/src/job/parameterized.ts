@@ -1,7 +1,7 @@
 // A job that is run on request, and what a request may pass to it.
 import { posix } from "node:path";
 import { type Dictionary, quote } from "@drover/base";
-import { about, block, type Infer, oneOf, string, strings } from "../schema/index.js";
+import { about, block, type Infer, int, oneOf, string, strings } from "../schema/index.js";
 
 export const MOST_PAYLOAD_BYTES = 16 << 10;
 
@@ -9,6 +9,8 @@ export const Parameterized = block("parameterized", {
   Payload: oneOf("optional", "required", "forbidden").default("optional"),
   MetaRequired: strings(),
   MetaOptional: strings(),
+  /** Further dispatches wait their turn. 0 is no limit. */
+  MaxConcurrent: int({ min: 0 }).since(3),
 }).check(function* ({ MetaRequired, MetaOptional }) {
   const required = new Set(MetaRequired);
   const both = MetaOptional.filter((key) => required.has(key));

@@ -8,6 +8,9 @@ import type { Indexed } from "../cluster/row.js";
 import type { VolumeUsage } from "./access.js";
 import { volumeKey, type VolumeRef } from "./csi-volume.js";
 
+/** How the event begins by which a task says that it has yet to get a claim. */
+export const WAITING_FOR_VOLUME = "Waiting for volume";
+
 export type ClaimState =
   /** A controller is to attach the volume to the node. */
   | "attaching"

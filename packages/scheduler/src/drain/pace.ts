@@ -49,17 +49,26 @@ export function paceMigrations(tables: Tables, ref: JobRef): Pacing {
 }
 
 function paceGroup(tables: Tables, job: Job, group: TaskGroup, own: readonly Allocation[]): Allocation[] {
-  const limit = group.Migrate?.MaxParallel ?? 0;
   const leavers = inLeavingOrder(tables, own);
-  if (limit === 0 || leavers.length === 0) return [];
+  if (!group.Migrate?.MaxParallel || leavers.length === 0) return [];
 
-  const allowance = Math.max(0, limit - countDown(tables, job, group, own));
+  const allowance = migrationsAllowed(tables, job, group, own);
   // Moving one that serves nobody takes nothing down.
   const isIdle = (one: Allocation): boolean =>
     isSuperseded(one) || (one.ClientStatus === "pending" && !countsAsUp(tables, one));
   // One that is unknown may be the only copy that its group allows, so it stays until the deadline.
   const busy = leavers.filter((one) => !isIdle(one) && one.ClientStatus !== "unknown");
   return [...leavers.filter(isIdle), ...busy.slice(0, allowance)];
+}
+
+/** How many more of a group's allocations, which are `own`, may be taken down to move them. */
+export function migrationsAllowed(
+  tables: Tables,
+  job: Job,
+  group: TaskGroup,
+  own: readonly Allocation[],
+): number {
+  return Math.max(0, (group.Migrate?.MaxParallel ?? 0) - countDown(tables, job, group, own));
 }
 
 /** The most urgent drain is served first, and then the oldest, so that nodes come free one after another. */

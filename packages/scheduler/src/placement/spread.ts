@@ -10,6 +10,11 @@ export interface Spreading {
   /** If not, two values with the same count have the same score. */
   readonly hasTargets: boolean;
   readonly score: (site: Site) => number;
+  /**
+   * Like the score, but it goes by the count of the node's own value alone. So a move that raises it leaves the
+   * group better spread, and moves cannot go round in a circle.
+   */
+  readonly worth: (site: Site) => number;
 }
 
 /** Stands for all the values that have no target of their own. */
@@ -27,7 +32,11 @@ export function spreadings(job: Job, group: TaskGroup, draft: Draft): Spreading[
       const value = census.valueAt(site);
       return value === undefined ? -1 : scoreOf(value);
     };
-    return { census, hasTargets, score };
+    const worth = (site: Site): number => {
+      const value = census.valueAt(site);
+      return hasTargets ? score(site) : -(value === undefined ? group.Count : census.countOf(value));
+    };
+    return { census, hasTargets, score, worth };
   });
 }
 

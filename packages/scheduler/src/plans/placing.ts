@@ -32,6 +32,16 @@ export interface Placed {
   readonly steps: readonly Step[];
   /** Set if any found no node. */
   readonly failure: PlacementMetrics | undefined;
+  readonly stranded: Stranded | undefined;
+}
+
+/** The first of a group's allocations that found no node. */
+export interface Stranded {
+  /** The version that it was to run. */
+  readonly job: Job;
+  readonly index: number;
+  /** What was to make way for it. */
+  readonly leaver: Allocation | undefined;
 }
 
 /** `stop` happens only if a node is found, so a job that no longer fits keeps what it has. */
@@ -50,6 +60,7 @@ export function* placeGroup(
     for (const { placer } of lines.all) placer.reconsider(nodeId);
   };
   let failures: Failures | undefined;
+  let stranded: Stranded | undefined;
 
   for (const request of requestsOf(changes)) {
     const job =
@@ -71,6 +82,7 @@ export function* placeGroup(
       touch(step.placement.NodeID);
     } else {
       failures = line.placer.noteFailure(request.nodeId, failures);
+      stranded ??= { job, index: request.index, leaver };
       keep?.();
       if (leaver) touch(leaver.NodeID);
     }
@@ -78,7 +90,7 @@ export function* placeGroup(
     context.effort.spend(WORK_PER_PLACEMENT);
     if (context.effort.isPauseDue()) yield;
   }
-  return { steps, failure: failures && metricsOf(failures) };
+  return { steps, stranded, failure: failures && metricsOf(failures) };
 }
 
 /** Updates come first: the room that they free may be what the others need. */
@@ -126,9 +138,9 @@ function* findNode(
   history: RescheduleTracker | null,
 ): Generator<void, Choice | undefined> {
   if (nodeId !== undefined) return placer.placeOn(nodeId, means);
-  const home = prefersHome && previous ? placer.placeOn(previous.NodeID, means) : undefined;
+  const preferred = prefersHome ? previous?.NodeID : history ? undefined : previous?.DesiredTransition.MoveTo;
   return (
-    home ??
+    (preferred === undefined ? undefined : placer.placeOn(preferred, means)) ??
     (yield* placer.place(
       means,
       history ? new Set(history.Events.map(({ PrevNodeID }) => PrevNodeID)) : undefined,

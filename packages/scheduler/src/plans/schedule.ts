@@ -25,7 +25,7 @@ import { scheduleOnEveryNode } from "../system/schedule.js";
 import { withAdoptions } from "./adoption.js";
 import { cutIntoParts, type Step } from "./parts.js";
 import { bookFollowUps, givenUp, otherPatches, partitionStops, stopPatch } from "./patching.js";
-import { placeGroup } from "./placing.js";
+import { placeGroup, type Stranded } from "./placing.js";
 import { updateVerdicts } from "./verdicts.js";
 import { promotedVersion } from "./versions.js";
 
@@ -51,6 +51,10 @@ export interface Schedule {
   readonly changesAnything: boolean;
   /** Whether anything found no room that may take the room of others. */
   readonly couldEvict: boolean;
+  /** The nodes as the plan leaves them. */
+  readonly draft: Draft;
+  /** By group. */
+  readonly stranded: ReadonlyMap<string, Stranded>;
 }
 
 export function schedule(brief: Brief): Generator<void, Schedule> {
@@ -99,6 +103,7 @@ function* plan(brief: Brief, reconcile: (situation: Situation) => Reconciliation
 
   const failures = new Map<string, PlacementMetrics>();
   const queued = new Map<string, number>();
+  const stranded = new Map<string, Stranded>();
   if (job) {
     const placing = {
       job,
@@ -116,6 +121,7 @@ function* plan(brief: Brief, reconcile: (situation: Situation) => Reconciliation
       for (const step of placed.steps) steps.push(step);
       const failure = placed.failure ?? group.shortfall?.metrics;
       if (failure) failures.set(group.name, failure);
+      if (placed.stranded) stranded.set(group.name, placed.stranded);
       queued.set(group.name, (placed.failure?.CoalescedFailures ?? -1) + 1 + (group.shortfall?.queued ?? 0));
     }
   }
@@ -154,6 +160,8 @@ function* plan(brief: Brief, reconcile: (situation: Situation) => Reconciliation
   return {
     parts: cutIntoParts(whole, allSteps, job?.AllAtOnce ?? false),
     outcome,
+    draft,
+    stranded,
     counts: Object.fromEntries(groups.map(({ name, counts }) => [name, counts])),
     couldEvict:
       job !== undefined &&

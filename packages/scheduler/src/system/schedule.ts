@@ -13,6 +13,7 @@ import { territoryOf } from "./territory.js";
 const REVIVING = new Set<EvaluationTrigger | undefined>([
   "job-register",
   "job-scaling",
+  "job-admitted",
   "node-update",
   "reconnect",
   "failed-follow-up",

@@ -1,6 +1,6 @@
 import { operations, type Request } from "@drover/api";
 import { DroverError, withDeadline } from "@drover/base";
-import type { ServingContext } from "../operations/serving.js";
+import type { NodeRoute } from "../sessions/node-route.js";
 
 const PATIENCE_MS = 1000;
 
@@ -9,7 +9,7 @@ const PATIENCE_MS = 1000;
  * they are how an outage is looked into and mended.
  */
 export async function freshen(
-  { guard, route, raft, clock }: ServingContext,
+  { guard, route, raft, clock }: NodeRoute,
   { name }: Request,
   signal: AbortSignal,
 ): Promise<void> {

@@ -14,7 +14,7 @@ import {
 } from "@drover/base";
 import type { Changes, Tables } from "@drover/fsm";
 import { type Evaluation, jobKey, type JobRef } from "@drover/model";
-import { whoMayFitAfter } from "./wake-ups.js";
+import { whoMayFitAfter } from "@drover/scheduler";
 
 /** Bounds the entry that ends them. */
 const MOST_MERGED = 1000;

@@ -8,6 +8,7 @@ import { Housekeeper } from "../housekeeping/housekeeper.js";
 import { tendKeyring } from "../keyring/upkeep.js";
 import type { Leader } from "../leader-route.js";
 import { runWrite } from "../operations/writes.js";
+import { Rebalancer } from "../rebalance/rebalancer.js";
 import { replicate } from "../regions/replicator.js";
 import { schedulerConfigOf } from "../scheduler-config/in-force.js";
 import { ClaimKeeper } from "../storage/claim-keeper.js";
@@ -18,6 +19,7 @@ import { Broker } from "./broker.js";
 import { committer, type Term } from "./commit.js";
 import { DeploymentWatcher } from "./deployment-watcher.js";
 import { Drainer } from "./drainer.js";
+import { Gatekeeper } from "./gatekeeper.js";
 import { Heartbeats } from "./heartbeats.js";
 import { attend } from "./node-desk.js";
 import { PeriodicLauncher } from "./periodic-launcher.js";
@@ -50,6 +52,8 @@ export function lead(
   const applier = new PlanApplier(term, broker, new Occupancy(state.tables, occupancy));
   const deployments = new DeploymentWatcher(term);
   const drainer = new Drainer(term);
+  const gatekeeper = new Gatekeeper(term);
+  const rebalancer = new Rebalancer(term, nodes);
   const launcher = new PeriodicLauncher(term);
   const nodeWatcher = new NodeWatcher(term, broker);
   const orphans = new OrphanKeeper(term);
@@ -63,6 +67,8 @@ export function lead(
     broker,
     deployments,
     drainer,
+    rebalancer,
+    gatekeeper,
     nodeWatcher,
     launcher,
     orphans,
@@ -89,6 +95,8 @@ export function lead(
   scope.spawn("feature level", () => levels.run());
   scope.spawn("deployments", () => deployments.run(signal));
   scope.spawn("drains", () => drainer.run(signal));
+  scope.spawn("rebalances", () => rebalancer.run(signal));
+  scope.spawn("waiting jobs", () => gatekeeper.run(signal));
   scope.spawn("periodic jobs", () => launcher.run(signal));
   scope.spawn("system jobs", () => nodeWatcher.run(signal));
   scope.spawn("orphans", () => orphans.run(signal));

@@ -16,10 +16,9 @@ import {
   type Node,
   refTo,
 } from "@drover/model";
-import { hasWorkOn } from "@drover/scheduler";
+import { hasWorkOn, mayFreeVolumes } from "@drover/scheduler";
 import type { Broker } from "./broker.js";
 import type { Term } from "./commit.js";
-import { mayFreeVolumes } from "./wake-ups.js";
 
 const MOST_JOBS_PER_ENTRY = 500;
 const CHECKS_BETWEEN_PAUSES = 20_000;

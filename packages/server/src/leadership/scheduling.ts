@@ -13,8 +13,8 @@ import {
   sleep,
   toTimestamp,
 } from "@drover/base";
-import { currentJob } from "@drover/fsm";
-import { isEqual, isParent, type JobRef, type Outcome, type Plan } from "@drover/model";
+import { jobToSchedule } from "@drover/fsm";
+import { isEqual, type JobRef, type Outcome, type Plan } from "@drover/model";
 import { ConnectionRefused, type Invoke, type PlanSubmission } from "@drover/rpc";
 import { type NodeIndex, type Schedule, schedule } from "@drover/scheduler";
 import { schedulerConfigOf } from "../scheduler-config/in-force.js";
@@ -84,9 +84,7 @@ export function stepsIn({ Patches, Placements }: Plan): number {
 async function plan(context: Scheduling, lease: Lease): Promise<Schedule> {
   const { state, nodes, clock, meter, signal } = context;
   const { tables, index } = state;
-  const current = currentJob(tables, lease);
-  // A parent is evaluated only for what a purged job of the same name left behind.
-  const job = current && isParent(current) ? { ...current, Stop: true } : current;
+  const job = jobToSchedule(tables, lease);
   const brief = { job, tables, index, nodes, config: schedulerConfigOf(context), now: clock.now(), ...lease };
   const startMs = clock.monotonicMs();
   const made = await politely(clock, schedule(brief), signal);

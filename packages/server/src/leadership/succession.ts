@@ -26,6 +26,10 @@ export class Succession {
     context.state.follow(this.#standby, signal);
   }
 
+  get occupancy(): Standby["occupancy"] {
+    return this.#standby.occupancy;
+  }
+
   /** Throws "unavailable" on a follower. */
   get leadership(): Leadership {
     if (!this.#leadership) throw notLeading();

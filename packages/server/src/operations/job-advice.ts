@@ -1,7 +1,7 @@
 // What is worth a warning about a valid job, given the cluster that it is sent to.
-import { closest, lookUp, quote } from "@drover/base";
-import type { Tables } from "@drover/fsm";
-import { driverConfigs, type Job } from "@drover/model";
+import { closest, lookUp, quote, type UnixNanos } from "@drover/base";
+import { dependencyJudge, type Tables, waitOnSubmission } from "@drover/fsm";
+import { driverConfigs, isParent, type Job } from "@drover/model";
 
 const BUILT_IN = Object.keys(driverConfigs);
 
@@ -19,5 +19,18 @@ export function missingDrivers({ nodes }: Tables, { TaskGroups }: Job): string[]
   return Array.from(missing, (name) => {
     const meant = known.has(name) ? undefined : closest(name, known);
     return `No node has the driver ${quote(name)}.${meant ? ` Did you mean ${quote(meant)}?` : ""}`;
+  });
+}
+
+/** The other jobs may be yet to be submitted or mended, so these are no errors either. */
+export function dependencyAdvice(tables: Tables, job: Job, now: UnixNanos): string[] {
+  if (!job.DependsOn || job.Stop) return [];
+  const judge = dependencyJudge(tables);
+  const hasStarted = !isParent(job) && !waitOnSubmission(tables, job, now);
+  return job.DependsOn.flatMap((dependency) => {
+    const hindrance = judge(job.Namespace, dependency);
+    if (!hindrance || !(hasStarted || hindrance.isLasting)) return [];
+    const said = `It depends on job ${quote(dependency.Job)}, which ${hindrance.text}.`;
+    return hasStarted ? `${said} That holds nothing back, since this job has started already.` : said;
   });
 }

@@ -11,19 +11,23 @@ import { withTemplatesChecked } from "@drover/jobspec/templates";
 import { accepted, Job, type JobRef, levelNeededBy, tokensIn, withoutTokens } from "@drover/model";
 import { withImplied } from "../admission/implied.js";
 import { needsVetting, vet } from "../admission/vetting.js";
+import type { ServerContext } from "../context.js";
 import { ignoredMemoryLimits, requireOpenForWork } from "../scheduler-config/in-force.js";
 import { noPathTo } from "../regions/destination.js";
 import { consulAdvice, consulStandingIn } from "../services/admission.js";
 import { requireLevel } from "../upgrades/levels.js";
 import { vaultAdvice } from "../vault/implied.js";
-import { missingDrivers } from "./job-advice.js";
+import { dependencyAdvice, missingDrivers } from "./job-advice.js";
 import { type JobParams, refOf } from "./reading.js";
 import type { WriteContext, Written } from "./writing.js";
 
 /** Each version is one log entry, and is sent whole to every node that runs it. */
 const LARGEST_JOB_BYTES = 4 << 20;
 
-type CarriesJob = InputOf<"jobs.register" | "jobs.update" | "jobs.plan">;
+interface CarriesJob {
+  readonly params: JobParams | Pick<JobParams, "namespace">;
+  readonly body: { readonly Job: unknown; readonly Namespace: string; readonly Region: string };
+}
 
 export const jobWrites = {
   "jobs.register": register,
@@ -70,7 +74,7 @@ async function register(
 
 /** The job in a request, complete and checked, in the namespace and region that it is to run in. */
 export function admit(
-  context: WriteContext,
+  context: ServerContext & Pick<WriteContext, "isPlaced">,
   { params, body }: CarriesJob,
 ): { spec: Job; text: string; Warnings: string } {
   const parsed = withTemplatesChecked(parseCarriedJob(body), consulStandingIn(context));
@@ -84,14 +88,15 @@ export function admit(
   if (!context.isPlaced && ![region, "global"].includes(body.Region || job.Region))
     throw noPathTo(body.Region || job.Region, [region]);
   const { tables } = context.state;
+  const spec = { ...job, Namespace, Region: region };
   const advice = [
+    ...dependencyAdvice(tables, spec, context.clock.now()),
     ...ignoredMemoryLimits(context, job),
     ...missingDrivers(tables, job),
     ...consulAdvice(tables, job),
     ...vaultAdvice(job),
   ];
   const warnings = [...parsed.warnings, ...advice.map((description) => ({ description }))];
-  const spec = { ...job, Namespace, Region: region };
   const text = JSON.stringify(spec);
   const bytes = Buffer.byteLength(text);
   if (bytes > LARGEST_JOB_BYTES)

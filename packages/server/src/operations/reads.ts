@@ -10,6 +10,7 @@ import { identityReads } from "../identity/operations.js";
 import { keyringReads } from "../keyring/operations.js";
 import type { LeaderRoute } from "../leader-route.js";
 import { Page } from "../lists/listing.js";
+import { rebalanceReads } from "../rebalance/operations.js";
 import { replicaReads } from "../regions/replicas.js";
 import { serviceReads } from "../services/operations.js";
 import { volumeReads } from "../storage/reads.js";
@@ -42,6 +43,7 @@ const handlers: ReadHandlers = {
   ...identityReads,
   ...volumeReads,
   ...replicaReads,
+  ...rebalanceReads,
 };
 const preparations: ReadPreparations = { ...variablePreparations, ...aclPreparations };
 

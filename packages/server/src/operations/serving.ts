@@ -1,11 +1,15 @@
-// What the handlers of operations about the servers themselves have in common.
+// What the handlers of operations that any server answers, outside the state's queries, have in common.
 import type { OperationName, ParamsOf, Request } from "@drover/api";
-import type { ServerContext } from "../context.js";
-import type { LeaderRoute } from "../leader-route.js";
+import type { Turns } from "@drover/base";
+import type { Occupancy } from "@drover/scheduler";
+import type { NodeRoute } from "../sessions/node-route.js";
 import type { Returned } from "./answering.js";
 
-export interface ServingContext extends ServerContext {
-  readonly route: LeaderRoute;
+export interface ServingContext extends NodeRoute {
+  /** The room on each node, with no plans in flight. */
+  readonly occupancy: () => Occupancy;
+  /** Questions that run the scheduler wait for others of their kind. */
+  readonly inquiries: Turns;
 }
 
 export type ServerHandlers<Names extends OperationName<"server"> = OperationName<"server">> = {

@@ -8,6 +8,7 @@ import { housekeepingWrites } from "../housekeeping/operations.js";
 import { keyringWrites } from "../keyring/operations.js";
 import { notLeading } from "../leader-route.js";
 import { autopilotWrites } from "../membership/autopilot.js";
+import { rebalanceWrites } from "../rebalance/operations.js";
 import { schedulerConfigWrites } from "../scheduler-config/operations.js";
 import { serviceWrites } from "../services/operations.js";
 import { csiVolumeWrites } from "../storage/csi-volumes.js";
@@ -52,6 +53,7 @@ const handlers: WriteHandlers = {
   ...volumeSnapshotWrites,
   ...hostVolumeWrites,
   ...upgradeWrites,
+  ...rebalanceWrites,
 };
 
 export function runWrite(

@@ -36,7 +36,7 @@ export function consulStandingIn(context: ServerContext): ConsulStanding {
   );
 }
 
-function hasConsul({ nodes }: Tables): boolean {
+export function hasConsul({ nodes }: Tables): boolean {
   for (const { Attributes } of nodes.scan("")) if (Object.hasOwn(Attributes, "consul.version")) return true;
   return false;
 }

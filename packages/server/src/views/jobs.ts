@@ -9,7 +9,8 @@ const NO_CHILDREN = { Pending: 0, Running: 0, Dead: 0 };
 export function jobView(version: Job, head: JobHead | undefined): Job {
   if (head?.JobCreateIndex !== version.CreateIndex) return { ...version, Status: "dead" };
   const since = head.JobVersion === version.Version ? head.ModifyIndex : 0;
-  return { ...version, Status: head.Status, ModifyIndex: Math.max(version.ModifyIndex, since) };
+  const ModifyIndex = Math.max(version.ModifyIndex, since);
+  return { ...version, Status: head.Status, StatusDescription: head.Wait?.Description ?? "", ModifyIndex };
 }
 
 export function summaryView(tables: Tables, head: JobHead): JobSummaryView {
@@ -31,7 +32,7 @@ export function jobStub(tables: Tables, head: JobHead, withMeta: boolean): JobSt
     ParameterizedJob: isParameterized(job),
     Stop: job.Stop,
     Status: head.Status,
-    StatusDescription: job.StatusDescription,
+    StatusDescription: head.Wait?.Description ?? "",
     JobSummary: summaryView(tables, head),
     SubmitTime: job.SubmitTime,
     CreateIndex: job.CreateIndex,

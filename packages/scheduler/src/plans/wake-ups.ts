@@ -1,7 +1,8 @@
 // Which blocked jobs a change to the state may have let in.
 import type { Change, Changes } from "@drover/fsm";
 import { type Allocation, type Evaluation, isClientTerminal, takesPlacements } from "@drover/model";
-import { isAboutVolumes, wasCrowdedOut } from "@drover/scheduler";
+import { wasCrowdedOut } from "../placement/distinct.js";
+import { isAboutVolumes } from "../placement/volumes.js";
 
 /** Undefined if none. */
 export function whoMayFitAfter(changes: Changes): ((blocked: Evaluation) => boolean) | undefined {
