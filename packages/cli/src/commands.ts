@@ -17,6 +17,10 @@ export const commands: CommandTable = {
   },
   "job init": { summary: "Write an example job file", alias: "init", load: () => import("./jobs/init.js") },
   "job status": { summary: "List jobs, or describe one", load: () => import("./jobs/status.js") },
+  "job why": {
+    summary: "Explain why a job is not where it should be",
+    load: () => import("./jobs/why.js"),
+  },
   "job inspect": {
     summary: "Print a job as it is stored",
     alias: "inspect",
@@ -242,6 +246,10 @@ export const commands: CommandTable = {
     summary: "Raise the feature level that was held",
     load: () => import("./upgrades/finalize.js"),
   },
+  "operator rebalance": {
+    summary: "Move services back to where their spread and affinity want them",
+    load: () => import("./operator/rebalance.js"),
+  },
   "operator scheduler get-config": {
     summary: "Print how the cluster schedules",
     load: () => import("./operator/scheduler/get-config.js"),
@@ -317,6 +325,10 @@ export const commands: CommandTable = {
   fmt: { summary: "Lay out HCL files", load: () => import("./files/fmt.js") },
   import: { summary: "Copy what a Nomad cluster holds", load: () => import("./import/import.js") },
   completion: { summary: "Set up completion in a shell", load: () => import("./completion.js") },
+  "simulate what-if": {
+    summary: "Show what losing, draining or adding nodes, or running a job, would do",
+    load: () => import("./forecasts/what-if.js"),
+  },
   "simulate nodes": {
     summary: "Register nodes that run nothing, for load tests",
     load: () => import("./agents/simulate-nodes.js"),

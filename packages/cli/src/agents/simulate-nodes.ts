@@ -1,7 +1,7 @@
+import { counted } from "@drover/base";
 import { runSimulatedNodes } from "@drover/agent";
 import { defineCommand } from "../command-line/command.js";
 import { text, toggle, UsageError, whole } from "../command-line/flags.js";
-import { counted } from "../terminal/format.js";
 import { interruption } from "./interruption.js";
 
 export const command = defineCommand({

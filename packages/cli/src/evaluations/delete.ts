@@ -1,8 +1,8 @@
+import { counted } from "@drover/base";
 import { clusterCommand } from "../cluster/cluster-command.js";
 import { text, toggle, UsageError } from "../command-line/flags.js";
 import { evaluationTable } from "../scheduling/evaluations.js";
 import { confirm } from "../terminal/confirm.js";
-import { counted } from "../terminal/format.js";
 
 export const command = clusterCommand({
   args: ["[evaluation]"],

@@ -1,10 +1,9 @@
-import { type Dictionary, DroverError, explain, hasCode } from "@drover/base";
+import { counted, type Dictionary, DroverError, explain, hasCode } from "@drover/base";
 import { connect, type Drover } from "@drover/sdk";
 import { connectionFlags, connectOptionsOf } from "../cluster/cluster-command.js";
 import { unlessMissing } from "../cluster/missing.js";
 import { defineCommand } from "../command-line/command.js";
 import { text, toggle, UsageError } from "../command-line/flags.js";
-import { counted } from "../terminal/format.js";
 import { styled } from "../terminal/text.js";
 import { cargo, type Item, leftBehind } from "./cargo.js";
 

@@ -58,6 +58,7 @@ function outlineJob(job: JobStub, spec?: Job): string[] {
     ["Namespace", job.Namespace],
     ["Node Pool", job.NodePool],
     ["Status", statusOf(job)],
+    job.StatusDescription !== "" && ["Description", job.StatusDescription],
     ["Periodic", job.Periodic],
     ["Parameterized", job.ParameterizedJob],
     !!spec?.DispatchIdempotencyToken && ["Idempotency Token", spec.DispatchIdempotencyToken],

@@ -10,7 +10,7 @@ import { followToEnd, requireAnEnd } from "./waiting.js";
 export const command = clusterCommand({
   args: ["<path>"],
   details: `The path - is standard input. It follows the job's evaluation and then its deployment, with any
-    rollback, and exits with 0 on success, 2 if something found no node, and 1 on any other failure.`,
+    rollback, and exits with 0 on success, 2 if something found no node or a dependency is missing or has failed, and 1 on any other failure.`,
   flags: {
     ...detachFlag,
     "check-index": whole(

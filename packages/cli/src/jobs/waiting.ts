@@ -6,6 +6,8 @@ import type { Session } from "../cluster/cluster-command.js";
 import { UsageError } from "../command-line/flags.js";
 import { first } from "../scheduling/monitor.js";
 import { placementFailures } from "../scheduling/placement-failures.js";
+import { render } from "../terminal/text.js";
+import { explainUnplaced } from "./explanation.js";
 
 export function requireAnEnd(
   { Type, Periodic, ParameterizedJob }: Job,
@@ -28,7 +30,16 @@ export async function followToEnd(session: Session, id: string, evaluationId: st
   );
   const failures = placementFailures(evaluation.FailedTGAllocs);
   if (failures.length > 0)
-    terminal.complain([...failures, ...(type === "batch" ? ["Waiting for room."] : [])].join("\n"), "yellow");
+    terminal.complain(
+      [
+        ...failures,
+        ...(await explainUnplaced(drover, { id, namespace: evaluation.Namespace })).map((line) =>
+          render(line, false),
+        ),
+        ...(type === "batch" ? ["Waiting for room."] : []),
+      ].join("\n"),
+      "yellow",
+    );
 
   const copies = new Map<string, Promise<unknown>>();
   const attach = (all: readonly AllocationStub[]): AllocationStub[] => {
@@ -44,8 +55,16 @@ export async function followToEnd(session: Session, id: string, evaluationId: st
   const follow = async (): Promise<void> => {
     for await (const all of drover.jobs.allocations.watch({ id }, ended)) attach(all);
   };
-  const ending = first(drover.jobs.read.watch({ id }, ended), ({ Status }) => Status === "dead");
+  let told = "";
+  const ending = first(drover.jobs.read.watch({ id }, ended), ({ Status, StatusDescription }) => {
+    if (StatusDescription !== "" && StatusDescription !== told)
+      terminal.complain(`${StatusDescription}.`, "yellow");
+    told = StatusDescription;
+    return Status === "dead";
+  });
   const job = await Promise.race([ending, follow().then(() => ending)]).finally(() => ended.abort());
+  // Only one that gave up waiting has a description by now.
+  if (job.StatusDescription !== "") return 2;
   // A job that is stopped is dead at once, while its tasks wind down.
   const allocations = attach(
     await first(drover.jobs.allocations.watch({ id }), (all) => attach(all).every(isClientTerminal)),

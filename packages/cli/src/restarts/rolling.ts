@@ -1,8 +1,17 @@
 // Takes a job's allocations through their restart, batch by batch, asking the operator where told to.
-import { type Duration, explain, formatDuration, quote, sleep, systemClock, toMillis } from "@drover/base";
+import {
+  counted,
+  type Duration,
+  explain,
+  formatDuration,
+  quote,
+  sleep,
+  systemClock,
+  toMillis,
+} from "@drover/base";
 import type { Session } from "../cluster/cluster-command.js";
 import { heading, step } from "../scheduling/monitor.js";
-import { counted, shortId } from "../terminal/format.js";
+import { shortId } from "../terminal/format.js";
 import { bold } from "../terminal/text.js";
 import { type BatchSize, inBatches, ordinal, waitIn } from "./batches.js";
 import { type Manner, replace, restartInPlace } from "./one.js";

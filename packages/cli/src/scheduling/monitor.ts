@@ -4,16 +4,16 @@ import { isActive } from "@drover/model";
 import type { Deployment, Evaluation } from "@drover/sdk";
 import { allocationTable } from "../allocations/listing.js";
 import type { Session } from "../cluster/cluster-command.js";
-import { unlessForbidden } from "../cluster/missing.js";
+import { unlessForbidden, unlessMissing } from "../cluster/missing.js";
 import { toggle } from "../command-line/flags.js";
+import { explainUnplaced } from "../jobs/explanation.js";
 import { type Detail, localTime, shortId } from "../terminal/format.js";
 import { section } from "../terminal/layout.js";
 import { bold } from "../terminal/text.js";
+import { followAdmission, NOT_PLACED } from "./admission.js";
 import { describeDeployment } from "./deployments.js";
 import { failedToPlace, waitingForRoom } from "./evaluations.js";
 import { placementFailures } from "./placement-failures.js";
-
-const PLACEMENT_FAILED = 2;
 
 export const detachFlag = { detach: toggle("Print the evaluation's ID and return at once.") };
 
@@ -26,6 +26,11 @@ export const step = (text: string): string => `    ${stamp()}: ${text}`;
 /** Gives the exit code: 1 if the deployment did not succeed, or else 2 if something found no node. */
 export async function followRollout(session: Session, evaluationId: string, detail: Detail): Promise<number> {
   const evaluation = await followEvaluation(session, evaluationId, detail);
+  if (mayWait(evaluation)) {
+    const next = (await unlessMissing(followAdmission(session, evaluation))) ?? evaluationId;
+    if (typeof next === "number") return next;
+    if (next !== evaluationId) return followRollout(session, next, detail);
+  }
   if (evaluation.DeploymentID) {
     const deployment = await followDeployment(session, evaluation.DeploymentID, detail);
     if (deployment.Status !== "successful") {
@@ -36,8 +41,15 @@ export async function followRollout(session: Session, evaluationId: string, deta
   return exitCodeOf(evaluation);
 }
 
+function mayWait(evaluation: Evaluation): boolean {
+  const { TriggeredBy, DeploymentID } = evaluation;
+  const isStart =
+    TriggeredBy === "job-register" || TriggeredBy === "periodic-job" || TriggeredBy === "job-scaling";
+  return isStart && DeploymentID === "" && !failedToPlace(evaluation);
+}
+
 export function exitCodeOf(evaluation: Evaluation): number {
-  return failedToPlace(evaluation) ? PLACEMENT_FAILED : 0;
+  return failedToPlace(evaluation) ? NOT_PLACED : 0;
 }
 
 /** Throws if the scheduler gave up on it. */
@@ -71,6 +83,8 @@ export async function followEvaluation(
     ...placementFailures(evaluation.FailedTGAllocs).map((line) => `    ${line}`),
     ...waitingForRoom(evaluation, detail).map(step),
   ]);
+  if (failedToPlace(evaluation))
+    terminal.print([...(await explainUnplaced(drover, { id: JobID, namespace: evaluation.Namespace })), ""]);
   if (Status === "failed")
     throw new DroverError("internal", `The evaluation failed: ${evaluation.StatusDescription}`);
   return evaluation;

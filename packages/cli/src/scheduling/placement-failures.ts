@@ -1,6 +1,6 @@
-import { type Dictionary, quote } from "@drover/base";
+import { counted, type Dictionary, quote } from "@drover/base";
 import { type PlacementMetrics, reasonsIn } from "@drover/model";
-import { counted, inOrder } from "../terminal/format.js";
+import { inOrder } from "../terminal/format.js";
 
 /** Why each group found no node. */
 export function placementFailures(failures: Dictionary<PlacementMetrics> | null): string[] {

@@ -65,10 +65,6 @@ export const mebibytes = (count: number): string => byteSize(count * 2 ** 20);
 
 export const percentage = (percent: number): string => `${percent.toFixed(2)}%`;
 
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}
-
 export function inOrder<T>(dictionary: Dictionary<T> | null | undefined): [name: string, value: T][] {
   return Object.entries(dictionary ?? {}).sort(([a], [b]) => compareText(a, b));
 }

@@ -1,14 +1,22 @@
 import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { childOf, DroverError, type Duration, quote, systemClock, toMillis, toTimestamp } from "@drover/base";
+import {
+  childOf,
+  counted,
+  DroverError,
+  type Duration,
+  quote,
+  systemClock,
+  toMillis,
+  toTimestamp,
+} from "@drover/base";
 import type { Drover } from "@drover/sdk";
 import { create } from "tar";
 import { interruption } from "../../agents/interruption.js";
 import { logLevelFlag } from "../../agents/monitor.js";
 import { clusterCommand } from "../../cluster/cluster-command.js";
 import { period, text, toggle, UsageError, type ValuesOf, whole } from "../../command-line/flags.js";
-import { counted } from "../../terminal/format.js";
 import { Capture, fileNameOf } from "./capture.js";
 import { gatherEvents, gatherFrom, gatherState, type Pace, type Subject } from "./gather.js";
 
