@@ -319,6 +319,38 @@ describe("the web pages, for an operator", function () {
     }
   });
 
+  it("ask what-if, rebalance, and see what a job waits for", async () => {
+    await page.goto("/ui/capacity");
+    await page.getByLabel("Lose each in turn").fill("node.datacenter");
+    await tab.button("Simulate").click();
+    await tab.sees("Some allocations would not fit.");
+    await tab.sees("Why held would not fit");
+
+    const [{ ID: id, Name }] = await cluster.get("/v1/nodes");
+    const mark = (Eligibility) => cluster.server.api("PUT", `/v1/node/${id}/eligibility`, { Eligibility });
+    await mark("ineligible");
+    const Affinities = [{ LTarget: "${node.unique.id}", RTarget: id, Weight: 100 }];
+    await cluster.server.exits(
+      0,
+      "job run -",
+      shellJob("homesick", IDLE, { group: { Affinities, Migrate: { MinHealthyTime: 1e6 } } }),
+    );
+    await mark("eligible");
+    await tab.link("Rebalance").click();
+    await tab.button("Dry Run").click();
+    await tab.sees("homesick.app[0]");
+    await tab.confirm("Rebalance");
+    await tab.sees("The latest: 1 allocation moved");
+    await tab.sees("complete");
+    expect((await cluster.allocations("homesick"))[0].NodeName).to.equal(Name);
+
+    await cluster.register({ ...shellJob("follower", IDLE), DependsOn: [{ Job: "held" }] });
+    await page.goto("/ui/jobs/follower@default");
+    await tab.sees('Waiting: job "held" has not completed yet.');
+    await tab.link("held: complete").click();
+    await page.waitForURL("/ui/jobs/held@default");
+  });
+
   it("recover by themselves when the leader is killed, and when their own agent is", async () => {
     await page.goto("/ui/servers");
     await tab.sees("1 more server");

@@ -91,6 +91,19 @@ describe("the web pages", function () {
     await tab.sees("staging", "header");
   });
 
+  it("say why a job finds no node, for the cluster and for one client, and show a failed task's stderr", async () => {
+    await open();
+    await visit(paths["job-why"]);
+    await tab.sees(/memory \d+ is wanted; the most free on any node is/);
+    await tab.sees(/lower memory of task/);
+    await page.getByLabel("Client").fill("client1");
+    await tab.button("Ask").click();
+    await tab.sees("client1 cannot take an allocation");
+    await visit("/ui/jobs/mailer@default?tab=why");
+    await tab.sees("Exit Code: 1");
+    await page.getByLabel("The end of its stderr").waitFor();
+  });
+
   it("link a task's CSI volume by its ID and namespace, and not by the job's name for it", async () => {
     await open();
     await visit(paths["task-with-volume"]);

@@ -115,6 +115,8 @@ export async function showcase(cluster) {
       ...lists.map((name) => [name, name]),
       ...tabs("job", "jobs/shop@default", "versions", "deployments", "evaluations", "services", "definition"),
       ...["analytics", "patch", "nightly", "resize"].map((id) => [`job-${id}`, `jobs/${id}@default`]),
+      ["job-why", "jobs/analytics@default?tab=why"],
+      ...tabs("capacity", "capacity", "rebalance"),
       ["editor", "jobs/run"],
       ["deployment", `deployments/${(await latest()).ID}`],
       ["evaluation", `evaluations?currentEval=${blocked.ID}`],

@@ -2,6 +2,7 @@ import type { Dictionary } from "@drover/base";
 import { type PlacementMetrics, reasonsIn } from "@drover/model";
 import type { JSX } from "preact";
 import { counted } from "../parts/format.js";
+import { Points } from "../parts/marks.js";
 
 /** Why each group found no node. */
 export function PlacementFailures({ failures }: { failures: Dictionary<PlacementMetrics> }): JSX.Element {
@@ -12,11 +13,7 @@ export function PlacementFailures({ failures }: { failures: Dictionary<Placement
           <strong>
             {counted(metrics.CoalescedFailures + 1, "allocation")} of {group} could not be placed.
           </strong>
-          <ul>
-            {reasonsIn(metrics).map((reason) => (
-              <li key={reason}>{reason}</li>
-            ))}
-          </ul>
+          <Points points={reasonsIn(metrics)} />
         </div>
       ))}
     </>

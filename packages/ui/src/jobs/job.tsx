@@ -22,6 +22,7 @@ import { Groups } from "./groups.js";
 import { Children } from "./list.js";
 import { jobStatusOf, kindOf } from "./summary.js";
 import { Versions } from "./versions.js";
+import { Why } from "./why.js";
 
 export function JobPage({ id, namespace }: Named): JSX.Element {
   const { lacks } = useSession();
@@ -44,6 +45,7 @@ export function JobPage({ id, namespace }: Named): JSX.Element {
           <Tabs
             tabs={{
               Overview: <Overview job={shown} />,
+              Why: <Why job={shown} />,
               Versions: <Versions job={shown} />,
               Deployments: ["service", "system"].includes(shown.Type) && <DeploymentList only={only} />,
               Evaluations: !isLauncher(shown) && <EvaluationList only={only} />,
@@ -62,6 +64,9 @@ function Overview({ job }: { job: Job }): JSX.Element {
   return (
     <>
       {about?.Description && <p class="text">{about.Description}</p>}
+      {job.StatusDescription && (
+        <p class={`notice ${job.Status === "dead" ? "bad" : "busy"}`}>{job.StatusDescription}.</p>
+      )}
       <Facts
         facts={{
           Type: kindOf({ ...job, ParameterizedJob: job.ParameterizedJob && !job.Dispatched }),
@@ -74,6 +79,16 @@ function Overview({ job }: { job: Job }): JSX.Element {
             <code>
               {[Periodic.Spec ?? [], Periodic.Specs].flat().join("; ")} {Periodic.TimeZone}
             </code>
+          ),
+          "At most at once": job.Dispatched ? undefined : job.ParameterizedJob?.MaxConcurrent,
+          "Depends on": job.DependsOn && (
+            <span class="tags">
+              {job.DependsOn.map(({ Job: other, Status }, i) => (
+                <a key={i} href={paths.job(other, namespace)}>
+                  {other}: {Status}
+                </a>
+              ))}
+            </span>
           ),
           Submitted: <Time at={job.SubmitTime} />,
           Links: about?.Links[0] && (

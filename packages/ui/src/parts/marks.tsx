@@ -104,3 +104,15 @@ export function Meter({
     </span>
   );
 }
+
+/** For inside a notice. */
+export function Points({ points }: { points: readonly string[] }): JSX.Element | null {
+  if (points.length === 0) return null;
+  return (
+    <ul>
+      {points.map((point, i) => (
+        <li key={i}>{point}</li>
+      ))}
+    </ul>
+  );
+}

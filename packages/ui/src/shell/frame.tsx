@@ -19,6 +19,7 @@ const SECTIONS = [
   "Storage",
   "Variables",
   "Clients",
+  "Capacity",
   "Servers",
 ];
 const CONTACTS: Record<Contact, string> = {

@@ -4,6 +4,7 @@ import { useContext, useEffect, useErrorBoundary, useState } from "preact/hooks"
 import { AllocationPage } from "../allocations/allocation.js";
 import { AllocationsPage } from "../allocations/list.js";
 import { TaskPage } from "../allocations/task.js";
+import { CapacityPage } from "../capacity/page.js";
 import { ClientPage } from "../clients/client.js";
 import { ClientsPage } from "../clients/list.js";
 import { DeploymentPage, DeploymentsPage } from "../deployments/pages.js";
@@ -71,6 +72,7 @@ const PAGES: readonly (readonly [pattern: string, draw: (match: Match) => JSX.El
   ["variables/var/(.+)", ({ subject }) => <VariablePage {...subject} />],
   ["clients", () => <ClientsPage />],
   ["clients/([^/]+)", ({ first }) => <ClientPage id={decoded(first)} />],
+  ["capacity", () => <CapacityPage />],
   ["servers(?:/[^/]+)?", () => <ServersPage />],
   ["settings/tokens", () => <SignInPage />],
 ];
