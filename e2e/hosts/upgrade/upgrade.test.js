@@ -27,7 +27,7 @@ const FEATURES = {
     name: "depends_on",
     job: { ...shellJob("novelty", "true", { type: "batch" }), DependsOn: [{ Job: "forerunner" }] },
     /** It lets the job go on. */
-    async afterwards(fleet) {
+    afterwards: async (fleet) => {
       const { Status, StatusDescription } = await fleet.get("/v1/job/novelty");
       expect([Status, StatusDescription]).to.eql(["pending", 'Waiting: job "forerunner" does not exist']);
       await fleet.submit(shellJob("forerunner", "true", { type: "batch" }));

@@ -121,12 +121,19 @@ describe("the commands that ask the scheduler, and jobs that wait", function () 
     expect((await running.exited).code).to.equal(0);
     expect(running.stdout).to.include("Deployment completed successfully");
 
+    const follower = JSON.stringify({ ...shellJob("follower", IDLE), DependsOn: [{ Job: "endless" }] });
+    await cluster.register(shellJob("endless", IDLE, { type: "batch" }));
+    const left = launch(["job", "run", "-"], { input: follower, env: cluster.server.environment("DROVER") });
+    await until("it to wait", () => left.stdout.includes("has not completed yet"));
+    await purge("follower");
+    expect(await left.exited).to.include({ code: 1, stderr: 'Job "follower" was purged while it waited.\n' });
+
     const hasty = {
       ...shellJob("hasty", "true", { type: "batch" }),
       DependsOn: [{ Job: "never", Timeout: "200ms" }],
     };
     expect(await says(2, "job run -wait -", hasty)).to.include("Gave up waiting after 200ms");
-    await purge("shop", "migrate", "hasty");
+    await purge("shop", "migrate", "hasty", "endless");
   });
 
   it("say where a dispatch stands in its queue", async () => {

@@ -1,16 +1,18 @@
 // What jobs' `depends_on` blocks say, given the tables.
-import { quote } from "@drover/base";
+import { compareText, quote } from "@drover/base";
 import {
   type Allocation,
   awaitsReplacement,
   type Dependency,
   isActive,
   isParent,
+  isZero,
   type Job,
   jobKey,
   refTo,
   runsOnEveryNode,
   runsToCompletion,
+  wasKilled,
 } from "@drover/model";
 import { currentJob, latestDeployment, versionOf } from "./jobs.js";
 import type { JobHead, Tables } from "./tables/tables.js";
@@ -57,12 +59,29 @@ function hindranceIn(
   if (head.Status !== "dead") return NOT_COMPLETE;
 
   const work = allocationsSince(tables, job, job.Version - job.Scalings);
-  const isUndone = (one: Allocation): boolean =>
-    awaitsReplacement(one) || (job.Type === "sysbatch" && one.ClientStatus === "lost");
-  if (work.some(isUndone)) return lasting("has failed");
-  return fills(job, work, ({ ClientStatus }) => ClientStatus === "complete")
+  if (work.some(awaitsReplacement)) return lasting("has failed");
+  const isDone = (one: Allocation): boolean => one.ClientStatus === "complete" && !wasCutShort(one);
+  return fills(job, work, isDone) && abandonedWork(tables, job).length === 0
     ? undefined
-    : lasting("has ended without doing its work");
+    : lasting("has ended without doing all its work");
+}
+
+/** What a sysbatch job was doing on nodes where it will not do it again. A batch job's is placed elsewhere. */
+export function abandonedWork(tables: Tables, job: Job): Allocation[] {
+  if (job.Type !== "sysbatch") return [];
+  const work = allocationsSince(tables, job, job.Version - job.Scalings).sort(
+    (a, b) => a.CreateIndex - b.CreateIndex || compareText(a.ID, b.ID),
+  );
+  return [...new Map(work.map((one) => [`${one.NodeID}\0${one.TaskGroup}`, one])).values()].filter(
+    wasCutShort,
+  );
+}
+
+/** One that is told to stop ends as complete too. */
+function wasCutShort(one: Allocation): boolean {
+  return (
+    one.ClientStatus === "lost" || (one.DesiredStatus !== "run" && (isZero(one.TaskStates) || wasKilled(one)))
+  );
 }
 
 function lackOfHealth(tables: Tables, head: JobHead, job: Job): Hindrance | undefined {

@@ -18,7 +18,7 @@ export { existingVolume, registered } from "./commands/storage/csi-volumes.js";
 export { existingHostVolume, lacksHostVolume, usersOf } from "./commands/storage/host-volumes.js";
 export { lockedVariable, type VariableOutcome } from "./commands/variables.js";
 export { revertedTo } from "./commands/versions.js";
-export { dependencyJudge, type DependencyJudge } from "./dependencies.js";
+export { abandonedWork, dependencyJudge, type DependencyJudge } from "./dependencies.js";
 export { activeDeployment, healthyCanaries } from "./deployments.js";
 export { yetToLeave } from "./drains.js";
 export { encodeEntry, type RequestTag, resultOf, type Verdict } from "./entry.js";

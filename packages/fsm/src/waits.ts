@@ -11,7 +11,9 @@ export function waitOnSubmission(tables: Tables, job: Job, now: UnixNanos): JobW
   if (job.Stop || isParent(job) || !(job.DependsOn || job.Dispatched)) return undefined;
   const head = tables.jobs.get(jobKey({ Namespace: job.Namespace, JobID: job.ID }));
   if (head?.Wait?.State === "queued") return head.Wait;
-  if (head && !head.Wait && head.Status !== "dead" && !versionOf(tables, head).Stop) return undefined;
+  // A service that is scaled to nothing is dead, and scaling it up again is no new start.
+  const goesOn = head?.Status !== "dead" || (job.Scalings > 0 && !job.Dispatched);
+  if (head && !head.Wait && goesOn && !versionOf(tables, head).Stop) return undefined;
   const wait = waitFrom(now, tables, job, now, dependencyJudge(tables));
   const isNext = tables.jobs.count("line", lineKey(job)) === 0 && freePlaces(tables, job) > 0;
   return wait?.State === "queued" && isNext ? undefined : wait;
@@ -42,7 +44,7 @@ export function waitFrom(
   return {
     State: "queued",
     Since,
-    Description: `Queued: job ${quote(job.ParentID)} is at its max_concurrent`,
+    Description: `Queued: waiting for its turn under the max_concurrent of job ${quote(job.ParentID)}`,
   };
 }
 

@@ -14,7 +14,8 @@ export type FindingKind =
   | "volume"
   | "starting"
   | "unhealthy"
-  | "disconnected";
+  | "disconnected"
+  | "abandoned";
 
 /** One reason why a job is not where it should be. */
 export interface Finding {

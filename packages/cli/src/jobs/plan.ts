@@ -39,6 +39,9 @@ export const command = clusterCommand({
       ...(plan.Diff ? describeDiff(plan.Diff, flags) : []),
       bold("Scheduler dry-run:"),
       ...dryRun(plan),
+      ...(job.DependsOn?.length
+        ? ["- Unless it has started already, that waits until its depends_on blocks hold."]
+        : []),
       ...(plan.NextPeriodicLaunch
         ? [`- If submitted now, next periodic launch would be at ${describeLaunch(plan.NextPeriodicLaunch)}.`]
         : []),

@@ -1,4 +1,5 @@
 // Follows a job that may have to wait for its dependencies or its turn.
+import { DroverError, hasCode, quote } from "@drover/base";
 import { runsToCompletion } from "@drover/model";
 import type { Evaluation } from "@drover/sdk";
 import type { Session } from "../cluster/cluster-command.js";
@@ -16,17 +17,26 @@ export async function followAdmission(
 ): Promise<string | number> {
   const key = { id: first.JobID, namespace: first.Namespace };
   let told = "";
-  for await (const { StatusDescription: waiting, Type, DependsOn, Stop } of drover.jobs.read.watch(key)) {
-    if (Stop) return told === "" ? first.ID : 1;
-    if (waiting === "" && !DependsOn) return first.ID;
-    if (waiting === "") break;
-    if (waiting === told) continue;
-    told = waiting;
-    const { Findings = [] } = (await explanationOf(drover, key)) ?? {};
-    const reasons = Findings.filter(({ Kind }) => Kind === "dependency" || Kind === "queue");
-    terminal.print(describeFindings({ Findings: reasons, Remedy: null }));
-    if (reasons.some(({ NeedsAction }) => NeedsAction)) return NOT_PLACED;
-    if (runsToCompletion(Type)) return 0;
+  const ended = (fate: string): string => {
+    if (told === "") return first.ID;
+    throw new DroverError("conflict", `Job ${quote(key.id)} was ${fate} while it waited.`);
+  };
+  try {
+    for await (const { StatusDescription: waiting, Type, DependsOn, Stop } of drover.jobs.read.watch(key)) {
+      if (Stop) return ended("stopped");
+      if (waiting === "" && !DependsOn) return first.ID;
+      if (waiting === "") break;
+      if (waiting === told) continue;
+      told = waiting;
+      const { Findings = [] } = (await explanationOf(drover, key)) ?? {};
+      const reasons = Findings.filter(({ Kind }) => Kind === "dependency" || Kind === "queue");
+      terminal.print(describeFindings({ Findings: reasons, Remedy: null }));
+      if (reasons.some(({ NeedsAction }) => NeedsAction)) return NOT_PLACED;
+      if (runsToCompletion(Type)) return 0;
+    }
+  } catch (error) {
+    if (hasCode(error, "not-found")) return ended("purged");
+    throw error;
   }
   const later = (await drover.jobs.evaluations(key)).filter(
     ({ CreateIndex }) => CreateIndex > first.CreateIndex,

@@ -4,7 +4,7 @@ import { isActive } from "@drover/model";
 import type { Deployment, Evaluation } from "@drover/sdk";
 import { allocationTable } from "../allocations/listing.js";
 import type { Session } from "../cluster/cluster-command.js";
-import { unlessForbidden, unlessMissing } from "../cluster/missing.js";
+import { unlessForbidden } from "../cluster/missing.js";
 import { toggle } from "../command-line/flags.js";
 import { explainUnplaced } from "../jobs/explanation.js";
 import { type Detail, localTime, shortId } from "../terminal/format.js";
@@ -27,7 +27,7 @@ export const step = (text: string): string => `    ${stamp()}: ${text}`;
 export async function followRollout(session: Session, evaluationId: string, detail: Detail): Promise<number> {
   const evaluation = await followEvaluation(session, evaluationId, detail);
   if (mayWait(evaluation)) {
-    const next = (await unlessMissing(followAdmission(session, evaluation))) ?? evaluationId;
+    const next = await followAdmission(session, evaluation);
     if (typeof next === "number") return next;
     if (next !== evaluationId) return followRollout(session, next, detail);
   }

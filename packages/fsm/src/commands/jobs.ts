@@ -27,7 +27,7 @@ import {
   versionOf,
   versionsOf,
 } from "../jobs.js";
-import type { Tables } from "../tables/tables.js";
+import type { JobHead, Tables } from "../tables/tables.js";
 import { waitOnSubmission } from "../waits.js";
 import { mark } from "./allocations.js";
 import type { Transaction } from "./command.js";
@@ -79,7 +79,7 @@ export const jobCommands = {
     const sized = PreserveResources && current ? withResourcesOf(current, spec) : spec;
     const job = nextVersion(current, PreserveCounts && current ? withCountsOf(current, sized) : sized, tx);
     if (job !== current) store(tx, job, Submission);
-    else waitAgain(tx, job);
+    else waitAgain(tx, job, ({ Wait }) => Wait?.State === "expired");
     return {
       EvalID: evaluateChange(tx, job, "job-register", EvalPriority),
       JobModifyIndex: job.JobModifyIndex,
@@ -106,21 +106,26 @@ export const jobCommands = {
     if (isParent(job))
       throw new DroverError("invalid", `can't evaluate ${job.Periodic ? "periodic" : "parameterized"} job`);
     requireHome(tx, job);
-    if (ForceReschedule) forceRetries(tx, job);
+    if (ForceReschedule && forceRetries(tx, job)) waitAgain(tx, job, ({ Status }) => Status === "dead");
     return { EvalID: evaluate(tx, ref, "job-register").ID, JobModifyIndex: job.JobModifyIndex };
   },
 };
 
-function waitAgain(tx: Transaction, job: Job): void {
+/** For a job that starts anew with no new version. */
+function waitAgain(tx: Transaction, job: Job, isOver: (head: JobHead) => boolean): void {
   const head = tx.jobs.get(jobKey(refTo(job)));
-  if (head?.Wait?.State === "expired") setWait(tx, head, waitOnSubmission(tx, job, tx.now));
+  if (!head || !isOver(head)) return;
+  const wait = waitOnSubmission(tx, job, tx.now);
+  if (wait ?? head.Wait) setWait(tx, head, wait);
 }
 
-function forceRetries(tx: Transaction, job: Job): void {
-  for (const allocation of tx.allocations.by("job", jobKey(refTo(job))).filter(awaitsReplacement)) {
-    const policy = groupOf(job, allocation.TaskGroup)?.ReschedulePolicy;
-    if (allowsRetries(policy)) mark(tx, allocation, { ForceReschedule: true });
-  }
+/** Tells whether there were any. */
+function forceRetries(tx: Transaction, job: Job): boolean {
+  const failed = tx.allocations
+    .by("job", jobKey(refTo(job)))
+    .filter((one) => awaitsReplacement(one) && allowsRetries(groupOf(job, one.TaskGroup)?.ReschedulePolicy));
+  for (const allocation of failed) mark(tx, allocation, { ForceReschedule: true });
+  return failed.length > 0;
 }
 
 export function enforceIndex(current: Job | undefined, expected: number): void {

@@ -192,6 +192,14 @@ export function hasComeBack({ AllocStates, ClientStatus, DesiredStatus }: Alloca
   return ClientStatus !== "unknown" && ClientStatus !== "lost";
 }
 
+/** Whether it was cut short. Tasks are also killed because the group's work is done. */
+export function wasKilled({ TaskStates }: Allocation): boolean {
+  return Object.values(TaskStates).some(({ Events }) => {
+    const has = (type: string): boolean => Events.some(({ Type }) => Type === type);
+    return has("Killed") && !has("Main Tasks Dead") && !has("Leader Task Dead");
+  });
+}
+
 export function isCanary({ DeploymentStatus }: Pick<Assignment, "DeploymentStatus">): boolean {
   return DeploymentStatus?.Canary ?? false;
 }

@@ -10,6 +10,7 @@ import {
   type PlacementDiagnosis,
   runsOnEveryNode,
 } from "@drover/model";
+import { Draft } from "../placement/draft.js";
 import type { Site } from "../placement/occupancy.js";
 import type { Brief, Schedule } from "../plans/schedule.js";
 import { isOfVersion } from "../reconciler/deployment.js";
@@ -48,7 +49,10 @@ export function* diagnose(brief: JobBrief, made: Schedule): Generator<void, Diag
 
 /** Whether one node could take a group's next allocation, whether or not the group wants one. */
 export function judgeNode(brief: JobBrief, made: Schedule, groupName: string, site: Site): NodeVerdict {
-  return verdictOn(examinerOf(brief, made, groupName)(site));
+  // What a plan would place is not on the node, and may never be.
+  const draft = new Draft(brief.nodes, brief.tables.allocations.by("job", jobKey(brief)));
+  const standing = made.changesAnything ? { ...made, draft, parts: [] } : made;
+  return verdictOn(examinerOf(brief, standing, groupName)(site));
 }
 
 function examinerOf(

@@ -3,6 +3,8 @@ import { seededRandom } from "@drover/base";
 import { currentJob, latestDeployment, type Tables, versionOf } from "@drover/fsm";
 import {
   type Allocation,
+  isClientTerminal,
+  isSilent,
   isTerminal,
   type Job,
   jobKey,
@@ -20,7 +22,7 @@ import { isOfVersion } from "../reconciler/deployment.js";
 import { localStateOf } from "./local-state.js";
 import { Mover } from "./moves.js";
 
-const MOST_MOVES_AT_ONCE = 100;
+const MOST_MOVES_AT_ONCE = 500;
 
 export interface BalanceReview {
   /** As "rebalance.move" takes them. They may be made now. */
@@ -33,6 +35,8 @@ export interface BalanceReview {
 interface Ground extends Pick<Brief, "tables" | "nodes" | "config"> {
   /** The index at which the rebalance began. */
   readonly since: number;
+  /** For a dry run, in which the pace makes no difference but to its cost. */
+  readonly isUnpaced?: boolean;
 }
 
 /** The services that say where they would rather be. */
@@ -72,7 +76,7 @@ function* reviewGroup(job: Job, group: TaskGroup, ground: Ground): Generator<voi
   const ofGroup = (): Allocation[] =>
     ofJob().filter((one) => one.TaskGroup === group.Name && one.JobCreateIndex === job.CreateIndex);
   const live = ofGroup().filter((one) => !isTerminal(one));
-  const isMoving = live.some((one) => isOnTheMove(tables, one));
+  const isMoving = ofGroup().some((one) => isOnTheMove(tables, one));
   if (isMoving && migrationsAllowed(tables, job, group, ofGroup()) === 0) return { waits: true };
 
   const placing = {
@@ -88,8 +92,10 @@ function* reviewGroup(job: Job, group: TaskGroup, ground: Ground): Generator<voi
   if (reason) return { reason, waits: isMoving };
 
   const moves = [first];
-  const allowed = (): number =>
-    Math.min(MOST_MOVES_AT_ONCE, migrationsAllowed(tables, job, group, ofGroup()));
+  const allowed = (): number => {
+    const allowance = migrationsAllowed(tables, job, group, ofGroup());
+    return Math.min(MOST_MOVES_AT_ONCE, allowance > 0 && ground.isUnpaced ? Infinity : allowance);
+  };
   for (let left = allowed() - 1; left > 0; left--) {
     const move = yield* mover.next();
     if (!move) break;
@@ -126,13 +132,16 @@ function reasonToStay(
   return allocations.some(hasFailed) ? "a new allocation of the job has failed, or is unhealthy" : undefined;
 }
 
-/** It is marked and about to be replaced, or it is such a replacement and has yet to prove itself. */
-function isOnTheMove({ allocations, evaluations }: Tables, one: Allocation): boolean {
+/** It is marked and about to be replaced, or still holds its room. Or it is the replacement, and has yet to prove itself. */
+function isOnTheMove({ allocations, evaluations, nodes }: Tables, one: Allocation): boolean {
+  if (isClientTerminal(one) || isSilent(nodes.get(one.NodeID) ?? { Status: "down" })) return false;
   if (one.DesiredTransition.MoveTo !== undefined)
-    return !evaluations.every("openForJob", jobKey(one), ({ TriggeredBy }) => TriggeredBy !== "rebalance");
-  return (
-    awaitsVerdict(one) && allocations.get(one.PreviousAllocation)?.DesiredTransition.MoveTo !== undefined
-  );
+    return (
+      isTerminal(one) ||
+      !evaluations.every("openForJob", jobKey(one), ({ TriggeredBy }) => TriggeredBy !== "rebalance")
+    );
+  const previous = allocations.get(one.PreviousAllocation);
+  return !isTerminal(one) && awaitsVerdict(one) && previous?.DesiredTransition.MoveTo !== undefined;
 }
 
 /** Its client gives one by `healthy_deadline`. */

@@ -1,6 +1,13 @@
 // Sorts a group's allocations by what each means for the group's slots.
 import { lookUp } from "@drover/base";
-import { type Allocation, disconnectPolicy, isActive, isTerminal, runsToCompletion } from "@drover/model";
+import {
+  type Allocation,
+  disconnectPolicy,
+  isActive,
+  isTerminal,
+  runsToCompletion,
+  wasKilled,
+} from "@drover/model";
 import type { Appointment } from "./bookings.js";
 import { isOfVersion } from "./deployment.js";
 import { retryOf } from "./reschedule.js";
@@ -126,12 +133,4 @@ function hasFinished(allocation: Allocation): boolean {
   const tasks = Object.values(allocation.TaskStates);
   if (tasks.length === 0 || (allocation.DesiredTransition.Migrate && wasKilled(allocation))) return false;
   return tasks.every(({ State, Failed }) => State === "dead" && !Failed);
-}
-
-/** Whether it was cut short. Tasks are also killed because the group's work is done. */
-export function wasKilled({ TaskStates }: Allocation): boolean {
-  return Object.values(TaskStates).some(({ Events }) => {
-    const has = (type: string): boolean => Events.some(({ Type }) => Type === type);
-    return has("Killed") && !has("Main Tasks Dead") && !has("Leader Task Dead");
-  });
 }

@@ -17,9 +17,18 @@ import type { Rehearsal } from "./rehearsal.js";
 const MOST_MOVES_LISTED = 20;
 const MOST_JOBS_DIAGNOSED = 10;
 
-interface Queued extends JobRef {
-  readonly count: number;
+export interface Submitted extends JobRef {
   readonly evaluationId: string;
+}
+
+interface Queued extends Submitted {
+  readonly count: number;
+}
+
+interface Background {
+  readonly queuedNow: ReadonlyMap<string, Queued>;
+  readonly submitted: Submitted | undefined;
+  readonly hasNewNodes: boolean;
 }
 
 /** By job: the allocations that wait for a node. */
@@ -37,11 +46,12 @@ export function queuedByJob({ evaluations }: Tables): Map<string, Queued> {
 /** Those that do not fit come first. */
 export function* forecastJobs(
   rehearsal: Rehearsal,
-  queuedNow: ReadonlyMap<string, Queued>,
-  isAskedAbout: (key: string) => boolean,
+  { queuedNow, submitted, hasNewNodes }: Background,
 ): Generator<void, JobForecast[]> {
   const { tables, originals } = rehearsal;
   const queued = queuedByJob(tables);
+  const unsuited = submitted && !queued.has(jobKey(submitted)) ? groupsWithNoNode(tables, submitted) : 0;
+  if (submitted && unsuited > 0) queued.set(jobKey(submitted), { count: unsuited, ...submitted });
   const changed = [...originals.keys()].flatMap((id) => tables.allocations.get(id) ?? []);
   const wasLive = ({ ID }: Allocation): boolean =>
     !isTerminal(originals.get(ID) ?? { DesiredStatus: "stop", ClientStatus: "lost" });
@@ -56,7 +66,8 @@ export function* forecastJobs(
     const [own, waiting] = [turnover.get(key) ?? [], queued.get(key)];
     const { Namespace = "", JobID = "" } = waiting ?? own[0] ?? {};
     const [Unplaced, UnplacedNow] = [waiting?.count ?? 0, queuedNow.get(key)?.count ?? 0];
-    const Fits = Unplaced <= (isAskedAbout(key) ? 0 : UnplacedNow);
+    // What is short of nodes already counts only where the scenario is meant to help it, or makes it worse.
+    const Fits = Unplaced <= (hasNewNodes || (submitted && key === jobKey(submitted)) ? 0 : UnplacedNow);
     const moves = movesAmong(tables, own);
     const count = (passes: (move: Pairing) => unknown): number => moves.filter(passes).length;
     forecasts.push({
@@ -76,6 +87,12 @@ export function* forecastJobs(
     });
   }
   return forecasts.sort((a, b) => Number(a.Fits) - Number(b.Fits));
+}
+
+/** A job for every node queues nothing for a group that no node suits. */
+function groupsWithNoNode({ evaluations }: Tables, { evaluationId }: Submitted): number {
+  const failures = Object.values(evaluations.get(evaluationId)?.FailedTGAllocs ?? {});
+  return failures.filter(({ NodesEvaluated, NodesFiltered }) => NodesEvaluated === NodesFiltered).length;
 }
 
 interface Pairing {

@@ -26,6 +26,7 @@ export function* rehearseRebalance(rehearsal: Rehearsal): Generator<void, Rebala
           config,
           nodes: rehearsal.nodes,
           since: CreateIndex,
+          isUnpaced: true,
         });
         Spared.push(...spared);
         yield;

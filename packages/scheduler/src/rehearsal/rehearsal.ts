@@ -86,6 +86,14 @@ export class Rehearsal {
     for (const { ID } of allocations) this.#unheard.add(ID);
   }
 
+  /** Has the waits that these are in run out too, although they began before. */
+  outwait(allocations: readonly Allocation[]): void {
+    for (const id of new Set(allocations.map(({ FollowupEvalID }) => FollowupEvalID))) {
+      const evaluation = this.tables.evaluations.get(id);
+      if (evaluation?.Status === "pending") this.#admit(evaluation);
+    }
+  }
+
   /** Goes on until nothing more would happen. Waits that it has itself begun, such as `lost_after`, are skipped. */
   *settle(): Generator<void, void> {
     for (;;) {
@@ -113,9 +121,7 @@ export class Rehearsal {
 
   #note(changes: Changes): void {
     for (const { before, after } of changes.evaluations) {
-      if (before || after?.Status !== "pending") continue;
-      if (after.WaitUntil) this.#delayed.push({ at: fromTimestamp(after.WaitUntil), evaluation: after });
-      else this.#enqueue(after);
+      if (!before && after?.Status === "pending") this.#admit(after);
     }
     for (const { before, after } of changes.allocations) {
       if (!after) continue;
@@ -128,6 +134,11 @@ export class Rehearsal {
     if (mayFit)
       for (const blocked of this.tables.evaluations.by("openStatus", "blocked"))
         if (mayFit(blocked)) this.#enqueue(blocked);
+  }
+
+  #admit(evaluation: Evaluation): void {
+    if (evaluation.WaitUntil) this.#delayed.push({ at: fromTimestamp(evaluation.WaitUntil), evaluation });
+    else this.#enqueue(evaluation);
   }
 
   #enqueue({ ID, Priority: priority, ...job }: Evaluation): void {

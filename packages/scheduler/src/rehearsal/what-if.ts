@@ -1,9 +1,9 @@
 // Plays one change to the cluster through to its end.
 import { nanos, quote } from "@drover/base";
 import { systemJobs } from "@drover/fsm";
-import { type Fingerprint, type Job, jobKey, type Node, refTo, type ScenarioForecast } from "@drover/model";
+import { type Fingerprint, type Job, isParent, type Node, type ScenarioForecast } from "@drover/model";
 import { surveyDrain } from "../drain/survey.js";
-import { forecastJobs, queuedByJob } from "./outcome.js";
+import { forecastJobs, queuedByJob, type Submitted } from "./outcome.js";
 import type { Rehearsal } from "./rehearsal.js";
 
 export interface Scenario {
@@ -31,12 +31,9 @@ export function* whatIf(
     });
   yield* lose(rehearsal, lost);
   yield* drain(rehearsal, drained);
-  if (job) yield* submit(rehearsal, job);
+  const submitted = job && (yield* submit(rehearsal, job));
 
-  // What is short of nodes already counts only where the scenario is meant to help it, or makes it worse.
-  const isAskedAbout = (key: string): boolean =>
-    added !== undefined || (job !== undefined && key === jobKey(refTo(job)));
-  const Jobs = yield* forecastJobs(rehearsal, queuedNow, isAskedAbout);
+  const Jobs = yield* forecastJobs(rehearsal, { queuedNow, submitted, hasNewNodes: added !== undefined });
   rehearsal.rewind();
   return {
     LostNodes: lost.length,
@@ -88,6 +85,9 @@ function twinOf(node: Node, number: number): Fingerprint {
 
 function* lose(rehearsal: Rehearsal, nodes: readonly Node[]): Generator<void, void> {
   for (const { ID: NodeID } of nodes) {
+    rehearsal.outwait(
+      rehearsal.tables.allocations.by("node", NodeID).filter((one) => one.ClientStatus !== "failed"),
+    );
     rehearsal.run("node.miss", { NodeID });
     yield;
   }
@@ -122,13 +122,16 @@ function* drain(rehearsal: Rehearsal, nodes: readonly Node[]): Generator<void, v
   }
 }
 
-/** As if its dependencies held. */
-function* submit(rehearsal: Rehearsal, job: Job): Generator<void, void> {
-  rehearsal.run("job.register", {
-    Job: JSON.stringify({ ...job, DependsOn: undefined }),
+/** As if its dependencies held. A periodic or parameterized job is tried as one of its children. */
+function* submit(rehearsal: Rehearsal, given: Job): Generator<void, Submitted> {
+  const child = { ID: `${given.ID}/child`, Periodic: null, ParameterizedJob: null };
+  const job = { ...given, DependsOn: undefined, ...(isParent(given) && child) };
+  const { EvalID: evaluationId } = rehearsal.run("job.register", {
+    Job: JSON.stringify(job),
     Submission: null,
     CheckIndex: null,
     EvalPriority: 0,
   });
   yield* rehearsal.settle();
+  return { Namespace: job.Namespace, JobID: job.ID, evaluationId };
 }

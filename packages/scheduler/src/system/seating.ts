@@ -1,9 +1,15 @@
 // A group has one seat on each node. This finds who holds each, who must leave, and which are vacant.
 import { groupBy } from "@drover/base";
-import { type Allocation, awaitsReplacement, isActive, isClientTerminal, isTerminal } from "@drover/model";
+import {
+  type Allocation,
+  awaitsReplacement,
+  isActive,
+  isClientTerminal,
+  isTerminal,
+  wasKilled,
+} from "@drover/model";
 import type { Appointment } from "../reconciler/bookings.js";
 import { isOfVersion } from "../reconciler/deployment.js";
-import { wasKilled } from "../reconciler/roster.js";
 import type { Stop } from "../reconciler/situation.js";
 import { lost, migrated, notNeeded, rescheduled } from "../reconciler/stops.js";
 import { expiryOf, whereaboutsOf } from "../reconciler/whereabouts.js";

@@ -10,10 +10,13 @@ import { rebalanceShownTo } from "../rebalance/operations.js";
 import { forecast, type Question } from "./forecast.js";
 import { rehearse } from "./rehearsals.js";
 
+const OFFLINE = 'What-if can run elsewhere, with no limit: "operator snapshot save", and then -snapshot.';
+const UNREHEARSED = "The rebalance itself has no such limit, and can be canceled at any time.";
+
 export const forecastHandlers: ServerHandlers<"simulations.whatIf" | "rebalance.plan"> = {
   async "rebalance.plan"(context, _, signal, request) {
     const { rights } = context.guard.admit(request).principal;
-    return rebalanceShownTo(rights, await rehearse(context, rehearseRebalance, signal));
+    return rebalanceShownTo(rights, await rehearse(context, rehearseRebalance, UNREHEARSED, signal));
   },
 
   async "simulations.whatIf"(context, params, signal, request) {
@@ -23,6 +26,7 @@ export const forecastHandlers: ServerHandlers<"simulations.whatIf" | "rebalance.
     const { Fits, Scenarios } = await rehearse(
       context,
       (rehearsal) => forecast(rehearsal, body, job),
+      OFFLINE,
       signal,
     );
     return { Fits, Scenarios: Scenarios.map((scenario) => shownTo(principal, scenario)) };

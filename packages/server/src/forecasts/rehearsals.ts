@@ -8,11 +8,12 @@ import { schedulerConfigOf } from "../scheduler-config/in-force.js";
 
 /** A copy shares the rows, but has indexes of its own. */
 const MOST_ALLOCATIONS = 250_000;
-const OFFLINE = 'What-if can run elsewhere, with no limit: "operator snapshot save", and then -snapshot.';
 
+/** `hint` says what to do if the cluster is too large. */
 export async function rehearse<T>(
   context: ServingContext,
   play: (rehearsal: Rehearsal) => Generator<void, T>,
+  hint: string,
   signal: AbortSignal,
 ): Promise<T> {
   const { state, clock, route, inquiries } = context;
@@ -22,13 +23,11 @@ export async function rehearse<T>(
     throw new DroverError(
       "too-large",
       `A server copies at most ${MOST_ALLOCATIONS} allocations, and there are ${size}.`,
-      {
-        hint: OFFLINE,
-      },
+      { hint },
     );
   const reason = (): Error =>
     new DroverError("too-large", `It was not played out within ${formatDuration(millis(REHEARSAL_MS))}.`, {
-      hint: OFFLINE,
+      hint,
     });
   return withDeadline({ clock, signal, timeoutMs: REHEARSAL_MS, reason }, (inTime) =>
     inquiries.take("rehearsal", inTime, async () => {

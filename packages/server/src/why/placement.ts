@@ -26,7 +26,10 @@ export function* explainPlacement(
 ): Generator<void, Answer> {
   const diagnoses = yield* diagnose(brief, yield* schedule(brief));
   if (diagnoses.length === 0) return { Findings: [], Remedy: null };
-  const remedy = yield* findRemedy(brief, diagnoses, (job) => admissible(context, job));
+  // It would tell what the nodes have.
+  const remedy = showsNodes
+    ? yield* findRemedy(brief, diagnoses, (job) => admissible(context, job))
+    : undefined;
   const Findings = diagnoses.map(({ report }) => unplaced(showsNodes ? report : withoutNodes(report)));
   return { Findings, Remedy: remedy ?? null };
 }
@@ -42,7 +45,10 @@ function admissible(context: ServerContext, job: Job): Job | undefined {
 }
 
 function withoutNodes(diagnosis: PlacementDiagnosis): PlacementDiagnosis {
-  const Causes = diagnosis.Causes.map((cause) => ({ ...cause, Description: `${cause.Wanted} is wanted` }));
+  const Causes = diagnosis.Causes.map((cause) => {
+    const wanted = `${cause.Wanted} is wanted`;
+    return cause.Description.startsWith(wanted) ? { ...cause, Description: wanted } : cause;
+  });
   return { ...diagnosis, Causes, NearestMiss: null };
 }
 

@@ -1,7 +1,7 @@
 // What is wrong with the allocations that a job has. Those with the same trouble make one finding.
 import type { Finding } from "@drover/api";
 import { counted, groupBy, minutes, quote, seconds } from "@drover/base";
-import { holdersOf } from "@drover/fsm";
+import { abandonedWork, holdersOf } from "@drover/fsm";
 import {
   type Allocation,
   allocationIndex,
@@ -149,7 +149,7 @@ export function taskFindings(subject: Subject): Finding[] {
     const summary = `Task ${quote(told.Task)} of group ${quote(TaskGroup)} ${says}, in allocation ${AllocID.slice(0, 8)}${others}.`;
     return finding(Kind, summary, { TaskGroup, AllocID, ...told });
   });
-  return [...findings.slice(0, MOST_FINDINGS), ...outOfTouch(allocations, subject)];
+  return [...findings.slice(0, MOST_FINDINGS), ...ofWholeAllocations(allocations, subject)];
 }
 
 /** A successor that has yet to prove itself says nothing of a loop, so the failure before it speaks for it. */
@@ -172,7 +172,7 @@ function allocationsToExamine({ tables, head, now }: Subject): Allocation[] {
   return [...current, ...forerunners];
 }
 
-function outOfTouch(allocations: readonly Allocation[], { now }: Subject): Finding[] {
+function ofWholeAllocations(allocations: readonly Allocation[], { tables, job, now }: Subject): Finding[] {
   const unknown = allocations.filter(({ ClientStatus }) => ClientStatus === "unknown");
   const unheard = allocations.filter(
     (one) =>
@@ -184,10 +184,11 @@ function outOfTouch(allocations: readonly Allocation[], { now }: Subject): Findi
     if (!first) return [];
     const summary = `For ${counted(1 + rest.length, "allocation")}, ${says}.`;
     const Details = [`One is ${first.ID.slice(0, 8)}, on ${first.NodeName}.`];
-    return [finding(Kind, summary, { Details, AllocID: first.ID, NeedsAction: false })];
+    return [finding(Kind, summary, { Details, AllocID: first.ID, NeedsAction: Kind === "abandoned" })];
   };
   return [
     ...about("disconnected", unknown, "the node has fallen silent, and the disconnect block waits for it"),
+    ...about("abandoned", abandonedWork(tables, job), "the work was lost or stopped before it had finished"),
     ...about("starting", unheard, "the client has reported nothing yet"),
   ];
 }

@@ -47,8 +47,14 @@ function inLine({ tables, head, job }: Subject): Finding {
     (one) => one.JobCreateIndex < head.JobCreateIndex,
   );
   const started = limit === 0 ? 0 : limit - freePlaces(tables, job);
+  const [first] = ahead.sort((a, b) => a.JobCreateIndex - b.JobCreateIndex);
+  const stuck = first?.Wait?.State === "dependencies" && first;
   return finding("queue", `It is number ${ahead.length + 1} in the queue of job ${quote(job.ParentID)}.`, {
-    Details: [`That job's max_concurrent is ${limit}, and it has ${counted(started, "other")} under way.`],
-    NeedsAction: false,
+    Details: [
+      `That job's max_concurrent is ${limit}, and it has ${counted(started, "other")} under way.`,
+      ...(stuck ? [`None passes the first, ${quote(stuck.JobID)}. ${stuck.Wait?.Description}.`] : []),
+    ],
+    Advice: stuck ? "Stopping that one lets the rest go on." : "",
+    NeedsAction: Boolean(stuck),
   });
 }

@@ -145,6 +145,49 @@ describe("a job with depends_on", () => {
   );
 });
 
+describe("a job that has waited", () => {
+  for (const [name, end] of Object.entries({
+    stopped: (cluster, { ID: id }) => cluster.ask("allocations.stop", { params: { id } }),
+    drained: (cluster, { NodeID: id }) =>
+      cluster.ask("nodes.drain", { params: { id }, body: { DrainSpec: { Deadline: -1 } } }),
+    lost: (cluster, { NodeID }) => cluster.clients.find(({ nodeId }) => nodeId === NodeID).cutPower(),
+  }))
+    it(
+      `does not start on sysbatch work that was ${name} on one node`,
+      story({ ...MORTAL, servers: 1 }, async (cluster) => {
+        await cluster.register(
+          writtenJob("migrate", { job: { Type: "sysbatch" }, task: { Env: { EXIT_MS: "9000" } } }),
+        );
+        await cluster.register(writtenJob("web", { job: needing("migrate") }));
+        await cluster.advance("1s");
+        await end(cluster, cluster.allocations("migrate")[0]);
+        await cluster.advance("1m");
+        expect(await standing(cluster, "web")).to.equal(
+          'pending, 0: Waiting: job "migrate" has ended without doing all its work',
+        );
+        const { Findings } = await cluster.ask("jobs.why", { params: { id: "migrate" } });
+        expect(Findings.map(({ Kind }) => Kind)).to.eql(["abandoned"]);
+      }),
+    );
+
+  it(
+    "does not wait again when it is scaled up from nothing",
+    story(ONE, async (cluster) => {
+      const scale = (Count) =>
+        cluster.ask("jobs.scale", { params: { id: "web" }, body: { Count, Target: { Group: "app" } } });
+      await cluster.register(work("migrate", QUICK.Env));
+      await cluster.register(writtenJob("web", { job: needing("migrate") }));
+      await cluster.advance("15s");
+      await cluster.ask("jobs.stop", { params: { id: "migrate", purge: "true" } });
+      for (const count of [0, 1]) {
+        await scale(count);
+        await cluster.advance("15s");
+        expect(cluster.tasks).to.have.length(count);
+      }
+    }),
+  );
+});
+
 describe("max_concurrent", () => {
   const render = (MaxConcurrent, job = {}, Env = { EXIT_MS: "5000" }) =>
     work("render", Env, { ParameterizedJob: { MaxConcurrent }, ...job });
@@ -158,7 +201,7 @@ describe("max_concurrent", () => {
       for (let i = 0; i < 6; i++) ids.push(await dispatch(cluster));
       await cluster.advance("1s");
       expect(await standing(cluster, ids[3])).to.equal(
-        'pending, 0: Queued: job "render" is at its max_concurrent',
+        'pending, 0: Queued: waiting for its turn under the max_concurrent of job "render"',
       );
       expect((await cluster.ask("jobs.why", { params: { id: ids[3] } })).Findings[0].Summary).to.include(
         "number 3",
@@ -172,6 +215,41 @@ describe("max_concurrent", () => {
       await cluster.ask("jobs.stop", { params: { id: "render", purge: "true" } });
       await cluster.advance("30s");
       expect(jobsRun(cluster)).to.have.members(ids.toSpliced(1, 1));
+    }),
+  );
+
+  it(
+    "queues a forced retry of a child that has failed",
+    story(ONE, async (cluster) => {
+      const group = { RestartPolicy: { Attempts: 0 }, ReschedulePolicy: { Attempts: 1, Delay: "5s" } };
+      const task = { Env: { EXIT_MS: "3000", EXIT_CODE: "1" } };
+      await cluster.register(batchJob("render", { ParameterizedJob: { MaxConcurrent: 1 } }, { group, task }));
+      const [first, second] = [await dispatch(cluster), await dispatch(cluster)];
+      await cluster.until("the second", () => running(cluster).includes(second));
+      await cluster.ask("jobs.evaluate", {
+        params: { id: first },
+        body: { EvalOptions: { ForceReschedule: true } },
+      });
+      await cluster.advance("1s");
+      expect(running(cluster)).to.eql([second]);
+      await cluster.until("the retry", () => running(cluster).includes(first));
+    }),
+  );
+
+  it(
+    "names the child that holds the queue up",
+    story(ONE, async (cluster) => {
+      await cluster.register(render(5, needing("mistyped")));
+      const stuck = await dispatch(cluster);
+      await cluster.register(render(5));
+      const id = await dispatch(cluster);
+      const [{ Details, NeedsAction }] = (await cluster.ask("jobs.why", { params: { id } })).Findings;
+      expect([NeedsAction, Details[1]]).to.eql([
+        true,
+        `None passes the first, "${stuck}". Waiting: job "mistyped" does not exist.`,
+      ]);
+      await cluster.ask("jobs.stop", { params: { id: stuck } });
+      await cluster.until("it to run", () => running(cluster).includes(id));
     }),
   );
 

@@ -84,6 +84,23 @@ describe("a rebalance", () => {
   );
 
   it(
+    "waits for the room of an allocation that is slow to stop",
+    story(EMPTY, async (cluster) => {
+      const liking = (RTarget) => ({ Affinities: [{ LTarget: RACK, RTarget, Weight: 100 }] });
+      for (const [id, rack, liked] of [
+        ["tenant", "r1", "r3"],
+        ["hopeful", "r2", "r1"],
+      ]) {
+        await join(cluster, rack);
+        await cluster.register(sized(id, 1, 3000, { job: liking(liked), task: { ShutdownDelay: "60s" } }));
+        await cluster.advance("15s");
+      }
+      await join(cluster, "r3");
+      expect([(await rebalance(cluster)).Moved, (await rebalance(cluster)).Moved]).to.eql([2, 0]);
+    }),
+  );
+
+  it(
     "leaves alone what has local state, may not migrate or is being deployed, and says so",
     story(EMPTY, async (cluster) => {
       await lopsided(cluster, [

@@ -95,6 +95,38 @@ describe("what-if", () => {
   );
 
   it(
+    "lets the wait for a node that is silent already run out",
+    story(EMPTY, async (cluster) => {
+      const client = await join(cluster, "r1");
+      await run(
+        cluster,
+        sized("db", 1, 100, { group: { Disconnect: { LostAfter: minutes(10), Replace: false } } }),
+      );
+      client.cutPower();
+      await cluster.advance("2m");
+      expect((await jobsOf(cluster, { LoseNodes: ["client0"] }))[0]).to.include({ Unplaced: 1, Fits: false });
+    }),
+  );
+
+  it(
+    "finds that a parent's children would not fit, nor a system job that no node suits",
+    story({ servers: 1, clients: 1 }, async (cluster) => {
+      const parent = (MemoryMB) =>
+        sized("render", 1, MemoryMB, { job: { Type: "batch", ParameterizedJob: {} } });
+      await cluster.register(parent(100));
+      const agent = sized("agent", 1, 100, {
+        job: { Type: "system", Constraints: [{ LTarget: RACK, RTarget: "r9" }] },
+      });
+      expect((await jobsOf(cluster, { Job: parent(100) }))[0]).to.include({ Started: 1, Fits: true });
+      expect((await jobsOf(cluster, { Job: parent(90_000) }))[0]).to.include({
+        JobID: "render/child",
+        Fits: false,
+      });
+      expect((await jobsOf(cluster, { Job: agent }))[0].Reasons[0]).to.include(`${RACK} = r9 is wanted`);
+    }),
+  );
+
+  it(
     "refuses a question that it cannot answer, with the reason",
     story({ servers: 1, clients: 1 }, async (cluster) => {
       const refusals = [

@@ -68,6 +68,15 @@ describe("why", () => {
   );
 
   it(
+    "judges a node for a job that waits by what is on it, and not by what would be",
+    story({ servers: 1, clients: 0 }, async (cluster) => {
+      await join(cluster, "r1");
+      await cluster.register(sized("later", 2, 3000, { job: { DependsOn: [{ Job: "first" }] } }));
+      expect((await why(cluster, "later", { node: "client0" })).Findings[0].Node.Objections).to.eql([]);
+    }),
+  );
+
+  it(
     "explains a deployment that waits for health, for a promotion, or for a resume",
     story(ONE, async (cluster) => {
       const web = (V, Update) => writtenJob("web", { group: { Update }, task: { Env: { V } } });
@@ -170,7 +179,9 @@ describe("with ACLs, the scheduler's answers", () => {
       await cluster.register(sized("big", 1, 60_000, { job: { Namespace: "dev" } }));
       const [{ token }, wider] = [await keyholder.issue(DEV), await keyholder.issue(`${DEV}\n${NODES}`)];
       const answer = JSON.stringify(await why(cluster, "big", { namespace: "dev", token }));
-      expect(answer).to.include("memory 60000 is wanted").and.not.include("client0");
+      expect(answer)
+        .to.include("memory 60000 is wanted")
+        .and.not.match(/client0|lower memory/);
       expect(JSON.stringify(await why(cluster, "big", { namespace: "dev", token: wider.token }))).to.include(
         "client0",
       );

@@ -8,10 +8,11 @@ import {
   isWindingDown,
   keepsGroupAlive,
   runsToCompletion,
+  wasKilled,
 } from "@drover/model";
 import { isOfVersion } from "../deployment.js";
 import { indexOf } from "../names.js";
-import { fillsSlot, wasKilled } from "../roster.js";
+import { fillsSlot } from "../roster.js";
 import type { GroupChanges, Situation, Wanted } from "../situation.js";
 import { wasOutlasted } from "../stops.js";
 import { isGivenUp } from "../whereabouts.js";
