@@ -585,7 +585,7 @@ describe("an agent's configuration", () => {
     it("even if a later file takes back a restriction", () => {
       expect(() =>
         load([SERVER, "client { no_host_uuid = false }", "client { no_host_uuid = true }"]),
-      ).to.throw("1.hcl:1:10: no_host_uuid is not supported");
+      ).to.throw("1.hcl:1:10: no_host_uuid other than true is not supported");
     });
 
     it("without quoting a secret", () => {

@@ -127,7 +127,9 @@ describe("a cluster's feature level", () => {
       server.reboot();
       await cluster.until("it to stop", () => server.faults.length > 0);
       const [{ message, hint }] = server.faults.splice(0);
-      expect(message).to.match(/needs feature level 2, and this version of drover supports up to 1/);
+      expect(message).to.include(
+        `needs feature level ${FEATURE_LEVEL}, and this version of drover supports up to 1`,
+      );
       expect(hint).to.include("downgrades are unsupported");
       server.install(FEATURE_LEVEL);
       server.reboot();
