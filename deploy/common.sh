@@ -15,7 +15,7 @@ fail() {
 }
 
 # Prints the comment at the top of the command.
-usage() { sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"; }
+usage() { sed -n '/^# shellcheck/d; 2,/^[^#]/s/^# \{0,1\}//p' "$0"; }
 
 # Reads --name value and --name=value. `valued` and `switches` list the names; `take NAME VALUE` is called for each.
 read_flags() {

@@ -23,8 +23,8 @@ function* blockRows(block, path, seen = new Set()) {
   if (seen.has(block)) return;
   seen.add(block);
   const entries = block.entries.filter(({ hclName, isLabel }) => hclName && !isLabel);
-  // A job's vault block is refused only in JSON, where each task has its own.
-  const fateOf = ({ fate, hclName }) => (hclName === "vault" ? undefined : fate);
+  // A job's vault and secret blocks are refused only in JSON, where each task has its own.
+  const fateOf = ({ fate, hclName }) => (["vault", "secret"].includes(hclName) ? undefined : fate);
   const named = (fate) =>
     code(entries.filter((entry) => fateOf(entry) === fate).map(({ hclName }) => hclName));
   yield [path ? code([path]) : "The top", named(undefined), named("ignored"), named("refused")];

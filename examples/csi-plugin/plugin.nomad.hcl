@@ -1,4 +1,4 @@
-# Runs the example CSI plugin on every node, as root. docs/volumes.md has the steps.
+# Runs the example CSI plugin on every node, as root. docs/csi.md has the steps.
 variable "folder" {
   type        = string
   description = "Where plugin.js is, on each node."

@@ -118,8 +118,8 @@ export const bugs = [
     name: "a drain does not count what is down already",
     seed: 2,
     file: "scheduler/src/drain/pace.ts",
-    right: "limit - countDown(tables, job, group, own)",
-    wrong: "limit",
+    right: " - countDown(tables, job, group, own)",
+    wrong: "",
   },
   {
     name: "prohibit_overlap overlooks a child that runs",

@@ -9,8 +9,8 @@ import type { Text } from "../terminal/text.js";
 
 export const command = clusterCommand({
   args: [],
-  details: `It moves services to where their spread and affinity blocks want them, at the pace of each group's
-    migrate block, and leaves alone those with local state. The leader does the work, so it goes on if this is interrupted.`,
+  details: `It goes at the pace of each group's migrate block,
+    and leaves alone those with local state. The leader does the work, so it goes on if this is interrupted.`,
   flags: {
     "dry-run": toggle("Print what would move, and move nothing."),
     detach: toggle("Start it, and return at once."),

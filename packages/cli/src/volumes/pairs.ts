@@ -2,7 +2,7 @@ import type { Dictionary } from "@drover/base";
 import { repeated, UsageError } from "../command-line/flags.js";
 
 export const secretFlag = {
-  secret: repeated("key=value", "A secret for the plugin, over the volume's own. Repeatable."),
+  secret: repeated("key=value", "A secret for the plugin, over the volume's own."),
 };
 
 /** The error does not quote what was given, which may be a secret. */

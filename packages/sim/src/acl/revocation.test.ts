@@ -152,4 +152,18 @@ describe("a token's change", () => {
       expect((await rejection(peers(""))).code).to.equal("forbidden");
     }),
   );
+
+  it(
+    "is not ruled out by a server that has just started, and has yet to replay its log",
+    guardedStory({ clients: 0 }, async (_keyholder, cluster) => {
+      const at = followerOf(cluster);
+      for (const server of cluster.servers) server.crash();
+      at.start();
+      await cluster.advance("1s");
+      expect((await rejection(cluster.ask("upgrade.status", { at }))).code).to.equal("unavailable");
+      for (const server of cluster.servers) server.start();
+      await cluster.until("a leader", () => cluster.settled);
+      expect((await cluster.ask("upgrade.status", { at })).Servers).to.have.length(3);
+    }),
+  );
 });

@@ -8,7 +8,7 @@ export const command = clusterCommand({
   args: ["<volume>", "[name]"],
   details: "The same name again gives the same snapshot. With none, one is made up.",
   flags: {
-    parameter: repeated("key=value", "A setting for the plugin. Repeatable."),
+    parameter: repeated("key=value", "A setting for the plugin."),
     ...secretFlag,
     ...verboseFlag,
     ...formatFlags,
