@@ -11,7 +11,16 @@ import { doTheWork } from "../nomad/work.js";
 const ISSUER = 'oidc_issuer = "https://example.com"';
 
 /** Nomad has none of these. */
-const OURS_ALONE = ["remoteTasks.list", "rights.read", "replicas.list", "agent.openApi", "upgrade.status"];
+const OURS_ALONE = [
+  "remoteTasks.list",
+  "rights.read",
+  "replicas.list",
+  "agent.openApi",
+  "upgrade.status",
+  "jobs.why",
+  "rebalance.plan",
+  "rebalance.read",
+];
 /** Streams and bytes. The kit's scenarios and other tests read them with Nomad's CLI. */
 const NOT_ONE_JSON =
   /^(files\.(cat|readAt|stream|logs)|allocations\.(exec|snapshot)|jobs\.runAction|events\.stream|snapshots\.save|metrics\.prometheus|agent\.(monitor|profile))$/;
