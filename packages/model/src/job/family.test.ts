@@ -1,6 +1,7 @@
+import { spellOut } from "../schema/index.js";
 import { expect } from "chai";
 import { writtenJob } from "../testing/index.js";
-import { parseJob } from "./job.js";
+import { Job, parseJob } from "./job.js";
 
 const problems = (job, task) =>
   parseJob(writtenJob("job", { job: { Type: "batch", ...job }, task })).problems.map(
@@ -36,5 +37,13 @@ describe("the blocks that make a job a parent", () => {
     expect(
       ["../in", "a/../../secrets/in", "../../../in", ".", "a/", "a\0", "a".repeat(256)].filter(isAccepted),
     ).to.eql([]);
+  });
+});
+
+describe("a job that is spelled out", () => {
+  it("names a field of a later feature level only if it is set", () => {
+    const keysOf = (ParameterizedJob) => Object.keys(spellOut(Job, { ParameterizedJob }).ParameterizedJob);
+    expect(keysOf({})).to.not.include("MaxConcurrent");
+    expect(keysOf({ MaxConcurrent: 2 })).to.include("MaxConcurrent");
   });
 });

@@ -102,7 +102,9 @@ export function spellOut<B extends Block>(block: B, written: Written<B>): Writte
       return mapValues(value as Dictionary<Row>, (item) => spellOut(shape.block, item));
     return shape.kind === "many" ? (value as Row[]).map((item) => spellOut(shape.block, item)) : value;
   };
-  return Object.fromEntries(block.entries.map((entry) => [entry.key, spell(entry)])) as Written<B>;
+  // An older server would refuse a field of a later level, even an empty one.
+  const shown = block.entries.filter(({ key, since }) => !since || !isZero((written as Row)[key]));
+  return Object.fromEntries(shown.map((entry) => [entry.key, spell(entry)])) as Written<B>;
 }
 
 /** A record without the fields that say nothing. The text of users' maps and lists is left alone. */
